@@ -1,0 +1,165 @@
+//! Which files hold the account. That depends on a file's path and content, never on the item.
+
+use super::story::Story;
+use crate::error::Result;
+use crate::git::RepoPath;
+use crate::{settings, text};
+
+/// How `report --write` ends the name of a patch that it saves beside a story.
+pub const SAVED_PATCH_SUFFIX: &str = ".intent-gap.patch";
+
+/// Withholding must not be a place to hide code, so these are shown wherever in `.beads/` they lie.
+const SCRIPTS: [&str; 10] =
+    [".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl", ".ps1"];
+
+const INSTRUCTION_FILES: [&str; 11] = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "AGENT.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    ".mcp.json",
+    "opencode.json",
+];
+const INSTRUCTION_GLOBS: [&str; 12] = [
+    "**/.claude/**",
+    "**/.cursor/**",
+    ".agents/**",
+    ".codex/**",
+    ".gemini/**",
+    ".opencode/**",
+    ".windsurf/**",
+    ".clinerules/**",
+    ".aider*",
+    ".github/copilot-instructions.md",
+    ".github/instructions/**",
+    ".github/agents/**",
+];
+
+/// How much of a file is account.
+pub enum Holding {
+    Nothing,
+    /// The tracker's own data, which holds other items' accounts too.
+    Tracker,
+    Everything,
+    Sections {
+        blanked: String,
+        essence: String,
+    },
+}
+
+#[derive(Clone, Default)]
+pub struct AccountFiles {
+    /// The `export` setting.
+    pub export: Option<RepoPath>,
+    /// Where the tracker's own configuration puts an export. A change can edit that, so the
+    /// content has to agree.
+    pub tracker_exports: Vec<RepoPath>,
+    pub withhold: Vec<String>,
+    pub work_items: Vec<String>,
+}
+
+impl AccountFiles {
+    /// `content` is called only for a file whose path leaves the answer open.
+    pub fn holding(
+        &self,
+        path: &RepoPath,
+        content: impl FnOnce() -> Result<Vec<u8>>,
+    ) -> Result<Holding> {
+        if let Some(holding) = self.by_path(path) {
+            return Ok(holding);
+        }
+        let name = path.name();
+        if name.ends_with(".jsonl")
+            && (path.parent().is_root() || self.tracker_exports.contains(path))
+        {
+            return Ok(if lines_are_beads(content()?) {
+                Holding::Tracker
+            } else {
+                Holding::Nothing
+            });
+        }
+        if name.ends_with(".md") && !self.is_instruction(path) {
+            let text = text::lossy(&content()?);
+            if let Some(story) = Story::parse(&text) {
+                return Ok(Holding::Sections {
+                    blanked: story.blanked(),
+                    essence: story.essence(),
+                });
+            }
+        }
+        Ok(Holding::Nothing)
+    }
+
+    pub fn by_path(&self, path: &RepoPath) -> Option<Holding> {
+        let name = path.name();
+        let is_code = name == settings::FILE
+            || (path.matches("**/.beads/**") && SCRIPTS.iter().any(|end| name.ends_with(end)));
+        let tracker = [
+            "**/.beads/*.jsonl",
+            "**/.beads/*.jsonl.*",
+            ".beads/backup/**",
+            ".beads/.br_history/**",
+        ];
+        let seal = [
+            "seal/specs/*/overview.md",
+            "seal/specs/*/rounds/**",
+            "seal/specs/*/tests-todo.md",
+            "seal/specs/*/evidence-todo.md",
+        ];
+        if is_code {
+            None
+        } else if self.export.as_ref() == Some(path) || path.matches_any(&tracker) {
+            Some(Holding::Tracker)
+        } else {
+            let whole = (path.matches(".beads/artifacts/**") && name != "TICKET.json")
+                || (name == "ACTIVE.md" && self.in_work_item(path))
+                || name.ends_with(SAVED_PATCH_SUFFIX)
+                || path.matches_any(&seal)
+                || self.withhold.iter().any(|glob| {
+                    path.matches(glob)
+                        || path.matches(&format!("{}/**", glob.trim_end_matches('/')))
+                });
+            whole.then_some(Holding::Everything)
+        }
+    }
+
+    fn in_work_item(&self, path: &RepoPath) -> bool {
+        path.parent().matches_any(&self.work_items)
+    }
+
+    /// Planning documents often lie under `.claude/`, but no harness loads them by itself.
+    pub fn is_instruction(&self, path: &RepoPath) -> bool {
+        is_agent_instruction(path)
+            && (INSTRUCTION_FILES.contains(&&*path.name()) || !self.in_work_item(path))
+    }
+}
+
+/// Whether a coding agent's harness may load this file without being asked.
+fn is_agent_instruction(path: &RepoPath) -> bool {
+    INSTRUCTION_FILES.contains(&&*path.name()) || path.matches_any(&INSTRUCTION_GLOBS)
+}
+
+/// Judged on the first lines, of which a few may be headers or damaged.
+fn lines_are_beads(content: Vec<u8>) -> bool {
+    let is_bead = |line: &&[u8]| {
+        let Ok(serde_json::Value::Object(fields)) = serde_json::from_slice(line) else {
+            return false;
+        };
+        let any = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
+        any(&["_schema"])
+            || fields.get("_type").is_some_and(|kind| kind == "memory")
+            || (any(&["id"]) && any(&["title"]) && any(&["status", "issue_type", "comments"]))
+    };
+    let content = text::without_bom(content);
+    let lines: Vec<&[u8]> = content
+        .split(|byte| *byte == b'\n')
+        .filter(|line| line.trim_ascii().starts_with(b"{"))
+        .take(20)
+        .collect();
+    !lines.is_empty() && lines.iter().copied().filter(is_bead).count() * 2 >= lines.len()
+}

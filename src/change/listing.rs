@@ -1,0 +1,188 @@
+//! The change as a reader wants it listed: renames paired, and unreadable files marked.
+
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Change, File, Measure};
+use crate::error::Result;
+use crate::git::{Attributes, Mode, RepoPath, Stage, Unreadable};
+
+/// A file whose diff is longer is named instead of shown.
+const LONGEST_DIFF: usize = 20_000;
+
+const GENERATED: [&str; 10] = [
+    "**/Cargo.lock",
+    "**/package-lock.json",
+    "**/pnpm-lock.yaml",
+    "**/yarn.lock",
+    "**/poetry.lock",
+    "**/uv.lock",
+    "**/Gemfile.lock",
+    "**/composer.lock",
+    "**/flake.lock",
+    "**/go.sum",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Added,
+    #[default]
+    Modified,
+    Deleted,
+    Renamed,
+    TypeChanged,
+}
+
+/// Why a file is named and not shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Omitted {
+    Binary,
+    Generated,
+    VeryLarge,
+}
+
+/// One line of the change list.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChangedFile {
+    pub(crate) path: RepoPath,
+    /// The node that owns it.
+    pub owner: Option<String>,
+    /// Whether it lies in the declared scope.
+    pub in_scope: bool,
+    pub(crate) status: Status,
+    pub(crate) stage: Stage,
+    pub(crate) old_path: Option<RepoPath>,
+    pub(crate) old_owner: Option<String>,
+    pub(crate) old_mode: Option<&'static str>,
+    pub(crate) new_mode: Option<&'static str>,
+    /// Null where the file is withheld, or is not text.
+    pub(crate) added: Option<usize>,
+    pub(crate) removed: Option<usize>,
+    /// Whether it holds account, which no patch shows.
+    pub withheld: bool,
+    pub(crate) omitted: Option<Omitted>,
+    /// The beads whose commits touched it.
+    pub(crate) beads: Vec<String>,
+    /// Whether a verdict is about it.
+    #[serde(skip)]
+    pub(crate) judged: bool,
+}
+
+impl ChangedFile {
+    /// A modified file. [`assemble_brief`](crate::assemble_brief) finds its owner.
+    pub fn new(path: impl AsRef<[u8]>) -> ChangedFile {
+        ChangedFile { path: RepoPath::new(path), judged: true, ..ChangedFile::default() }
+    }
+
+    /// The path from the repository's root.
+    pub fn path(&self) -> &[u8] {
+        self.path.bytes()
+    }
+
+    /// Both ends of a rename.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.old_path.iter().chain([&self.path])
+    }
+
+    pub(crate) fn letter(&self) -> char {
+        ['A', 'M', 'D', 'R', 'T'][self.status as usize]
+    }
+
+    pub(crate) fn is_new(&self) -> bool {
+        matches!(self.status, Status::Added | Status::Renamed)
+    }
+}
+
+impl std::fmt::Display for Omitted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["binary", "generated", "very large"][*self as usize])
+    }
+}
+
+impl Change {
+    /// New name to old name, as git pairs them. An account file is never one end of a pair.
+    pub fn renames(&self) -> Result<HashMap<RepoPath, RepoPath>> {
+        let is_gone = |file: &File| file.delta.new.is_none() && file.measure.is_some();
+        let is_new = |file: &File| file.delta.old.is_none() && file.measure.is_some();
+        if !self.files.iter().any(is_gone) || !self.files.iter().any(is_new) {
+            return Ok(HashMap::new());
+        }
+        let pairs = self.repo.renames(self.base, self.overlay.is_empty().then_some(self.head))?;
+        let paired = pairs.into_iter().filter(|(from, to)| {
+            self.file(from).is_some_and(is_gone) && self.file(to).is_some_and(is_new)
+        });
+        Ok(paired.map(|(from, to)| (to, from)).collect())
+    }
+
+    pub fn listing(&self) -> Result<Vec<ChangedFile>> {
+        let renames = self.renames()?;
+        let old_names: HashSet<&RepoPath> = renames.values().collect();
+        // At the base, so that a change cannot mark its own files as not worth reading.
+        let attributes = Attributes::read(&self.before, self.files.iter().map(File::path))?;
+        let listed = self.files.iter().filter(|file| !old_names.contains(file.path()));
+        listed
+            .map(|file| {
+                self.line(
+                    file,
+                    renames.get(file.path()).and_then(|old| self.file(old)),
+                    &attributes,
+                )
+            })
+            .collect()
+    }
+
+    fn line(
+        &self,
+        file: &File,
+        renamed_from: Option<&File>,
+        attributes: &Attributes,
+    ) -> Result<ChangedFile> {
+        let across = renamed_from
+            .map(|old| Measure::of(&self.repo, file.path(), old.versions().0, file.versions().1))
+            .transpose()?;
+        let measure = across.as_ref().or(file.measure.as_ref());
+        let lines = measure.and_then(|measure| measure.lines);
+        let (old, new) = (
+            renamed_from.unwrap_or(file).delta.old.map(|entry| entry.mode),
+            file.delta.new.map(|entry| entry.mode),
+        );
+        let omitted = measure.and_then(|measure| match (attributes.of(file.path()), lines) {
+            _ if [old, new].contains(&Some(Mode::Submodule)) => None,
+            _ if measure.too_large => Some(Omitted::VeryLarge),
+            (Some(Unreadable::Binary), _) | (_, None) => Some(Omitted::Binary),
+            (attribute, _) if attribute.is_some() || file.path().matches_any(&GENERATED) => {
+                Some(Omitted::Generated)
+            }
+            (_, Some((added, removed))) => {
+                (added + removed > LONGEST_DIFF).then_some(Omitted::VeryLarge)
+            }
+        });
+        let status = match (old, new) {
+            _ if renamed_from.is_some() => Status::Renamed,
+            (None, _) => Status::Added,
+            (_, None) => Status::Deleted,
+            (Some(old), Some(new)) if old == new || (old.is_file() && new.is_file()) => {
+                Status::Modified
+            }
+            _ => Status::TypeChanged,
+        };
+        Ok(ChangedFile {
+            status,
+            stage: file.stage,
+            old_path: renamed_from.map(|old| old.path().clone()),
+            old_mode: old.map(Mode::octal),
+            new_mode: new.map(Mode::octal),
+            added: lines.map(|lines| lines.0),
+            removed: lines.map(|lines| lines.1),
+            withheld: file.holds_account(),
+            omitted,
+            judged: measure.is_some(),
+            ..ChangedFile::new(file.path().bytes())
+        })
+    }
+}

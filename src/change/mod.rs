@@ -1,0 +1,188 @@
+//! The change under review: which files differ, and its identity.
+
+mod base;
+mod fingerprint;
+mod listing;
+mod patch;
+mod span;
+mod step;
+mod uncommitted;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use base::{Window, remote_default_branch};
+pub use fingerprint::Measure;
+pub use listing::ChangedFile;
+pub use patch::{NotShown, Patch};
+pub use span::Span;
+pub use step::{Step, Version};
+pub use uncommitted::{LeftOut, ROOM_MARK, SAVED_OUTPUT_OPENINGS, Unwanted, Work};
+
+use crate::account::{AccountFiles, Holding};
+use crate::error::Result;
+use crate::git::{Delta, Entry, Files, Oid, Overlay, Repo, RepoPath, Stage};
+use crate::limits;
+
+/// What a reviewer may see of one version of a file.
+#[derive(Clone, Copy)]
+pub struct Visible {
+    /// The version that a verdict is about.
+    pub judged: Entry,
+    /// The version that a patch or a room shows. It differs from `judged` only for a story.
+    pub shown: Entry,
+}
+
+/// `None` where the file is absent, or is account from end to end.
+pub fn visible(
+    repo: &Repo,
+    account: &AccountFiles,
+    path: &RepoPath,
+    entry: Option<Entry>,
+) -> Result<Option<Visible>> {
+    let Some(entry) = entry else { return Ok(None) };
+    let content = || match entry.mode.is_file() && repo.size(entry.id)? <= limits::EXPORT.bytes {
+        true => repo.blob(entry.id),
+        false => Ok(Vec::new()),
+    };
+    let version = |text: String| repo.remember(text.into_bytes()).map(|id| Entry { id, ..entry });
+    Ok(match account.holding(path, content)? {
+        Holding::Nothing => Some(Visible { judged: entry, shown: entry }),
+        Holding::Sections { blanked, essence } => {
+            Some(Visible { judged: version(essence)?, shown: version(blanked)? })
+        }
+        Holding::Tracker | Holding::Everything => None,
+    })
+}
+
+/// One path that differs.
+pub struct File {
+    pub delta: Delta,
+    pub stage: Stage,
+    pub old: Option<Visible>,
+    pub new: Option<Visible>,
+    /// `None` if only account changed in it.
+    pub measure: Option<Measure>,
+}
+
+impl File {
+    fn read(repo: &Repo, account: &AccountFiles, delta: Delta, stage: Stage) -> Result<File> {
+        let (old, new) = (
+            visible(repo, account, &delta.path, delta.old)?,
+            visible(repo, account, &delta.path, delta.new)?,
+        );
+        let mut file = File { delta, stage, old, new, measure: None };
+        let (from, to) = file.versions();
+        if from != to {
+            file.measure = Some(Measure::of(repo, &file.delta.path, from, to)?);
+        }
+        Ok(file)
+    }
+
+    pub fn path(&self) -> &RepoPath {
+        &self.delta.path
+    }
+
+    pub fn versions(&self) -> (Version, Version) {
+        (self.old.map(|side| side.judged), self.new.map(|side| side.judged))
+    }
+
+    /// Whether any of its text is kept from the reviewer.
+    pub fn holds_account(&self) -> bool {
+        let shown = |side: Option<Visible>| side.map(|side| side.shown);
+        shown(self.old) != self.delta.old || shown(self.new) != self.delta.new
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        let (old, new) = self.versions();
+        self.measure.as_ref().map(|measure| Step::new(self.path().clone(), old, new, measure))
+    }
+}
+
+pub struct Change {
+    pub repo: Rc<Repo>,
+    pub base: Oid,
+    pub head: Oid,
+    pub id: String,
+    /// By path, with a rename as a deletion and an addition.
+    pub files: Vec<File>,
+    pub before: Files,
+    pub after: Files,
+    /// The uncommitted part.
+    pub overlay: Overlay,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Change {
+    /// From `base` to `head`, with `work` on top.
+    pub fn measure(
+        repo: &Rc<Repo>,
+        account: &AccountFiles,
+        base: Oid,
+        head: Oid,
+        work: &Work,
+    ) -> Result<Change> {
+        let before = Files::at(repo, base)?;
+        let committed = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(head)?)?;
+        let blobs = committed
+            .iter()
+            .flat_map(|delta| [delta.old, delta.new])
+            .flatten()
+            .filter(|entry| entry.mode.is_file());
+        repo.fetch_promised(base, head, blobs.map(|entry| entry.id))?;
+        let mut deltas: BTreeMap<RepoPath, Delta> =
+            committed.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
+        for (path, new) in &work.overlay {
+            deltas.insert(
+                path.clone(),
+                Delta { path: path.clone(), old: before.entry(path)?, new: *new },
+            );
+        }
+        let read = |delta: Delta| {
+            let stage = work.stages.get(&delta.path).copied().unwrap_or_default();
+            File::read(repo, account, delta, stage)
+        };
+        let files: Vec<File> = deltas
+            .into_values()
+            .filter(|delta| delta.old != delta.new)
+            .map(read)
+            .collect::<Result<_>>()?;
+        Ok(Change {
+            repo: Rc::clone(repo),
+            base,
+            head,
+            id: fingerprint::change_id(files.iter().filter_map(|file| file.measure.as_ref())),
+            files,
+            before,
+            after: Files::with_overlay(repo, head, work.overlay.clone())?,
+            overlay: work.overlay.clone(),
+            left_out: work.left_out.clone(),
+        })
+    }
+
+    /// The files that a verdict is about: those in which more than account changed.
+    pub fn product(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(|file| file.measure.is_some())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.product().next().is_none()
+    }
+
+    pub fn file(&self, path: &RepoPath) -> Option<&File> {
+        self.files
+            .binary_search_by(|file| file.path().cmp(path))
+            .ok()
+            .map(|index| &self.files[index])
+    }
+
+    pub fn steps(&self) -> Vec<Step> {
+        self.files.iter().filter_map(File::step).collect()
+    }
+
+    /// Lines added and removed.
+    pub fn size(&self) -> usize {
+        let counts = self.files.iter().filter_map(|file| file.measure.as_ref()?.lines);
+        counts.map(|(added, removed)| added + removed).sum()
+    }
+}

@@ -1,0 +1,96 @@
+//! Uncommitted work, less the files that reviewing itself leaves behind.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::git::{Oid, Overlay, Repo, RepoPath, Stage, Status};
+use crate::text;
+
+/// How a brief, a release and a refused release begin, as text.
+pub const SAVED_OUTPUT_OPENINGS: [&str; 3] = ["REVIEW BRIEF — ", "RELEASED — ", "WITHHELD — "];
+
+/// The file by which a room is known. It holds the command that records the verdict.
+pub const ROOM_MARK: &str = ".git/review-room";
+
+#[derive(Default)]
+pub struct Work {
+    pub overlay: Overlay,
+    pub stages: HashMap<RepoPath, Stage>,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// An untracked file that is not part of the change.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct LeftOut {
+    pub path: RepoPath,
+    pub reason: &'static str,
+}
+
+/// Untracked files to leave out.
+pub struct Unwanted<'a> {
+    pub paths: Vec<RepoPath>,
+    /// The device and inode of each file that this command reads its verdict from or writes to.
+    pub streams: &'a [(u64, u64)],
+}
+
+impl Work {
+    pub fn read(repo: &Repo, status: Status, unwanted: &Unwanted) -> Result<Work> {
+        let mut files = status.finish(repo)?;
+        let mut left_out = Vec::new();
+        files.retain(|file| {
+            let reason = (file.stage == Stage::Untracked)
+                .then(|| unwanted.reason(repo, &file.path))
+                .flatten();
+            left_out.extend(reason.map(|reason| LeftOut { path: file.path.clone(), reason }));
+            reason.is_none()
+        });
+        let overlay = repo.overlay(&files)?;
+        Ok(Work {
+            overlay,
+            stages: files.into_iter().map(|file| (file.path, file.stage)).collect(),
+            left_out,
+        })
+    }
+
+    /// The work that [`Repo::store`] kept as `stored`, on top of `head`.
+    pub fn stored(repo: &Repo, head: Oid, stored: Oid) -> Result<Work> {
+        let deltas = repo.diff_trees(repo.tree_of(head)?, repo.tree_of(stored)?)?;
+        let stages = deltas.iter().map(|delta| (delta.path.clone(), Stage::Unstaged)).collect();
+        Ok(Work {
+            overlay: deltas.into_iter().map(|delta| (delta.path, delta.new)).collect(),
+            stages,
+            left_out: Vec::new(),
+        })
+    }
+}
+
+impl Unwanted<'_> {
+    fn reason(&self, repo: &Repo, path: &RepoPath) -> Option<&'static str> {
+        if self.paths.iter().any(|unwanted| path.is_within(unwanted)) {
+            return Some("named by --exclude");
+        }
+        let on_disk = repo.root()?.join(path.on_disk());
+        if on_disk.join(ROOM_MARK).exists() {
+            return Some("a review room");
+        }
+        let file = on_disk.symlink_metadata().ok().filter(|file| file.is_file())?;
+        if self.streams.contains(&(file.dev(), file.ino())) {
+            return Some("this command's own input or output");
+        }
+        let mut start = Vec::new();
+        fs_err::File::open(on_disk).ok()?.take(96).read_to_end(&mut start).ok()?;
+        is_saved_output(&text::lossy(&start)).then_some("saved output of git review-brief")
+    }
+}
+
+fn is_saved_output(start: &str) -> bool {
+    let json: String = start.split_whitespace().collect();
+    let is_json =
+        json.starts_with(r#"{"schema_version":"#) && json.contains(r#","schema":"review-brief/"#);
+    is_json || SAVED_OUTPUT_OPENINGS.iter().any(|opening| start.starts_with(opening))
+}

@@ -1,0 +1,108 @@
+//! `show`, `diff` and `log`.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+
+use super::args::Show;
+use super::terminal::{Ending, Length, Terminal};
+use crate::change::ChangedFile;
+use crate::error::{Exit, Result};
+use crate::git::RepoPath;
+use crate::render::Diff;
+use crate::session::{Request, Session, Showing};
+use crate::text;
+
+pub fn show(args: &Show, request: Request, terminal: &Terminal) -> Result<Exit> {
+    let session = Session::open(&Request { wants_scope_map: !args.release, ..request })?;
+    if args.release {
+        return release(&session, args.reviewer.as_deref(), terminal);
+    }
+    let brief =
+        session.brief(Showing { patch: args.patch, blind: args.blind, ..Showing::default() })?;
+    let ending = Ending::new(
+        Exit::findings_if(!brief.findings.is_empty()),
+        session.all_warnings(),
+        session.after_brief(&brief)?,
+    );
+    terminal.show(
+        &brief,
+        Ending { findings: brief.findings.clone(), ..ending },
+        Length::Long,
+        &session.project.config,
+    )
+}
+
+fn release(session: &Session, reader: Option<&str>, terminal: &Terminal) -> Result<Exit> {
+    let release = session.release(reader)?;
+    let findings = Vec::from_iter(
+        release.independence_note.iter().map(|why| format!("not-independent: {why}")),
+    );
+    let (exit, next) = match release.refused_reason {
+        Some(_) => (
+            Exit::Refused,
+            vec![
+                session.next("read the brief", "show"),
+                session.next("record your verdict", "verdict").with(["-F", "-"]),
+            ],
+        ),
+        None => (Exit::findings_if(!findings.is_empty()), Vec::new()),
+    };
+    terminal.show(
+        &release,
+        Ending { exit, findings, warnings: session.all_warnings(), next },
+        Length::Long,
+        &session.project.config,
+    )
+}
+
+/// The patch is the same for every item, so none has to be found.
+pub fn diff(paths: &[OsString], request: &Request, terminal: &Terminal) -> Result<Exit> {
+    let session = match Session::open(request) {
+        Err(_) if request.item.is_none() => {
+            Session::open(&Request { no_item: true, ..request.clone() })?
+        }
+        session => session?,
+    };
+    let (change, config) = (session.measured()?, &session.project.config);
+    let wanted: Vec<RepoPath> = paths
+        .iter()
+        .flat_map(|path| session.project.paths_for(path.as_encoded_bytes()).into_iter().next())
+        .collect();
+    let is_wanted = |file: &&ChangedFile| {
+        paths.is_empty()
+            || file.paths().any(|path| {
+                wanted.iter().any(|wanted| path.is_within(wanted) || path.matches(&wanted.lossy()))
+            })
+    };
+    let listing = change.listing()?;
+    let patch = change.patch(listing.iter().filter(is_wanted))?;
+    let mut warnings = session.all_warnings();
+    warnings.extend(
+        change.left_out.iter().map(|file| format!("left out: {} ({})", file.path, file.reason)),
+    );
+    warnings.extend(patch.not_shown.iter().filter(|_| !terminal.json).map(ToString::to_string));
+    warnings.extend((!listing.iter().any(|file| is_wanted(&file))).then(|| {
+        format!("no such change among the {} that differ", text::count(listing.len(), "file"))
+    }));
+    if !terminal.json && !std::io::stdout().is_terminal() {
+        return terminal.show_bytes(&patch.text, &warnings, config).map(|()| Exit::Done);
+    }
+    let diff = Diff {
+        change_id: change.id.clone(),
+        patch: text::lossy(&patch.text),
+        not_shown: patch.not_shown,
+    };
+    terminal.show(&diff, Ending::new(Exit::Done, warnings, Vec::new()), Length::Long, config)
+}
+
+pub fn log(request: &Request, terminal: &Terminal) -> Result<Exit> {
+    let session = Session::open(request)?;
+    let log = session.log()?;
+    let next = log.rounds.is_empty().then(|| session.next("read the brief", "show"));
+    terminal.show(
+        &log,
+        Ending::new(Exit::Done, session.all_warnings(), Vec::from_iter(next)),
+        Length::Long,
+        &session.project.config,
+    )
+}

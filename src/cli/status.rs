@@ -1,0 +1,73 @@
+//! `status` and `sync`.
+
+use std::rc::Rc;
+
+use super::args;
+use super::terminal::{Ending, Length, Terminal};
+use crate::change::Window;
+use crate::error::{Error, Exit, Next, Result};
+use crate::git::Repo;
+use crate::ledger::{self, Ledger};
+use crate::session::{Head, Project, Request, Trunk};
+use crate::status::Status;
+use crate::text;
+
+pub fn status(args: args::Status, request: Request, terminal: &Terminal) -> Result<Exit> {
+    let request = Request { since: args.range.since, head: args.range.head, ..request };
+    let repo = Rc::new(Repo::discover()?);
+    let head = Head::find(&repo, request.head.as_deref())?;
+    let window = match &request.since {
+        Some(since) => Window::since(&repo, head.id, since)?,
+        None => head.unpublished_window(
+            &repo,
+            if args.require { Trunk::AsRemoteSays } else { Trunk::AsHeadSays },
+        )?,
+    };
+    if args.require && request.since.is_none() && window.base == window.head {
+        let error = Error::new(format!(
+            "--require would pass by looking at nothing: head is the base, {}",
+            window.base_ref
+        ));
+        return Err(error.then(Next::ours(
+            "say where the range starts",
+            ["status", "--require", "--since", "REF"],
+        )));
+    }
+    let project = Project::committed(&repo, window.clone(), head.branch, &request)?;
+    let status =
+        Status::of(&project, &Ledger::open(&repo)?, &|| request.flags_for(&repo, &window))?;
+    terminal.show(
+        &status,
+        Ending::new(status.exit(args.require), status.warnings.clone(), status.next.clone()),
+        Length::Long,
+        &repo.config,
+    )
+}
+
+pub fn sync(args: &args::Sync, terminal: &Terminal) -> Result<Exit> {
+    let repo = Repo::discover()?;
+    let remotes = repo.config.remotes();
+    let Some(remote) = args
+        .remote
+        .as_deref()
+        .or(repo.config.default_remote())
+        .filter(|name| remotes.contains(name))
+    else {
+        let known = if remotes.is_empty() {
+            "this repository has none".to_owned()
+        } else {
+            format!("this repository has {}", text::joined(&remotes))
+        };
+        return Err(Error::new(format!("no such remote; {known}"))
+            .then(Next::new("add one", ["git", "remote", "add", "NAME", "URL"])));
+    };
+    let retry = Next::ours("no record was lost; once that is mended, try again", ["sync", remote])
+        .with(args.fetch_only.then_some("--fetch-only"));
+    let synced = ledger::sync(&repo, remote, args.fetch_only).map_err(|error| error.then(retry))?;
+    terminal.show(
+        &synced,
+        Ending::new(Exit::Done, Vec::new(), Vec::new()),
+        Length::Short,
+        &repo.config,
+    )
+}

@@ -1,0 +1,191 @@
+//! Commits, their authors and their ancestry.
+
+use std::collections::HashMap;
+
+use gix::revision::walk::Sorting;
+use gix::traverse::commit::simple::CommitTimeOrder;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Delta, Git, Oid, Repo, RepoPath};
+use crate::error::{Context, Result};
+use crate::text;
+
+/// Who someone says they are.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Identity {
+    pub name: String,
+    pub mail: String,
+}
+
+impl Identity {
+    /// Reads `Name`, `mail@host` or `Name <mail@host>`.
+    pub fn parse(text: &str) -> Identity {
+        let text = text::one_line(text);
+        let (name, mail) = match text.split_once('<') {
+            Some((name, mail)) => (name.trim(), mail.trim_end_matches('>').trim()),
+            None if text.contains('@') && !text.contains(' ') => ("", text.as_str()),
+            None => (text.as_str(), ""),
+        };
+        Identity {
+            name: if name.is_empty() { mail } else { name }.to_owned(),
+            mail: mail.to_owned(),
+        }
+    }
+
+    /// Whether the two share a name or an address, case aside.
+    pub fn is(&self, other: &Identity) -> bool {
+        let same = |a: &str, b: &str| !a.is_empty() && a.to_lowercase() == b.to_lowercase();
+        same(&self.name, &other.name) || same(&self.mail, &other.mail)
+    }
+}
+
+pub struct Mailmap(gix::mailmap::Snapshot);
+
+impl Mailmap {
+    pub fn parse(text: &str) -> Mailmap {
+        Mailmap(gix::mailmap::Snapshot::from_bytes(text.as_bytes()))
+    }
+
+    pub fn resolve(&self, who: &Identity) -> Identity {
+        let signature = gix::actor::SignatureRef {
+            name: who.name.as_str().into(),
+            email: who.mail.as_str().into(),
+            time: "0 +0000",
+        };
+        let known = self.0.resolve(signature);
+        Identity { name: known.name.to_string(), mail: known.email.to_string() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Commit {
+    pub id: Oid,
+    pub tree: Oid,
+    pub parents: Vec<Oid>,
+    pub author: Identity,
+    pub seconds: i64,
+    pub message: String,
+}
+
+impl Commit {
+    /// The first line only. git would join the lines after it, which may already be the account.
+    pub fn subject(message: &str) -> &str {
+        message.trim_start().lines().next().unwrap_or_default()
+    }
+
+    pub fn body_lines(message: &str) -> usize {
+        message.lines().filter(|line| !line.trim().is_empty()).skip(1).count()
+    }
+}
+
+impl Repo {
+    pub fn commit(&self, id: Oid) -> Result<Commit> {
+        let attempt = format_args!("cannot read commit {id}");
+        let object = self.gix.find_commit(id).context(attempt)?;
+        let commit = object.decode().context(attempt)?;
+        let author = commit
+            .author()
+            .map(|who| Identity { name: who.name.to_string(), mail: who.email.to_string() });
+        Ok(Commit {
+            id,
+            tree: commit.tree(),
+            parents: commit.parents().collect(),
+            author: author.unwrap_or_default(),
+            seconds: commit.time().map_or(0, |time| time.seconds),
+            message: text::lossy(commit.message),
+        })
+    }
+
+    /// The commits of `base..head`, each after its parents.
+    pub fn commits(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
+        let attempt = "cannot walk the history";
+        let hidden = Some(base).filter(|base| *base != self.empty_tree());
+        let mut unplaced = HashMap::new();
+        for step in self.gix.rev_walk([head]).with_hidden(hidden).all().context(attempt)? {
+            let id = step.context(attempt)?.id;
+            unplaced.insert(id, self.commit(id)?);
+        }
+        let mut ordered = Vec::new();
+        let mut path = Vec::from_iter(unplaced.remove(&head));
+        while let Some(commit) = path.pop() {
+            match commit.parents.iter().find_map(|parent| unplaced.remove(parent)) {
+                Some(parent) => path.extend([commit, parent]),
+                None => ordered.push(commit),
+            }
+        }
+        Ok(ordered)
+    }
+
+    /// `tip` and its ancestors, newest first, for as far as they can be read.
+    pub fn ancestors(&self, tip: Oid) -> impl Iterator<Item = Commit> {
+        let walk = self
+            .gix
+            .rev_walk([tip])
+            .sorting(Sorting::ByCommitTime(CommitTimeOrder::NewestFirst))
+            .all();
+        walk.into_iter().flatten().map_while(|step| self.commit(step.ok()?.id).ok())
+    }
+
+    pub fn merge_base(&self, one: Oid, two: Oid) -> Result<Option<Oid>> {
+        Ok(self.gix.merge_base(one, two).context("cannot find a merge-base")?.map(gix::Id::detach))
+    }
+
+    /// A commit counts as its own ancestor. One that is not here is nobody's.
+    pub fn is_ancestor(&self, older: Oid, newer: Oid) -> bool {
+        older == newer
+            || (self.has(older)
+                && self.has(newer)
+                && self.gix.is_ancestor(older, newer).unwrap_or(false))
+    }
+
+    /// What a commit changed against its first parent.
+    pub fn changed_by(&self, commit: &Commit) -> Result<Vec<Delta>> {
+        let parent = commit.parents.first().copied().filter(|parent| self.has(*parent));
+        self.diff_trees(self.tree_of(parent.unwrap_or(self.empty_tree()))?, commit.tree)
+    }
+
+    /// The first commit in the history of `tip` that added `path`.
+    pub fn first_added(&self, tip: Oid, path: &RepoPath) -> Result<Option<Oid>> {
+        let listing =
+            Git::new(["rev-list", "--topo-order", &tip.to_string(), "--", &path.pathspec()])
+                .line()?;
+        Ok(listing.lines().last().and_then(|id| Oid::from_hex(id.as_bytes()).ok()))
+    }
+
+    /// Who git would name as an author, if it has been told.
+    pub fn user(&self) -> Option<Identity> {
+        let ident = Git::new(["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]).line();
+        match ident.as_ref().ok().and_then(|ident| ident.split_once('>')) {
+            Some((who, _)) => Some(Identity::parse(who)),
+            None => self.config.get("user.name").map(Identity::parse),
+        }
+    }
+}
+
+/// Writes a commit that names no person. With `seconds` of 0, equal content gives an equal id.
+pub(super) fn write_commit(
+    gix: &gix::Repository,
+    tree: Oid,
+    parents: &[Oid],
+    message: &str,
+    seconds: i64,
+) -> Result<Oid> {
+    let time = gix::date::Time::new(seconds, 0);
+    let author = gix::actor::Signature {
+        name: "git review-brief".into(),
+        email: "review-brief@invalid".into(),
+        time,
+    };
+    let commit = gix::objs::Commit {
+        tree,
+        parents: parents.iter().copied().collect(),
+        committer: author.clone(),
+        author,
+        encoding: None,
+        message: format!("{message}\n").into(),
+        extra_headers: Vec::new(),
+    };
+    Ok(gix.write_object(&commit).context("cannot write a commit")?.detach())
+}

@@ -1,0 +1,120 @@
+//! The only code that knows gix or starts git.
+//!
+//! gix reads objects, trees and history. A `git` child does what gix gets wrong in some kind of
+//! repository: configuration, status, ref updates, reftable refs, lazy fetches and transport.
+
+mod attributes;
+mod checkout;
+mod command;
+mod config;
+mod files;
+mod history;
+pub mod lines;
+mod notes;
+mod objects;
+mod path;
+mod refs;
+mod scratch;
+mod transport;
+mod tree;
+mod worktree;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub use attributes::{Attributes, Unreadable};
+pub use command::{Git, Started};
+pub use config::Config;
+pub use files::Files;
+pub use gix::ObjectId as Oid;
+pub use history::{Commit, Identity, Mailmap};
+pub use path::RepoPath;
+pub use scratch::{Edits, Scratch};
+pub use transport::Pushed;
+pub use tree::{Delta, Entry, Mode};
+pub use worktree::{Overlay, Stage, Status};
+
+use crate::error::{Context, Error, Result};
+
+/// An open repository.
+pub struct Repo {
+    gix: gix::Repository,
+    root: Option<PathBuf>,
+    pub config: Config,
+    trees: RefCell<HashMap<Oid, Rc<tree::Listing>>>,
+    /// Blobs that are not in the object store.
+    unstored: RefCell<HashMap<Oid, objects::Unstored>>,
+}
+
+impl Repo {
+    /// Opens the repository around the current directory, as git would find it.
+    pub fn discover() -> Result<Repo> {
+        let config = Config::start();
+        let trusted_only = |options: gix::open::Options, _| options.bail_if_untrusted(true);
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            ".",
+            Default::default(),
+            trusted_only,
+        );
+        let mut gix = match found {
+            Ok(found) => found.to_thread_local(),
+            Err(cause) => return Err(why_not_opened(cause)),
+        };
+        gix.object_cache_size_if_unset(4 << 20);
+        let root = gix.workdir().map(fs_err::canonicalize).transpose()?;
+        Ok(Repo {
+            gix,
+            root,
+            config: Config::finish(config),
+            trees: Default::default(),
+            unstored: Default::default(),
+        })
+    }
+
+    /// The top of the working tree; `None` in a bare repository.
+    pub fn root(&self) -> Option<&Path> {
+        self.root.as_deref()
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> PathBuf {
+        let dir = self.gix.common_dir();
+        dir.canonicalize().unwrap_or_else(|_| dir.to_owned())
+    }
+
+    /// The first checkout, when this is a linked worktree.
+    pub fn main_checkout(&self) -> Option<PathBuf> {
+        let common = self.common_dir();
+        let main = common.parent().filter(|_| common.ends_with(".git"))?;
+        (Some(main) != self.root()).then(|| main.to_owned())
+    }
+
+    /// Where git looks for hooks, `core.hooksPath` included.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let dir = Git::new(["rev-parse", "--git-path", "hooks"]).line()?;
+        std::path::absolute(dir).context("cannot find the hooks folder")
+    }
+
+    pub fn is_rebasing(&self) -> bool {
+        ["rebase-merge", "rebase-apply"].iter().any(|name| self.gix.git_dir().join(name).exists())
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.gix.common_dir().join("shallow").exists()
+    }
+}
+
+/// git words this better than gix does, and knows the remedy for a foreign owner.
+fn why_not_opened(cause: gix::Error) -> Error {
+    match Git::new(["rev-parse", "--git-dir"]).run() {
+        Err(error) => error,
+        Ok(_) => Error::new(format!("cannot open the repository: {cause:#}")),
+    }
+}
+
+/// The seven digits that people read of an id.
+pub fn short(id: impl ToString) -> String {
+    id.to_string().chars().take(7).collect()
+}

@@ -1,0 +1,128 @@
+//! Blobs, wherever they are: stored, promised by a remote, in the working tree or in memory.
+
+use std::io::{BufRead, BufReader, Cursor};
+use std::thread::JoinHandle;
+
+use gix::objs::Kind;
+
+use super::{Git, Oid, Repo, RepoPath};
+use crate::error::{Context, Error, Result};
+
+/// From this size on, a blob that is only passed over once is streamed.
+const STREAM_FROM: u64 = 32 << 20;
+
+#[derive(Clone)]
+pub(super) enum Unstored {
+    Worktree(RepoPath),
+    Memory(Vec<u8>),
+}
+
+impl Repo {
+    pub fn has(&self, id: Oid) -> bool {
+        self.unstored.borrow().contains_key(&id) || self.gix.has_object(id)
+    }
+
+    pub fn size(&self, id: Oid) -> Result<u64> {
+        match (self.unstored.borrow().get(&id), self.root()) {
+            (Some(Unstored::Memory(bytes)), _) => return Ok(bytes.len() as u64),
+            (Some(Unstored::Worktree(path)), Some(root)) => {
+                return Ok(fs_err::metadata(root.join(path.on_disk()))?.len());
+            }
+            _ => {}
+        }
+        match self.gix.try_find_header(id).context(format_args!("cannot read object {id}"))? {
+            Some(header) => Ok(header.size()),
+            None => Git::new(["cat-file", "-s", &id.to_string()])
+                .line()?
+                .parse()
+                .context("git gave no size"),
+        }
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        let unstored = self.unstored.borrow().get(&id).cloned();
+        match unstored {
+            Some(Unstored::Memory(bytes)) => Ok(bytes),
+            Some(Unstored::Worktree(path)) => self.cleaned(&path, id),
+            None => stored(&self.gix, id, "blob"),
+        }
+    }
+
+    /// Reads a stored blob on another thread, and hands it to `then` there.
+    pub fn blob_ahead<T: Send + 'static>(
+        &self,
+        id: Oid,
+        then: impl FnOnce(Vec<u8>) -> Result<T> + Send + 'static,
+    ) -> JoinHandle<Result<T>> {
+        let gix = self.gix.clone();
+        std::thread::spawn(move || then(stored(&gix, id, "blob")?))
+    }
+
+    /// Passes a blob to `read` without holding all of a large one in memory.
+    pub fn stream<T>(
+        &self,
+        id: Oid,
+        read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
+    ) -> Result<T> {
+        if self.unstored.borrow().contains_key(&id) || self.size(id)? < STREAM_FROM {
+            return read(&mut Cursor::new(self.blob(id)?));
+        }
+        let (git, pipe) = Git::new(["cat-file", "blob", &id.to_string()]).stream()?;
+        let result = read(&mut BufReader::with_capacity(1 << 16, pipe))?;
+        git.finish().map(|_| result)
+    }
+
+    /// The id of `bytes` as a blob. [`Repo::blob`] then knows it, though nothing is written.
+    pub fn remember(&self, bytes: Vec<u8>) -> Result<Oid> {
+        let id = self.hash(&bytes)?;
+        self.unstored.borrow_mut().insert(id, Unstored::Memory(bytes));
+        Ok(id)
+    }
+
+    pub(super) fn hash(&self, bytes: &[u8]) -> Result<Oid> {
+        gix::objs::compute_hash(self.gix.object_hash(), Kind::Blob, bytes)
+            .context("cannot hash a file")
+    }
+
+    pub(super) fn is_unstored(&self, id: Oid) -> bool {
+        self.unstored.borrow().contains_key(&id)
+    }
+
+    /// A working file as `git add` would store it.
+    fn cleaned(&self, path: &RepoPath, id: Oid) -> Result<Vec<u8>> {
+        let raw = fs_err::read(self.root().unwrap_or(".".as_ref()).join(path.on_disk()))?;
+        if self.hash(&raw)? == id {
+            return Ok(raw);
+        }
+        // A filter changes it, and git hands over the result only through the object store.
+        if !self.gix.has_object(id) && self.hash_files(&[path], true)? != [id] {
+            return Err(Error::new(format!(
+                "{path} changed while it was being read; run the command again"
+            )));
+        }
+        stored(&self.gix, id, "blob")
+    }
+
+    /// In a partial clone, fetches in one go the blobs that differ between two commits.
+    pub fn fetch_promised(
+        &self,
+        base: Oid,
+        head: Oid,
+        mut needed: impl Iterator<Item = Oid>,
+    ) -> Result<()> {
+        let partial = self.config.keys_under("remote.").any(|key| key.ends_with(".promisor"));
+        if partial && needed.any(|id| !self.has(id)) {
+            Git::new(["diff", "--numstat", "--no-renames", &base.to_string(), &head.to_string()])
+                .run()?;
+        }
+        Ok(())
+    }
+}
+
+/// gix does not fetch what a partial clone was promised, so git is asked for what it lacks.
+pub(super) fn stored(gix: &gix::Repository, id: Oid, kind: &str) -> Result<Vec<u8>> {
+    match gix.try_find_object(id).context(format_args!("cannot read object {id}"))? {
+        Some(mut object) => Ok(std::mem::take(&mut object.data)),
+        None => Git::new(["cat-file", kind, &id.to_string()]).run(),
+    }
+}

@@ -1,0 +1,160 @@
+//! Uncommitted work, as `git add --all` would record it.
+
+use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::objects::Unstored;
+use super::{Entry, Git, Mode, Oid, Repo, RepoPath, Started, history, scratch};
+use crate::disk;
+use crate::error::{Context, Error, Result};
+
+/// Versions that stand in for a commit's own; `None` is a deletion.
+pub type Overlay = BTreeMap<RepoPath, Option<Entry>>;
+
+/// How far from being committed a file's version is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    #[default]
+    Committed,
+    Staged,
+    Unstaged,
+    Untracked,
+}
+
+/// A path where the index or the working tree differs from HEAD.
+pub struct Uncommitted {
+    pub path: RepoPath,
+    pub stage: Stage,
+    /// Its mode in the working tree; `None` if it is gone.
+    mode: Option<Mode>,
+    /// Its id, where the index already has it.
+    id: Option<Oid>,
+}
+
+/// A `git status` in progress. It is the slowest step, so it starts first.
+pub struct Status(Result<Started>);
+
+impl Status {
+    pub fn start() -> Status {
+        let flags = [
+            "--porcelain=v2",
+            "-z",
+            "--untracked-files=all",
+            "--no-renames",
+            "--ignore-submodules=dirty",
+        ];
+        Status(Git::new(["status"]).args(flags).start())
+    }
+
+    pub fn finish(self, repo: &Repo) -> Result<Vec<Uncommitted>> {
+        let listing = self.0?.finish()?;
+        let root = repo.root().unwrap_or(Path::new("."));
+        let trust_modes = !repo.config.is_off("core.fileMode");
+        // A path that is both deleted from the index and untracked comes twice; the later wins.
+        let mut found = BTreeMap::new();
+        for line in listing.split_str("\0") {
+            let file = match line.first() {
+                Some(b'?') => line.get(2..).map(|path| untracked(root, path, trust_modes)),
+                Some(b'1' | b'u') => tracked(line),
+                _ => continue,
+            };
+            let file =
+                file.ok_or_else(|| Error::new("git status printed a line of an unknown form"))?;
+            found.insert(file.path.clone(), file);
+        }
+        Ok(found.into_values().collect())
+    }
+}
+
+fn tracked(line: &[u8]) -> Option<Uncommitted> {
+    let unmerged = line[0] == b'u';
+    let fields: Vec<&[u8]> = line.splitn_str(if unmerged { 11 } else { 9 }, " ").collect();
+    let path = RepoPath::new(fields.last()?);
+    if !unmerged && fields.get(1)?.ends_with(b".") {
+        let id = Oid::from_hex(fields.get(7)?).ok();
+        return Some(Uncommitted {
+            path,
+            stage: Stage::Staged,
+            mode: Mode::from_octal(fields[4]),
+            id,
+        });
+    }
+    let mode = Mode::from_octal(fields.get(if unmerged { 6 } else { 5 })?);
+    Some(Uncommitted { path, stage: Stage::Unstaged, mode, id: None })
+}
+
+fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> Uncommitted {
+    let nested_repository = path.strip_suffix(b"/");
+    let path = RepoPath::new(nested_repository.unwrap_or(path));
+    let mode = match root.join(path.on_disk()) {
+        _ if nested_repository.is_some() => Mode::Submodule,
+        file if file.is_symlink() => Mode::Symlink,
+        file if trust_modes && disk::is_executable(&file) => Mode::Executable,
+        _ => Mode::File,
+    };
+    Uncommitted { path, stage: Stage::Untracked, mode: Some(mode), id: None }
+}
+
+impl Repo {
+    /// The version of each file. Nothing is written to the repository.
+    pub fn overlay(&self, files: &[Uncommitted]) -> Result<Overlay> {
+        let root = self.root().unwrap_or(Path::new("."));
+        let to_hash =
+            files.iter().filter(|file| file.id.is_none() && file.mode.is_some_and(Mode::is_file));
+        let mut hashed = self
+            .hash_files(&to_hash.map(|file| &file.path).collect::<Vec<_>>(), false)?
+            .into_iter();
+        let mut overlay = Overlay::new();
+        for file in files {
+            let on_disk = root.join(file.path.on_disk());
+            let id = match (file.mode, file.id) {
+                (None | Some(Mode::Folder), _) => None,
+                (_, Some(id)) => Some(id),
+                (Some(Mode::Symlink), _) => {
+                    Some(self.remember(fs_err::read_link(on_disk)?.into_os_string().into_vec())?)
+                }
+                (Some(Mode::Submodule), _) => {
+                    // A nested repository with no commit yet has the null id.
+                    let head = Git::at(&on_disk, ["rev-parse", "HEAD"]).line().unwrap_or_default();
+                    Some(
+                        Oid::from_hex(head.as_bytes()).unwrap_or(Oid::null(self.gix.object_hash())),
+                    )
+                }
+                _ => hashed.next().inspect(|id| {
+                    drop(
+                        self.unstored
+                            .borrow_mut()
+                            .insert(*id, Unstored::Worktree(file.path.clone())),
+                    )
+                }),
+            };
+            overlay
+                .insert(file.path.clone(), file.mode.zip(id).map(|(mode, id)| Entry { mode, id }));
+        }
+        Ok(overlay)
+    }
+
+    /// The ids of working files after git's clean filters.
+    pub(super) fn hash_files(&self, paths: &[&RepoPath], store: bool) -> Result<Vec<Oid>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let input: String = paths.iter().map(|path| path.quoted() + "\n").collect();
+        let git = Git::new(["-c", "core.safecrlf=false", "hash-object", "--stdin-paths"])
+            .args(store.then_some("-w"));
+        let ids = git.input(input).run()?;
+        ids.lines().map(|id| Oid::from_hex(id).context("git hash-object gave no id")).collect()
+    }
+
+    /// Stores `overlay` as a commit on top of `head`, and moves no ref.
+    pub fn store(&self, head: Oid, overlay: &Overlay, message: &str) -> Result<Oid> {
+        let tree = scratch::edited_tree(self, &self.gix, self.tree_of(head)?, overlay)?;
+        history::write_commit(&self.gix, tree, &[head], message, 0)
+    }
+}

@@ -1,0 +1,225 @@
+//! Whether the set-up would really work.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::install::{refspecs, shown};
+use super::managers::Manager;
+use super::{Hook, script};
+use crate::change::Span;
+use crate::error::{Error, Next, Result};
+use crate::git::{Repo, RepoPath};
+use crate::ledger::{self, Ledger, NOTES_REF};
+use crate::session::{Project, Request};
+use crate::settings::{self, Settings};
+use crate::{disk, text};
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Diagnosis {
+    pub checks: Vec<Check>,
+    #[serde(skip)]
+    pub next: Vec<Next>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Check {
+    pub name: &'static str,
+    pub ok: bool,
+    pub detail: String,
+}
+
+impl Diagnosis {
+    fn add(&mut self, name: &'static str, result: Result<String>) {
+        let check = match result {
+            Ok(detail) => Check { name, ok: true, detail },
+            Err(error) => {
+                let new: Vec<Next> =
+                    error.next.into_iter().filter(|next| !self.next.contains(next)).collect();
+                self.next.extend(new);
+                Check { name, ok: false, detail: error.message }
+            }
+        };
+        self.checks.push(check);
+    }
+}
+
+fn run_init() -> Next {
+    Next::ours("install what is missing", ["init"])
+}
+
+/// `path` is the `PATH` that hooks would inherit.
+pub fn diagnose(repo: &Rc<Repo>, request: &Request, path: &std::ffi::OsStr) -> Result<Diagnosis> {
+    let mut diagnosis = Diagnosis::default();
+    let hooks_dir = repo.hooks_dir()?;
+    for hook in Hook::ALL {
+        diagnosis.add(hook.name(), would_run(repo, &hooks_dir, hook));
+    }
+    diagnosis.add("program", program(repo, path));
+    let span =
+        Span::new(repo, repo.resolve("HEAD"), Err(Error::new("no change is measured")), true)?;
+    diagnosis.add("settings", settings_state(&span, repo));
+    if let Ok(project) = Project::new(span, None, request) {
+        diagnosis.add("export", export(&project));
+    }
+    diagnosis.add("notes config", notes_config(repo));
+    diagnosis.add("ledger", ledger_state(repo));
+    Ok(diagnosis)
+}
+
+fn would_run(repo: &Repo, hooks_dir: &Path, hook: Hook) -> Result<String> {
+    let path = hooks_dir.join(hook.name());
+    let read = |path: &Path| std::fs::read(path).unwrap_or_default();
+    if script::reaches_section(&read(&path)) && disk::is_executable(&path) {
+        return Ok(format!("runs from {}", shown(&path)));
+    }
+    if let Some((manager, root)) = Manager::of(repo).zip(repo.root()) {
+        let name = manager.name();
+        return match (manager.declares(root, hook), manager.is_installed(hooks_dir, hook)) {
+            (true, true) => Ok(format!("runs through {name}")),
+            (true, false) => Err(Error::new(format!("would not run: {name} has not installed it"))
+                .then(Next::new(
+                    format!("let {name} install it"),
+                    manager.install_command().iter().copied(),
+                ))),
+            (false, _) => Err(Error::new(format!(
+                "would not run: {name} owns the hooks, and does not call ours"
+            ))
+            .then(run_init())),
+        };
+    }
+    let default = repo.common_dir().join("hooks").join(hook.name());
+    let why = match repo.config.get("core.hooksPath") {
+        _ if script::reaches_section(&read(&path)) => format!("{} is not executable", shown(&path)),
+        _ if script::has_section(&read(&path)) => {
+            format!("{} ends before our section", shown(&path))
+        }
+        Some(folder) if script::has_section(&read(&default)) => {
+            format!("it is in {}, but core.hooksPath sends git to {folder}", shown(&default))
+        }
+        Some(folder) => format!("it is not in {folder}, where core.hooksPath sends git"),
+        None => "it is not installed".to_owned(),
+    };
+    Err(Error::new(format!("would not run: {why}")).then(run_init()))
+}
+
+fn program(repo: &Repo, path: &std::ffi::OsStr) -> Result<String> {
+    let on_path = std::env::split_paths(path)
+        .any(|folder| disk::is_executable(&folder.join("git-review-brief")));
+    match repo.config.get("reviewBrief.binary") {
+        _ if on_path => Ok("on PATH".to_owned()),
+        Some(binary) if disk::is_executable(Path::new(binary)) => {
+            Ok(format!("not on PATH; hooks use {binary}"))
+        }
+        _ => Err(Error::new(
+            "git-review-brief is not on PATH, and reviewBrief.binary does not name it",
+        )
+        .then(run_init())),
+    }
+}
+
+fn settings_state(span: &Span, repo: &Repo) -> Result<String> {
+    let file = RepoPath::new(settings::FILE);
+    let text = span.latest(&file)?;
+    Settings::parse(text.as_deref().unwrap_or_default())?.with_personal(&repo.config)?;
+    Ok(match text {
+        None => "none, so the defaults apply".to_owned(),
+        Some(_) if span.head.exists(&file)? => format!("{file} is valid"),
+        Some(_) => format!("{file} is valid, and not yet committed"),
+    })
+}
+
+fn export(project: &Project) -> Result<String> {
+    let Some((export, place, differing)) = project.tracker.survey()? else {
+        let has_tracker = !project.span.newest().children(&RepoPath::new(".beads"))?.is_empty();
+        return if has_tracker {
+            Err(project.tracker.not_found(""))
+        } else {
+            Ok("no tracker; review a Markdown file, or use --no-item".to_owned())
+        };
+    };
+    let path = &export.path;
+    let stage = Next::new("commit the export", ["git", "add", &format!(":/{path}")]);
+    match export.damage() {
+        Some(damage) => Err(Error::new(damage)
+            .then(Next::new("write it again", ["bd", "export", "-o", &path.to_string()]))),
+        None if !place.committed => Err(Error::new(format!("{path} is not committed")).then(stage)),
+        None if differing > 0 => Err(Error::new(format!(
+            "the committed {path} is behind the working tree's by {}",
+            text::count(differing, "bead")
+        ))
+        .then(stage)),
+        None => Ok(format!(
+            "{path} is committed ({}), with {}",
+            place.name,
+            text::count(export.ids().count(), "bead")
+        )),
+    }
+}
+
+fn notes_config(repo: &Repo) -> Result<String> {
+    let unset = |key: &str, value: &str, harm: &str| {
+        Error::new(format!("{key} is {value}, which {harm}")).then(Next::new(
+            "unset it",
+            ["git", "config", "--fixed-value", "--unset-all", key, value],
+        ))
+    };
+    let ours = RepoPath::new(NOTES_REF);
+    let names_ours =
+        |pattern: &str| ours.matches(&pattern.trim_start_matches('+').replace('*', "**"));
+    if let Some(value) =
+        repo.config.all("notes.rewriteRef").into_iter().find(|value| names_ours(value))
+    {
+        return Err(unset(
+            "notes.rewriteRef",
+            value,
+            "copies verdicts onto changed code, and loses concurrent ones",
+        ));
+    }
+    for remote in repo.config.remotes() {
+        for (verb, harm) in [
+            ("fetch", "erases unpublished verdicts"),
+            ("push", "makes a plain `git push` leave the branch behind"),
+        ] {
+            let key = format!("remote.{remote}.{verb}");
+            if let Some(value) = repo
+                .config
+                .all(&key)
+                .into_iter()
+                .find(|value| value.rsplit(':').next().is_some_and(names_ours))
+            {
+                return Err(unset(&key, value, harm));
+            }
+        }
+    }
+    match refspecs(repo, false).first() {
+        Some((key, _)) => {
+            Err(Error::new(format!("`git fetch` does not bring verdicts: {key} lacks our refspec"))
+                .then(run_init()))
+        }
+        None => Ok("safe".to_owned()),
+    }
+}
+
+fn ledger_state(repo: &Rc<Repo>) -> Result<String> {
+    if let Some(lock) = repo.lock_on(NOTES_REF).map(|lock| shown(&lock)) {
+        return Err(Error::new(format!("{lock} keeps verdicts from being written"))
+            .then(Next::new("if no git command is running, remove it", ["rm", &lock])));
+    }
+    let ledger = Ledger::open(repo)?;
+    let damaged = ledger.damaged()?;
+    if !damaged.is_empty() {
+        return Err(Error::new(text::some_of(damaged.iter().map(|line| &line.problem), 3)));
+    }
+    match repo.config.default_remote() {
+        _ if ledger.is_empty() => Ok("no verdicts yet".to_owned()),
+        Some(remote) if ledger::is_unpublished(repo, remote)? => {
+            Err(Error::new(format!("some verdicts are unpublished: {remote} lacks them"))
+                .then(Next::ours("publish them", ["sync"])))
+        }
+        Some(remote) => Ok(format!("every verdict is on {remote}")),
+        None => Ok("no remote to publish to".to_owned()),
+    }
+}

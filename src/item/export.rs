@@ -1,0 +1,250 @@
+//! One version of one export, indexed by id. Only the beads that are asked for are parsed in full.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::io::{BufRead, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use serde::Deserialize;
+
+use super::bead::Bead;
+use crate::error::{Error, Next, Result};
+use crate::git::RepoPath;
+use crate::{limits, text};
+
+pub struct Export {
+    pub path: RepoPath,
+    rows: Vec<Row>,
+    by_id: HashMap<Arc<str>, Vec<usize>>,
+    /// The numbers of the lines that could not be read.
+    damaged: Vec<usize>,
+    in_conflict: bool,
+}
+
+/// A line that is, or was meant to be, a bead.
+#[derive(Clone)]
+struct Row {
+    id: Arc<str>,
+    data: Arc<Vec<u8>>,
+    span: Range<usize>,
+    number: usize,
+    is_whole: bool,
+    in_conflict: bool,
+}
+
+impl Row {
+    fn text(&self) -> &[u8] {
+        &self.data[self.span.clone()]
+    }
+}
+
+#[derive(Deserialize)]
+struct Heading<'a> {
+    #[serde(borrow)]
+    id: Option<Cow<'a, str>>,
+    #[serde(borrow)]
+    _type: Option<Cow<'a, str>>,
+}
+
+/// What a range adds to one bead's comments.
+pub struct CommentsAdded {
+    pub bead: String,
+    pub comments: usize,
+    pub characters: usize,
+}
+
+impl Export {
+    fn empty(path: RepoPath) -> Export {
+        Export {
+            path,
+            rows: Vec::new(),
+            by_id: HashMap::new(),
+            damaged: Vec::new(),
+            in_conflict: false,
+        }
+    }
+
+    pub fn parse(path: RepoPath, data: Vec<u8>) -> Result<Export> {
+        let mut export = Export::empty(path);
+        let data = Arc::new(text::without_bom(data));
+        let mut start = 0;
+        for (index, end) in memchr::memchr_iter(b'\n', &data).chain([data.len()]).enumerate() {
+            export.read_line(&data, start..end, index + 1)?;
+            start = end + 1;
+        }
+        Ok(export)
+    }
+
+    /// Reads another version of this export. Most lines are the same, and are shared, not parsed.
+    pub fn parse_sibling(&self, input: &mut dyn BufRead) -> Result<Export> {
+        if !input.fill_buf()?.starts_with(b"{") {
+            return Export::parse(
+                self.path.clone(),
+                crate::disk::read_all(input, limits::EXPORT, &self.path)?,
+            );
+        }
+        let mut export = Export::empty(self.path.clone());
+        let (mut line, mut expected) = (Vec::new(), 0);
+        for number in 1.. {
+            line.clear();
+            if input.take(limits::LINE.bytes + 2).read_until(b'\n', &mut line)? == 0 {
+                break;
+            }
+            line.pop_if(|byte| *byte == b'\n');
+            let is_same = |index: &usize| {
+                self.rows.get(*index).is_some_and(|row| row.is_whole && row.text() == line)
+            };
+            let by_id = || self.by_id.get(id_as_written(&line)?)?.iter().copied().find(is_same);
+            match Some(expected).filter(is_same).or_else(by_id) {
+                Some(index) => {
+                    export.add(Row { number, ..self.rows[index].clone() });
+                    expected = index + 1;
+                }
+                None => export.read_line(&Arc::new(line.clone()), 0..line.len(), number)?,
+            }
+        }
+        Ok(export)
+    }
+
+    fn read_line(&mut self, data: &Arc<Vec<u8>>, span: Range<usize>, number: usize) -> Result<()> {
+        limits::LINE.check(span.len() as u64, format_args!("line {number} of {}", self.path))?;
+        let line = data[span.clone()].trim_ascii();
+        // Exports that were joined end to end have a byte order mark in the middle.
+        let (line, span) = match line.strip_prefix(b"\xef\xbb\xbf") {
+            Some(rest) if data[span.start] == 0xef => (rest, span.start + 3..span.end),
+            _ => (line, span),
+        };
+        let heading = str::from_utf8(line)
+            .ok()
+            .filter(|line| line.starts_with('{'))
+            .and_then(|line| serde_json::from_str::<Heading>(line).ok());
+        let (id, is_whole) = match heading {
+            _ if line.is_empty() => return Ok(()),
+            Some(heading) => {
+                (heading.id.filter(|_| heading._type.is_none_or(|kind| kind == "issue")), true)
+            }
+            None => {
+                self.damaged.push(number);
+                self.in_conflict = line.starts_with(b"<<<<<<<")
+                    || (self.in_conflict && !line.starts_with(b">>>>>>>"));
+                (id_as_written(line).map(Cow::from), false)
+            }
+        };
+        if let Some(id) = id {
+            self.add(Row {
+                id: id.into(),
+                data: Arc::clone(data),
+                span,
+                number,
+                is_whole,
+                in_conflict: false,
+            });
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, row: Row) {
+        self.by_id.entry(Arc::clone(&row.id)).or_default().push(self.rows.len());
+        self.rows.push(Row { in_conflict: self.in_conflict, ..row });
+    }
+
+    fn rows_of(&self, id: &str) -> impl Iterator<Item = &Row> {
+        self.by_id.get(id).into_iter().flatten().map(|index| &self.rows[*index])
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.by_id.contains_key(id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.by_id.keys().map(|id| &**id)
+    }
+
+    /// The newest copy of a bead, with the comments of every copy. No error quotes a line.
+    pub fn bead(&self, id: &str) -> Result<Option<Bead>> {
+        let mend = |problem: String| {
+            Error::new(format!("{}, {problem}", self.path)).then(Next::new(
+                "write the export again",
+                ["bd", "export", "-o", &self.path.to_string()],
+            ))
+        };
+        let mut copies = Vec::new();
+        for row in self.rows_of(id) {
+            let bead = Bead::parse(row.text()).filter(|_| row.is_whole);
+            let problem = || {
+                format!(
+                    "line {}: the line of {id} is torn, is not UTF-8 JSON, or is nested over the limit of {}",
+                    row.number,
+                    limits::NESTING
+                )
+            };
+            copies.push((row, bead.ok_or_else(|| mend(problem()))?));
+        }
+        let mut disputed = copies.iter().filter(|(row, _)| row.in_conflict);
+        if let Some((row, first)) = disputed.next()
+            && disputed.any(|(_, other)| other.wording() != first.wording())
+        {
+            return Err(mend(format!(
+                "line {}: the two sides of a merge conflict word {id} differently",
+                row.number
+            )));
+        }
+        copies.sort_by_cached_key(|(_, bead)| bead.time("updated_at"));
+        let Some((_, mut newest)) = copies.pop() else { return Ok(None) };
+        copies.iter().for_each(|(_, older)| newest.comments.unite_comments(&older.comments));
+        Ok(Some(newest))
+    }
+
+    /// The beads whose line holds `needle`.
+    pub fn holding<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = &'a str> {
+        let finder = memchr::memmem::Finder::new(needle);
+        self.rows.iter().filter(move |row| finder.find(row.text()).is_some()).map(|row| &*row.id)
+    }
+
+    /// Which lines could not be read, if any.
+    pub fn damage(&self) -> Option<String> {
+        let lines = text::some_of(&self.damaged, 5);
+        (!self.damaged.is_empty()).then(|| {
+            format!("{}, line {lines}: not one JSON object on one line, so skipped", self.path)
+        })
+    }
+
+    /// The beads whose lines differ from those in `earlier`.
+    pub fn changed_since<'a>(&'a self, earlier: Option<&Export>) -> BTreeSet<&'a str> {
+        let is_same =
+            |old: &Row, new: &Row| std::ptr::eq(old.text(), new.text()) || old.text() == new.text();
+        let is_new = |row: &&Row| {
+            earlier.is_none_or(|earlier| !earlier.rows_of(&row.id).any(|old| is_same(old, row)))
+        };
+        self.rows.iter().filter(is_new).map(|row| &*row.id).collect()
+    }
+
+    pub fn comments_since(&self, earlier: Option<&Export>) -> Vec<CommentsAdded> {
+        let added = |id: &str| {
+            self.rows_of(id).find(|row| row.text().contains_str("\"comments\""))?;
+            let known = earlier
+                .and_then(|earlier| earlier.bead(id).ok()?)
+                .map(|bead| bead.comments.comments)
+                .unwrap_or_default();
+            let mut new = self.bead(id).ok()??.comments.comments;
+            new.retain(|comment| !known.contains(comment));
+            let characters = new.iter().map(|comment| comment.text.characters()).sum();
+            (!new.is_empty()).then(|| CommentsAdded {
+                bead: id.to_owned(),
+                comments: new.len(),
+                characters,
+            })
+        };
+        self.changed_since(earlier).into_iter().filter_map(added).collect()
+    }
+}
+
+/// The value of the first `"id"` key, for a line that may not parse.
+fn id_as_written(line: &[u8]) -> Option<&str> {
+    let after = &line[line.find("\"id\"")? + 4..];
+    let value =
+        after.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start().strip_prefix(b"\"")?;
+    value[..value.find_byte(b'"')?].to_str().ok()
+}

@@ -1,0 +1,226 @@
+//! The item under review. A bead, a Markdown file, a story, a ticket and a work-item folder are
+//! each read into one [`Item`].
+
+mod bead;
+mod criteria;
+mod document;
+mod export;
+mod folder;
+mod infer;
+pub mod mentions;
+mod own_file;
+mod ticket;
+mod tracked;
+mod tracker;
+
+pub use ticket::{FileScope, Ticket};
+pub use tracker::Tracker;
+
+use crate::account::{Account, AccountFiles, Part};
+use crate::change::Span;
+use crate::error::{Error, Next, Result};
+use crate::finding::{Finding, Kind as FindingKind};
+use crate::git::RepoPath;
+use crate::settings::Protocol;
+use crate::spec::Declaration;
+use crate::text;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Bead,
+    Document,
+    Story,
+    Folder,
+    /// No assignment: `--no-item`.
+    Branch,
+}
+
+/// What was asked for.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Wording {
+    pub title: String,
+    pub description: String,
+    pub criteria: Vec<String>,
+}
+
+impl Wording {
+    pub fn text(&self) -> String {
+        format!("{}\n\n{}", self.title, self.description).trim().to_owned()
+    }
+
+    fn with_criteria(&self) -> String {
+        self.criteria
+            .iter()
+            .fold(self.text() + "\n", |text, criterion| format!("{text}\n- {criterion}"))
+    }
+
+    /// Stored in the ledger, so that a verdict stops applying when the assignment changes.
+    pub fn hash(&self) -> String {
+        let parts = [&self.title, &self.description].into_iter().chain(&self.criteria);
+        text::short_digest(
+            parts.map(|part| text::one_line(part)).collect::<Vec<_>>().join("\n"),
+            32,
+        )
+    }
+}
+
+/// A command that shows whether the work is done.
+#[derive(Clone)]
+pub struct Check {
+    pub command: String,
+    pub in_shell: bool,
+    /// Whether an accept needs it. One that the change adds beside the declared ones does not.
+    pub required: bool,
+    /// Whether the base has it too, so that it may run without `--trust-change`.
+    pub trusted: bool,
+    /// The exit code that the author reports.
+    pub claimed: Option<i64>,
+}
+
+impl Check {
+    /// The `declared` commands, then those that only the `newest` version has.
+    pub fn list(
+        declared: &[String],
+        newest: &[String],
+        at_base: &[String],
+        in_shell: bool,
+    ) -> Vec<Check> {
+        let mut checks: Vec<Check> = Vec::new();
+        for command in declared.iter().chain(newest) {
+            if checks.iter().all(|check| check.command != *command) {
+                let (required, trusted) = (declared.contains(command), at_base.contains(command));
+                checks.push(Check {
+                    command: command.clone(),
+                    in_shell,
+                    required,
+                    trusted,
+                    claimed: None,
+                });
+            }
+        }
+        checks
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Item {
+    /// A bead's id, a path from the root, or a branch.
+    pub id: String,
+    pub kind: Kind,
+    /// Where it was read.
+    pub source: String,
+    /// The wording that is handed over.
+    pub wording: Wording,
+    /// The hash of the wording at head, which may be newer.
+    pub head_wording: String,
+    pub plan: Option<String>,
+    pub declared: Declaration,
+    pub documents: Vec<RepoPath>,
+    pub assignee: Option<String>,
+    pub created: Option<jiff::Timestamp>,
+    pub closed: bool,
+    pub baseline: Option<String>,
+    /// How often the story says that its plan has been reworked.
+    pub loopbacks: u32,
+    pub checks: Vec<Check>,
+    pub ticket: Option<Ticket>,
+    /// The protocol that its files select.
+    pub protocol: Option<Protocol>,
+    pub findings: Vec<Finding>,
+    pub account: Account,
+    /// The beads that a review bead reviews.
+    pub covers: Vec<Item>,
+}
+
+impl Item {
+    fn new(id: impl Into<String>, kind: Kind, wording: Wording) -> Item {
+        let declared = Declaration::read([wording.title.as_str(), &wording.description]);
+        Item {
+            id: id.into(),
+            kind,
+            head_wording: wording.hash(),
+            wording,
+            declared,
+            ..Item::default()
+        }
+    }
+
+    pub fn branch(name: &str) -> Item {
+        Item { source: "--no-item".to_owned(), ..Item::new(name, Kind::Branch, Wording::default()) }
+    }
+
+    /// This item and those that it covers.
+    pub fn all(&self) -> impl Iterator<Item = &Item> {
+        std::iter::once(self).chain(&self.covers)
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.all().map(|item| item.id.clone()).collect()
+    }
+
+    /// Notes that the range changed the wording to `newer`, and withholds the edit.
+    fn edited_to(&mut self, newer: &Wording) {
+        self.head_wording = newer.hash();
+        let detail = format!(
+            "the range edited the wording of {}; this is the earlier one (--assignment head takes the newer)",
+            self.id
+        );
+        self.findings.push(FindingKind::AssignmentEdited.because(detail));
+        self.account.add(
+            "the edit to the assignment",
+            Part::new(format!("{}: the assignment as edited", self.id), newer.with_criteria()),
+        );
+    }
+}
+
+/// Which wording a [`Reader`] hands over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Handing {
+    /// The one from before the work.
+    Earliest,
+    Newest,
+    /// The newest, with nothing read beside it: enough to tell whether it has changed.
+    Glance,
+}
+
+/// Reads items out of one span of history.
+pub struct Reader<'a> {
+    pub span: &'a Span,
+    pub tracker: &'a Tracker,
+    pub account: &'a AccountFiles,
+    pub handing: Handing,
+}
+
+impl Reader<'_> {
+    /// The item that the user named. `paths` are the places that `name` may mean as a path.
+    pub fn named(&self, name: &str, paths: &[RepoPath]) -> Result<Item> {
+        let is_markdown = [".md", ".markdown"].iter().any(|end| name.to_lowercase().ends_with(end));
+        for path in paths {
+            let found = if is_markdown { self.document(path)? } else { self.folder(path)? };
+            if let Some(item) = found {
+                return Ok(item);
+            }
+        }
+        if is_markdown {
+            return Err(Error::new(format!(
+                "there is no file {name} in this repository; give its path from here or from the root"
+            )));
+        }
+        let bead = self.tracker.resolve(name)?.map(|id| self.bead(&id)).transpose()?;
+        let item = match self.with_ticket(name, bead)? {
+            None => self.folder(&RepoPath::new(folder::ROOT).join(name))?,
+            found => found,
+        };
+        item.ok_or_else(|| {
+            self.tracker
+                .not_found(name)
+                .then(Next::ours("review without an assignment", ["show", "--no-item"]))
+        })
+    }
+
+    /// The item of a ledger record.
+    pub fn recorded(&self, id: &str) -> Result<Item> {
+        self.named(id, Vec::from_iter(RepoPath::normalized(id)).as_slice())
+    }
+}

@@ -1,0 +1,29 @@
+//! The versions of a file that states an item's work, and which of them is handed over.
+
+use super::{Handing, Reader};
+use crate::error::Result;
+use crate::git::RepoPath;
+
+pub struct OwnFile {
+    pub handed: String,
+    pub newest: String,
+    pub at_base: Option<String>,
+    pub source: String,
+}
+
+impl Reader<'_> {
+    /// The base's version; else the first that the range committed; else the working tree's.
+    pub(super) fn own_file(&self, path: &RepoPath) -> Result<Option<OwnFile>> {
+        let at_base = self.span.base.text(path)?;
+        let Some(newest) = self.span.latest(path)?.or(at_base.clone()) else { return Ok(None) };
+        let (handed, when) = match &at_base {
+            _ if self.handing != Handing::Earliest => (newest.clone(), "its newest version"),
+            Some(text) => (text.clone(), "the base"),
+            None => match self.span.first_committed(path)? {
+                Some(text) => (text, "as first committed"),
+                None => (newest.clone(), "the working tree"),
+            },
+        };
+        Ok(Some(OwnFile { handed, newest, at_base, source: format!("{path} ({when})") }))
+    }
+}

@@ -1,0 +1,131 @@
+//! A bead as an item, and the beads that a review bead covers.
+
+use std::collections::BTreeSet;
+
+use super::{Handing, Item, Kind, Reader, mentions};
+use crate::error::{Error, Next, Result};
+use crate::finding::Kind as Finding;
+use crate::spec::Declaration;
+
+impl Reader<'_> {
+    pub(super) fn bead(&self, id: &str) -> Result<Item> {
+        let mut item = self.bead_alone(id)?;
+        if self.handing != Handing::Glance
+            && self.tracker.find(id)?.is_some_and(|found| found.bead.is_review())
+        {
+            for covered in self.covered_by(id, &mut item)? {
+                item.covers.extend(self.with_ticket(&covered, Some(self.bead_alone(&covered)?))?);
+            }
+        }
+        Ok(item)
+    }
+
+    fn bead_alone(&self, id: &str) -> Result<Item> {
+        let found = self.tracker.find(id)?.ok_or_else(|| self.tracker.not_found(id))?;
+        let (bead, path) = (&found.bead, &found.export.path);
+        if bead.is_deleted() {
+            return Err(Error::new(format!("{id} was deleted from the tracker"))
+                .then(Next::ours("review without an assignment", ["show", "--no-item"])));
+        }
+        let newest = bead.wording();
+        let mut findings = Vec::from_iter(
+            found.export.damage().map(|damage| Finding::UnreadableInput.because(damage)),
+        );
+        let at_base = match self.handing {
+            Handing::Earliest => self.tracker.at_base(id).unwrap_or_else(|error| {
+                findings.push(
+                    Finding::UnreadableInput
+                        .because(format!("edits to {id} were not checked: at the base, {error}")),
+                );
+                None
+            }),
+            _ => None,
+        };
+        let earlier =
+            at_base.filter(|old| !old.is_deleted() && old.wording().hash() != newest.hash());
+        let handed = earlier.as_ref().unwrap_or(bead);
+        if handed.is_compacted() {
+            findings.push(
+                Finding::AssignmentEdited
+                    .because(format!("{id} was compacted: its description is a later summary")),
+            );
+        }
+        if !found.place.committed {
+            findings.push(
+                Finding::UncommittedAssignment
+                    .because(format!("{id} is in no committed export; commit {path}")),
+            );
+        }
+        let mut item = Item {
+            source: format!(
+                "{path} ({})",
+                if earlier.is_some() { "the base" } else { &found.place.name }
+            ),
+            assignee: Some(bead.text("assignee")).filter(|name| !name.is_empty()),
+            created: bead.time("created_at"),
+            closed: bead.is_closed(),
+            account: bead.account(),
+            findings,
+            ..Item::new(id, Kind::Bead, handed.wording())
+        };
+        item.declared
+            .extend(&Declaration::read([bead.text("design").as_str(), &bead.text("notes")]));
+        if earlier.is_some() {
+            item.edited_to(&newest);
+        }
+        Ok(item)
+    }
+
+    /// The beads that the range's commits name, and those that block the review and were open at
+    /// the base. An earlier review bead has covered what lies behind it.
+    fn covered_by(&self, id: &str, review: &mut Item) -> Result<BTreeSet<String>> {
+        let named =
+            self.span.commits.iter().map(|commit| mentions::in_commit(self.tracker, commit));
+        let mut covered: BTreeSet<String> =
+            named.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let mut work_bead = |id: &str| match self.tracker.find(id) {
+            Ok(found) => {
+                found.map(|found| found.bead).filter(|bead| !bead.is_review() && !bead.is_deleted())
+            }
+            Err(error) => {
+                review.findings.push(Finding::UnreadableInput.because(error));
+                None
+            }
+        };
+        covered.retain(|id| work_bead(id).is_some());
+        let mut pending =
+            self.tracker.find(id)?.map(|found| found.bead.blockers()).unwrap_or_default();
+        let mut seen = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            if seen.insert(id.clone())
+                && !matches!(self.tracker.at_base(&id), Ok(Some(bead)) if bead.is_closed())
+                && let Some(bead) = work_bead(&id)
+            {
+                pending.extend(bead.blockers());
+                covered.insert(id);
+            }
+        }
+        Ok(covered)
+    }
+
+    /// Adds the comments and fields that only the working tree's export has yet.
+    pub fn add_uncommitted_account(&self, item: &mut Item) {
+        if let Some(bead) = self.tracker.uncommitted(&item.id).filter(|_| item.kind == Kind::Bead) {
+            let newer = bead.account();
+            item.account.unite_comments(&newer);
+            let parts = &mut item.account.parts;
+            let unseen: Vec<_> = newer
+                .parts
+                .into_iter()
+                .filter(|new| {
+                    !parts.iter().any(|old| old.source == new.source && old.text == new.text)
+                })
+                .collect();
+            parts.extend(unseen.into_iter().map(|part| crate::account::Part {
+                source: format!("{}, not committed", part.source),
+                ..part
+            }));
+        }
+        item.covers.iter_mut().for_each(|covered| self.add_uncommitted_account(covered));
+    }
+}

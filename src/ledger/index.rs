@@ -1,0 +1,194 @@
+//! Which notes are worth reading for a question.
+//!
+//! A large ledger keeps this in `<git dir>/review-brief/index`. The file is disposable and cannot
+//! change an answer: it is checksummed, it is keyed by the notes' own blob ids, and whatever it
+//! points to is read and matched again.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{Hash, Hasher};
+use std::io::Write;
+use std::path::Path;
+
+use super::line::Line;
+use crate::change::Version;
+use crate::error::Result;
+use crate::git::{Oid, Repo, RepoPath};
+
+/// Below this many notes, reading them all is as fast as a file.
+const WORTH_KEEPING: usize = 8;
+
+/// Something that a line can be looked up by.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Key {
+    Item(String),
+    Change(String),
+    Head(String),
+    /// A verdict's step starts at this version of the file.
+    From(RepoPath, Version),
+    /// A verdict's step ends at this version of the file.
+    To(RepoPath, Version),
+    /// A verdict's step makes the file grow by this much.
+    Growth(RepoPath, i64),
+    Damaged,
+}
+
+impl Key {
+    pub fn item(id: &str) -> Key {
+        Key::Item(id.to_owned())
+    }
+
+    pub(super) fn of(line: &Line) -> Vec<Key> {
+        let items = |ids: &[String]| ids.iter().cloned().map(Key::Item).collect::<Vec<_>>();
+        match line {
+            Line::Handwritten { words, .. } => items(words),
+            Line::Damaged(line) => [items(&line.items), vec![Key::Damaged]].concat(),
+            Line::Record { record, .. } if record.route.is_none() => items(&record.items),
+            Line::Record { record, .. } => {
+                let mut keys = items(&record.items);
+                keys.extend([
+                    Key::Change(record.change_id.clone()),
+                    Key::Head(record.head.clone()),
+                ]);
+                for step in &record.files {
+                    let path = || step.path.clone();
+                    keys.extend([
+                        Key::From(path(), step.from()),
+                        Key::To(path(), step.to()),
+                        Key::Growth(path(), step.growth),
+                    ]);
+                }
+                keys
+            }
+        }
+    }
+
+    fn code(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        self.hash(&mut hasher);
+        hasher.finish() as u32
+    }
+}
+
+/// Names the file's layout and the way that keys are hashed, which may differ between builds.
+fn format_tag() -> u32 {
+    let entry =
+        crate::git::Entry { mode: crate::git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
+    Key::From(RepoPath::new(concat!("1 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
+}
+
+#[derive(Default)]
+pub struct Index {
+    /// The notes commits that it was built from.
+    tips: Vec<Oid>,
+    /// Each note's blob, and where its codes end.
+    notes: Vec<(Oid, usize)>,
+    codes: Vec<u32>,
+}
+
+impl Index {
+    pub fn of(repo: &Repo, tips: BTreeSet<Oid>) -> Result<Index> {
+        let mut index = Index { tips: tips.into_iter().collect(), ..Index::default() };
+        if index.tips.is_empty() {
+            return Ok(index);
+        }
+        let file = repo.common_dir().join("review-brief/index");
+        let old =
+            std::fs::read(&file).ok().and_then(|bytes| Index::decode(&bytes)).unwrap_or_default();
+        if old.tips == index.tips {
+            return Ok(old);
+        }
+        let known: HashMap<Oid, &[u32]> = old.codes_by_note().collect();
+        let mut seen = HashSet::new();
+        for tip in index.tips.clone() {
+            for (_, blob) in repo.notes(tip)?.into_iter().filter(|(_, blob)| seen.insert(*blob)) {
+                match known.get(&blob) {
+                    Some(codes) => index.codes.extend_from_slice(codes),
+                    None => index.codes.extend(
+                        Line::parse_note(&repo.blob(blob)?)
+                            .iter()
+                            .flat_map(Key::of)
+                            .map(|key| key.code()),
+                    ),
+                }
+                index.notes.push((blob, index.codes.len()));
+            }
+        }
+        if index.notes.len() >= WORTH_KEEPING {
+            // In a read-only repository it is built again each time.
+            let _ = index.save(&file);
+        }
+        Ok(index)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.codes.is_empty()
+    }
+
+    fn codes_by_note(&self) -> impl Iterator<Item = (Oid, &[u32])> {
+        self.notes.iter().scan(0, |start, (blob, end)| {
+            Some((*blob, &self.codes[std::mem::replace(start, *end)..*end]))
+        })
+    }
+
+    /// Every note with one of the keys, and perhaps a few more.
+    pub fn notes_with(&self, keys: &HashSet<Key>) -> Vec<Oid> {
+        let wanted: HashSet<u32> = keys.iter().map(Key::code).collect();
+        // Nearly every code is turned away by its low bits, which is far cheaper than a set.
+        let mut low_bits = vec![false; 1 << 16];
+        wanted.iter().for_each(|code| low_bits[*code as u16 as usize] = true);
+        let is_wanted = |code: &u32| low_bits[*code as u16 as usize] && wanted.contains(code);
+        self.codes_by_note()
+            .filter(|(_, codes)| codes.iter().any(is_wanted))
+            .map(|(blob, _)| blob)
+            .collect()
+    }
+
+    /// Five little-endian words (tag, id length, tips, notes, codes), the three lists, a checksum.
+    fn save(&self, file: &Path) -> std::io::Result<()> {
+        let word = |n: usize| (n as u32).to_le_bytes();
+        let id_len = self.tips.first().map_or(0, |id| id.as_bytes().len());
+        let mut bytes =
+            [format_tag() as usize, id_len, self.tips.len(), self.notes.len(), self.codes.len()]
+                .map(word)
+                .concat();
+        self.tips.iter().for_each(|tip| bytes.extend(tip.as_bytes()));
+        self.notes
+            .iter()
+            .for_each(|(blob, end)| bytes.extend(blob.as_bytes().iter().chain(&word(*end))));
+        bytes.extend(self.codes.iter().flat_map(|code| code.to_le_bytes()));
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        let folder = file.parent().unwrap_or(file);
+        std::fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(&bytes)?;
+        draft.persist(file).map(drop).map_err(|failure| failure.error)
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Index> {
+        let word =
+            |bytes: &[u8]| bytes.first_chunk().map(|word| u32::from_le_bytes(*word) as usize);
+        let (body, checksum) = bytes.split_last_chunk::<4>()?;
+        let (header, rest) = body.split_first_chunk::<20>()?;
+        let [tag, id_len, tips, notes, codes] =
+            [0, 4, 8, 12, 16].map(|at| word(&header[at..]).unwrap_or(0));
+        if *checksum != crc32fast::hash(body).to_le_bytes()
+            || tag != format_tag() as usize
+            || id_len == 0
+        {
+            return None;
+        }
+        let (tips, rest) = rest.split_at_checked(tips.checked_mul(id_len)?)?;
+        let (notes, rest) = rest.split_at_checked(notes.checked_mul(id_len + 4)?)?;
+        let note =
+            |bytes: &[u8]| Some((Oid::try_from(&bytes[..id_len]).ok()?, word(&bytes[id_len..])?));
+        let index = Index {
+            tips: tips.chunks(id_len).map(|id| Oid::try_from(id).ok()).collect::<Option<_>>()?,
+            notes: notes.chunks(id_len + 4).map(note).collect::<Option<_>>()?,
+            codes: rest.as_chunks().0.iter().map(|code| u32::from_le_bytes(*code)).collect(),
+        };
+        let is_whole = index.codes.len() == codes
+            && index.notes.is_sorted_by_key(|note| note.1)
+            && index.notes.last().map_or(0, |note| note.1) == codes;
+        is_whole.then_some(index)
+    }
+}

@@ -1,0 +1,67 @@
+//! Trees that are kept under local refs: an item's last reviewed one, and those that a room shows.
+//!
+//! They are never pushed, since they may hold what the author later removed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Change;
+use crate::error::{Context, Result};
+use crate::git::{Oid, Overlay, Repo};
+use crate::review::Assignment;
+use crate::text;
+
+/// What was briefed, as the message of the commit that keeps it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pin {
+    pub change_id: String,
+    pub base: String,
+    pub item: String,
+    pub no_item: bool,
+    pub protocol: crate::settings::Protocol,
+    pub assignment: BTreeMap<String, Assignment>,
+}
+
+/// A ref that keeps a tree.
+pub struct Kept(String);
+
+impl Kept {
+    pub fn last_reviewed(item: &str) -> Kept {
+        Kept(format!("refs/review-brief/reviewed/{}", text::short_digest(item, 16)))
+    }
+
+    pub fn pinned(change_id: &str) -> Kept {
+        let name: String =
+            change_id.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').collect();
+        Kept(format!("refs/review-brief/pinned/{name}"))
+    }
+
+    /// Keeps `overlay` on top of the change's head.
+    pub fn write(&self, change: &Change, overlay: &Overlay, pin: &Pin) -> Result<()> {
+        let commit = change.repo.store(
+            change.head,
+            overlay,
+            &serde_json::to_string(pin).context("cannot write a pin")?,
+        )?;
+        // Reviewers of one change write the same commit, so whoever wins a race serves them all.
+        let is_there = || change.repo.resolve(&self.0) == Some(commit);
+        if is_there() {
+            return Ok(());
+        }
+        change
+            .repo
+            .set_ref(&self.0, commit)
+            .or_else(|error| if is_there() { Ok(()) } else { Err(error) })
+    }
+
+    /// The pin, the commit that holds its tree, and the head beneath that.
+    pub fn read(&self, repo: &Repo) -> Option<(Pin, Oid, Oid)> {
+        let commit = repo.commit(repo.resolve(&self.0)?).ok()?;
+        Some((serde_json::from_str(&commit.message).ok()?, commit.id, *commit.parents.first()?))
+    }
+
+    pub fn remove(&self, repo: &Repo) -> Result<()> {
+        repo.delete_ref(&self.0)
+    }
+}

@@ -1,0 +1,133 @@
+//! One line of a note: a text for people, a tab, and a record.
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+use serde_json::Value;
+
+use crate::error::{Context, Result};
+use crate::item::mentions;
+use crate::review::{Damaged, Kind, Outcome, Record};
+use crate::text;
+use crate::verdict::Marker;
+
+#[derive(Clone)]
+pub enum Line {
+    /// `written` is kept so that a copy has the keys that this version does not know.
+    Record {
+        record: Rc<Record>,
+        written: Rc<[u8]>,
+    },
+    Damaged(Damaged),
+    /// A marker line with no record; any of its words may be the bead that it names.
+    Handwritten {
+        marker: Marker,
+        words: Vec<String>,
+    },
+}
+
+impl Line {
+    /// Lines that are none of ours are passed over here, and kept by every write.
+    pub fn parse_note(note: &[u8]) -> Vec<Line> {
+        note.lines().filter_map(Line::parse).collect()
+    }
+
+    fn parse(line: &[u8]) -> Option<Line> {
+        // An editor may have turned the tab into blanks.
+        let Some(start) = line.find("\t{").map(|tab| tab + 1).or_else(|| line.find("{\"v\":"))
+        else {
+            let text = text::lossy(line);
+            let (marker, rest) = Marker::split(&text)?;
+            let paths = rest.split_whitespace().filter(|word| word.contains('/'));
+            return Some(Line::Handwritten {
+                marker,
+                words: mentions::words(rest).chain(paths).map(str::to_owned).collect(),
+            });
+        };
+        let value: Value = serde_json::from_slice(&line[start..]).unwrap_or_default();
+        let problem =
+            match (value["v"].as_u64(), <Record as serde::Deserialize>::deserialize(&value)) {
+                (Some(version), _) if version > Record::VERSION.into() => {
+                    "was written by a newer git review-brief; upgrade"
+                }
+                (_, Ok(record)) if record.id != id_of(&value) => {
+                    "has been altered: its id is not the hash of its content"
+                }
+                (_, Ok(record)) if (record.kind == Kind::Verdict) == record.route.is_some() => {
+                    return Some(Line::Record { record: Rc::new(record), written: line.into() });
+                }
+                _ => "is damaged",
+            };
+        let summary = text::lossy(&line[..start]);
+        let named = Marker::split(&summary)
+            .and_then(|(_, rest)| rest.split_whitespace().next())
+            .map(str::to_owned);
+        let listed = value["items"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .map(str::to_owned);
+        let id = value["id"].as_str().map_or_else(|| text::short_digest(line, 32), str::to_owned);
+        let problem = format!("the record {} {problem}", text::clipped(&id, 32));
+        Some(Line::Damaged(Damaged { id, items: listed.chain(named).collect(), problem }))
+    }
+
+    /// Gives `record` its id, and returns its line.
+    pub fn write(record: &mut Record) -> Result<String> {
+        let attempt = "cannot write the record";
+        // Hashed as it will be read back, so that no number's spelling can come between.
+        let as_read: Value = serde_json::to_string(record)
+            .and_then(|json| serde_json::from_str(&json))
+            .context(attempt)?;
+        record.id = id_of(&as_read);
+        let item = record.items.first().map_or("", String::as_str);
+        let summary = match (record.route, &record.review) {
+            (Some(route), Some(review)) => format!(
+                "{}: {item} {}",
+                route.marker().words(),
+                review.summary().trim_start_matches(&format!("{item} "))
+            ),
+            _ => {
+                let passed = record
+                    .results
+                    .iter()
+                    .filter(|result| result.outcome() == Outcome::Passed)
+                    .count();
+                let survivors = record
+                    .mutation
+                    .iter()
+                    .filter(|run| run.not_checked.is_none())
+                    .map(|run| format!(", {}", text::count(run.survivors.len(), "survivor")));
+                format!(
+                    "CHECKS: {item} {passed} of {} passed{}",
+                    record.results.len(),
+                    survivors.collect::<String>()
+                )
+            }
+        };
+        let json = serde_json::to_string(record).context(attempt)?;
+        Ok(format!("{}\t{}", text::escaped(&text::one_line(&summary)), text::safe_json(&json)))
+    }
+}
+
+/// The first 32 hex digits of SHA-256 over the record less its id, compact and with sorted keys.
+fn id_of(record: &Value) -> String {
+    let mut rest = record.clone();
+    rest.as_object_mut().map(|keys| keys.remove("id"));
+    rest.sort_all_objects();
+    text::short_digest(rest.to_string(), 32)
+}
+
+/// `note` with those of `lines` that it lacks.
+pub fn with_lines<'a>(note: &'a [u8], lines: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut known: std::collections::HashSet<&[u8]> = note.lines().collect();
+    let mut joined = note.to_vec();
+    for line in lines.into_iter().filter(|line| !line.is_empty() && known.insert(line)) {
+        if joined.last().is_some_and(|byte| *byte != b'\n') {
+            joined.push(b'\n');
+        }
+        joined.extend([line, b"\n"].concat());
+    }
+    joined
+}

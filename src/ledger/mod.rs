@@ -1,0 +1,109 @@
+//! The ledger: records in git notes. They are only ever added.
+
+mod index;
+mod kept;
+mod line;
+mod sync;
+mod write;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+pub use index::Key;
+pub use kept::{Kept, Pin};
+pub use sync::{Synced, fetch_refspec, is_unpublished, sync};
+pub use write::{append, copy};
+
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+use crate::review::{Damaged, History, Record};
+use index::Index;
+use line::Line;
+
+pub const NOTES_REF: &str = "refs/notes/review-brief";
+
+/// The union of the local notes and of every remote's, across all commits.
+pub struct Ledger {
+    repo: Rc<Repo>,
+    index: Index,
+    notes: RefCell<HashMap<Oid, Rc<Vec<Line>>>>,
+}
+
+/// The local notes ref and the tracking ones, by name.
+fn tips(repo: &Repo) -> Result<BTreeMap<String, Oid>> {
+    let is_ours = |name: &str| {
+        name == NOTES_REF
+            || (name.starts_with("refs/notes/remotes/") && name.ends_with("/review-brief"))
+    };
+    Ok(repo.refs("refs/notes/")?.into_iter().filter(|(name, _)| is_ours(name)).collect())
+}
+
+impl Ledger {
+    pub fn open(repo: &Rc<Repo>) -> Result<Ledger> {
+        let index = Index::of(repo, tips(repo)?.into_values().collect())?;
+        Ok(Ledger { repo: Rc::clone(repo), index, notes: RefCell::default() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.index.is_empty()
+    }
+
+    /// The lines that have any of the keys. The index only says which notes are worth reading.
+    fn lines(&self, keys: &HashSet<Key>) -> Result<Vec<Line>> {
+        let mut found = Vec::new();
+        for blob in self.index.notes_with(keys) {
+            let known = self.notes.borrow().get(&blob).cloned();
+            let lines = known.map_or_else(
+                || self.repo.blob(blob).map(|note| Rc::new(Line::parse_note(&note))),
+                Ok,
+            )?;
+            found.extend(
+                lines
+                    .iter()
+                    .filter(|line| Key::of(line).iter().any(|key| keys.contains(key)))
+                    .cloned(),
+            );
+            self.notes.borrow_mut().insert(blob, lines);
+        }
+        Ok(found)
+    }
+
+    /// The records that have any of the keys, each once, by id.
+    pub fn records(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Rc<Record>>> {
+        let records =
+            self.lines(&keys.into_iter().collect())?.into_iter().filter_map(|line| match line {
+                Line::Record { record, .. } => Some((record.id.clone(), record)),
+                _ => None,
+            });
+        Ok(records.collect::<BTreeMap<_, _>>().into_values().collect())
+    }
+
+    pub fn history(&self, item: &str) -> Result<History> {
+        let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), None);
+        for line in self.lines(&HashSet::from([Key::item(item)]))? {
+            match line {
+                Line::Record { record, .. } => records.push(record),
+                Line::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
+                Line::Damaged(_) => {}
+                Line::Handwritten { marker, .. } => handwritten = handwritten.max(Some(marker)),
+            }
+        }
+        damaged.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(History::new(records, damaged, handwritten))
+    }
+
+    /// The damaged lines that no later verdict has settled.
+    pub fn damaged(&self) -> Result<Vec<Damaged>> {
+        let mut found = BTreeMap::new();
+        for line in self.lines(&HashSet::from([Key::Damaged]))? {
+            let Line::Damaged(line) = line else { continue };
+            if line.items.first().map_or(Ok(true), |item| {
+                self.history(item).map(|history| history.damaged.contains(&line))
+            })? {
+                found.insert(line.id.clone(), line);
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+}

@@ -1,0 +1,104 @@
+//! Exchanging records with a remote.
+//!
+//! The merge is our own union of lines: `git notes merge` would pass a deletion on.
+
+use std::collections::HashSet;
+
+use bstr::ByteSlice;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::line::with_lines;
+use super::write::{back_off, update, with_lock_named};
+use super::{NOTES_REF, tips};
+use crate::error::{Error, Result};
+use crate::git::{Oid, Pushed, Repo};
+
+const ATTEMPTS: u32 = 40;
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Synced {
+    pub remote: String,
+    /// Whether the local notes moved.
+    pub fetched: bool,
+    /// Whether the remote's did.
+    pub pushed: bool,
+    /// Whether there are records that only this clone has.
+    pub unpublished: bool,
+}
+
+fn tracking_ref(remote: &str) -> String {
+    format!("refs/notes/remotes/{remote}/review-brief")
+}
+
+/// A pattern, since an exact refspec breaks `git fetch` while the remote lacks the ref; and into a
+/// tracking ref, since fetching onto the local one would erase unpublished records.
+pub fn fetch_refspec(remote: &str) -> String {
+    format!("+{NOTES_REF}*:{}*", tracking_ref(remote))
+}
+
+/// Whether the local notes have commits that the remote's lacked when last fetched.
+pub fn is_unpublished(repo: &Repo, remote: &str) -> Result<bool> {
+    let tips = tips(repo)?;
+    Ok(tips.get(NOTES_REF).is_some_and(|ours| {
+        tips.get(&tracking_ref(remote)).is_none_or(|theirs| !repo.is_ancestor(*ours, *theirs))
+    }))
+}
+
+pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
+    let tracking = tracking_ref(remote);
+    let tip = |name: &str| tips(repo).map(|tips| tips.get(name).copied());
+    let absorb = || {
+        tip(&tracking)?
+            .map_or(Ok(false), |theirs| update(repo, |ours| union(repo, ours, theirs).map(Some)))
+    };
+    // An earlier `git fetch` may have brought records that the remote has since lost.
+    let mut synced = Synced { remote: remote.to_owned(), fetched: absorb()?, ..Synced::default() };
+    for attempt in 0.. {
+        match repo.fetch(remote, &fetch_refspec(remote)) {
+            Err(error) if error.message.contains("lock") && attempt < 6 => {
+                back_off(attempt);
+                continue;
+            }
+            fetched => fetched.map_err(|error| with_lock_named(repo, &tracking, error))?,
+        }
+        synced.fetched |= absorb()?;
+        let Some(ours) = tip(NOTES_REF)?
+            .filter(|ours| !fetch_only && tip(&tracking).ok().flatten() != Some(*ours))
+        else {
+            break;
+        };
+        match repo.push(remote, ours, NOTES_REF)? {
+            Pushed::LostRace(error) if attempt >= ATTEMPTS => {
+                return Err(Error::new(format!(
+                    "gave up after {ATTEMPTS} tries; the records are safe here: {error}"
+                )));
+            }
+            Pushed::LostRace(_) => back_off(attempt),
+            Pushed::Done => {
+                repo.set_ref(&tracking, ours)?;
+                synced.pushed = true;
+                break;
+            }
+        }
+    }
+    synced.unpublished = is_unpublished(repo, remote)?;
+    Ok(synced)
+}
+
+/// A notes commit that descends from both and has every line of either.
+fn union(repo: &Repo, ours: Option<Oid>, theirs: Oid) -> Result<Oid> {
+    let Some(ours) = ours.filter(|ours| *ours != theirs) else { return Ok(theirs) };
+    let (kept, other) =
+        if repo.is_ancestor(ours, theirs) { (theirs, ours) } else { (ours, theirs) };
+    let parents = if repo.is_ancestor(other, kept) { vec![kept] } else { vec![kept, other] };
+    let same: HashSet<(Oid, Oid)> = repo.notes(kept)?.into_iter().collect();
+    let differing: std::collections::BTreeMap<Oid, Oid> =
+        repo.notes(other)?.into_iter().filter(|note| !same.contains(note)).collect();
+    let objects: Vec<Oid> = differing.keys().copied().collect();
+    let merged = repo.edit_notes(&parents, &objects, "Merge review records", |object, note| {
+        let added = repo.blob(differing[&object])?;
+        Ok(with_lines(note, added.lines()))
+    })?;
+    Ok(merged.unwrap_or(kept))
+}

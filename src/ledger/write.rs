@@ -1,0 +1,82 @@
+//! Adding to the notes by compare-and-swap. `git notes append` loses concurrent records.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use super::line::{Line, with_lines};
+use super::{Key, Ledger, NOTES_REF, tips};
+use crate::error::{Error, Next, Result};
+use crate::git::{Oid, Repo};
+use crate::review::Record;
+
+/// How long a write keeps trying while other writers are getting through.
+const CONTENDED: Duration = Duration::from_secs(120);
+/// How long it keeps trying while the ref does not move.
+const STUCK: Duration = Duration::from_secs(3);
+
+/// Waits a random time that grows with `attempt`, so that rivals fall out of step.
+pub(super) fn back_off(attempt: u32) {
+    std::thread::sleep(Duration::from_millis(fastrand::u64(1..10 << attempt.min(7))));
+}
+
+/// Moves the notes ref to what `build` makes of its tip, building again if somebody else moved it.
+/// Returns whether there was anything to write.
+pub(super) fn update(
+    repo: &Repo,
+    mut build: impl FnMut(Option<Oid>) -> Result<Option<Oid>>,
+) -> Result<bool> {
+    let (started, mut last_moved, mut last_tip, mut attempt) =
+        (Instant::now(), Instant::now(), None, 0);
+    loop {
+        let tip = tips(repo)?.get(NOTES_REF).copied();
+        if std::mem::replace(&mut last_tip, tip) != tip {
+            last_moved = Instant::now();
+        }
+        let Some(new) = build(tip)?.filter(|new| Some(*new) != tip) else { return Ok(false) };
+        let Err(error) = repo.swap_ref(NOTES_REF, new, tip) else { return Ok(true) };
+        let is_stuck = last_moved.elapsed() > STUCK
+            && attempt > 4
+            && tips(repo)?.get(NOTES_REF).copied() == tip;
+        if is_stuck || started.elapsed() > CONTENDED {
+            return Err(with_lock_named(repo, NOTES_REF, error));
+        }
+        back_off(attempt);
+        attempt += 1;
+    }
+}
+
+pub(super) fn with_lock_named(repo: &Repo, name: &str, error: Error) -> Error {
+    let Some(lock) = repo.lock_on(name).map(|lock| lock.display().to_string()) else {
+        return error;
+    };
+    let message = format!(
+        "nothing was written: {name} is locked by {lock}, which a killed process may have left"
+    );
+    Error::new(message).then(Next::new(
+        "if no other git command is running, remove it and try again",
+        ["rm", &lock],
+    ))
+}
+
+fn add_line(repo: &Repo, commit: Oid, line: &[u8], message: &str) -> Result<bool> {
+    update(repo, |tip| {
+        repo.edit_notes(tip.as_slice(), &[commit], message, |_, note| Ok(with_lines(note, [line])))
+    })
+}
+
+/// Gives `record` its id and adds it to the note on `commit`.
+pub fn append(repo: &Repo, commit: Oid, record: &mut Record) -> Result<()> {
+    add_line(repo, commit, Line::write(record)?.as_bytes(), "Add a review record").map(drop)
+}
+
+/// Shows a record on another commit too. Returns whether it was not there already.
+pub fn copy(ledger: &Ledger, record: &Record, commit: Oid) -> Result<bool> {
+    for line in ledger.lines(&HashSet::from([Key::Change(record.change_id.clone())]))? {
+        if let Line::Record { record: found, written } = line
+            && found.id == record.id
+        {
+            return add_line(&ledger.repo, commit, &written, "Copy a review record");
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,233 @@
+//! specseal: the specification first and then quality, along fixed axes, in a Markdown report.
+
+mod names;
+mod report;
+mod writer;
+
+pub use writer::files;
+
+use std::collections::HashSet;
+
+use crate::git::RepoPath;
+use crate::review::{
+    Axis, Case, Citing, Duty, Level, Lines, Objections, Raised, Review, ReviewFinding, Rules,
+    citations,
+};
+use crate::verdict::Route;
+
+const RED: &str = "🔴";
+const YELLOW: &str = "🟡";
+const UNVERIFIED: &str = "❓";
+const GLYPHS: [(&str, Level); 8] = [
+    (RED, Level::Blocker),
+    (YELLOW, Level::Major),
+    ("⬜", Level::Minor),
+    ("🟢", Level::Note),
+    (UNVERIFIED, Level::Note),
+    ("blocker", Level::Blocker),
+    ("major", Level::Major),
+    ("minor", Level::Minor),
+];
+const AXES: [&str; 10] = [
+    "inputs",
+    "authorization",
+    "query scope",
+    "exclusions and boundaries",
+    "deliberate non-exclusions",
+    "ordering, dedup and response shape",
+    "error paths",
+    "state transitions",
+    "concurrency and atomicity",
+    "security",
+];
+const CLOSING_WORDS: [&str; 6] =
+    ["fixed", "agreed, fixed", "answered", "withdrawn", "not a defect", "confirmed"];
+const CAP: usize = 3;
+const CAP_WHILE_RED: usize = 5;
+
+pub struct SpecSeal;
+
+/// A Verdict cell without its emphasis.
+fn plain(verdict: &str) -> String {
+    verdict.replace(['*', '_'], "").trim().to_lowercase()
+}
+
+fn opens_with(verdict: &str, words: &str) -> bool {
+    plain(verdict)
+        .strip_prefix(words)
+        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '?'))
+}
+
+/// `deferred` closes a finding only with a home.
+fn closes(verdict: &str) -> bool {
+    CLOSING_WORDS.iter().any(|words| opens_with(verdict, words))
+        || (opens_with(verdict, "deferred")
+            && plain(verdict)["deferred".len()..].contains(char::is_alphanumeric))
+}
+
+impl SpecSeal {
+    fn needs_a_fix(&self, finding: &ReviewFinding) -> bool {
+        self.level(finding) >= Some(Level::Major) && !closes(&finding.verdict)
+    }
+
+    fn check_findings(&self, review: &Review, case: &Case, objections: &mut Objections) {
+        let mut has_left_stage_one = false;
+        for (index, finding) in review.findings().iter().enumerate() {
+            let label = finding.label(index);
+            if finding.stage > 2 || (finding.stage == 1 && has_left_stage_one) {
+                objections.refuse("stage", format!("{label}: there are two stages, and the specification's (1) comes before quality (2); put it in order"));
+            }
+            has_left_stage_one |= finding.stage == 2;
+            if !self.needs_a_fix(finding) {
+                continue;
+            }
+            if finding.fix.is_empty() && finding.action.is_empty() && review.fixes.is_empty() {
+                objections.refuse(
+                    "fix",
+                    format!("{label} has no fix; add one that is ready to paste, or describe it"),
+                );
+            }
+            for (path, line) in finding.evidence_refs.iter().map(|place| Lines::split_off(place)) {
+                let fault = citations::fault(case.tree, &RepoPath::new(path), line);
+                fault
+                    .into_iter()
+                    .for_each(|fault| objections.refuse("citation", format!("{label}: {fault}")));
+            }
+        }
+    }
+}
+
+/// An axis that the review leaves out was not walked, which is not the same as passing.
+fn complete_axes(review: &mut Review, objections: &mut Objections) {
+    let key = |name: &str| {
+        name.to_lowercase()
+            .replace(" and ", "")
+            .replace("_and_", "")
+            .replace(|c: char| !c.is_alphanumeric(), "")
+    };
+    for axis in &review.axes {
+        objections.one_of(
+            "axes",
+            &format!("the status of the axis `{}`", axis.axis),
+            &axis.status,
+            &["pass", "finding", "unverified"],
+        );
+    }
+    let walked: HashSet<String> = review.axes.iter().map(|axis| key(&axis.axis)).collect();
+    let left_out = AXES.iter().filter(|name| !walked.contains(&key(name)));
+    review.axes.extend(left_out.map(|name| Axis {
+        axis: (*name).to_owned(),
+        status: "unverified".to_owned(),
+        note: "left out of the review".to_owned(),
+    }));
+    let unverified = review.axes.iter().filter(|axis| axis.status == "unverified").count();
+    if unverified > 0 {
+        objections.warn(format!(
+            "{unverified} of {} axes are recorded as {UNVERIFIED}, not as passed",
+            review.axes.len()
+        ));
+    }
+}
+
+impl Rules for SpecSeal {
+    fn read(&self, reply: &str, case: &Case, objections: &mut Objections) -> Option<Review> {
+        let review = report::read(reply, case, objections)?;
+        names::check(reply, case, objections);
+        Some(review)
+    }
+
+    fn severities(&self) -> &'static [(&'static str, Level)] {
+        &GLYPHS
+    }
+
+    fn citing(&self, finding: &ReviewFinding) -> Citing {
+        if self.needs_a_fix(finding) { Citing::Required } else { Citing::Free }
+    }
+
+    fn check(&self, review: &mut Review, case: &Case, objections: &mut Objections) {
+        self.check_findings(review, case, objections);
+        for path in review
+            .proof
+            .iter()
+            .map(|place| Lines::split_off(place).0)
+            .filter(|path| !case.tree.has_path_ending(path))
+        {
+            objections.refuse("proof", format!("the proof block names {path}, which is not in the tree; list only files that you opened"));
+        }
+        let expected = self.word(self.stated(review)).unwrap_or_default();
+        if !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected) {
+            objections.refuse("needs-a-fix", format!("the review says \"{}\", and its rows say \"{expected}\": only an open {RED} or {YELLOW} needs a fix", review.verdict));
+        }
+        if review.is_own_format {
+            return;
+        }
+        let texts = review
+            .findings()
+            .iter()
+            .flat_map(|finding| [&finding.claim, &finding.action, &finding.evidence])
+            .chain([&review.summary]);
+        names::check(&texts.map(String::as_str).collect::<Vec<_>>().join("\n"), case, objections);
+        complete_axes(review, objections);
+        // Numbers are for display, and run on across rounds.
+        let earlier = case
+            .history
+            .verdicts()
+            .flat_map(|record| record.findings())
+            .filter_map(|raised| raised.finding.id.parse::<usize>().ok());
+        let given = review.findings().iter().filter_map(|finding| finding.id.parse::<usize>().ok());
+        let mut last = earlier.chain(given).max().unwrap_or(0);
+        for finding in review
+            .promoted_findings
+            .iter_mut()
+            .flatten()
+            .filter(|finding| finding.id.is_empty() && self.level(finding) > Some(Level::Note))
+        {
+            last = last.saturating_add(1);
+            finding.id = last.to_string();
+        }
+    }
+
+    fn duty(&self, finding: &ReviewFinding, _is_new: bool) -> Duty {
+        if self.needs_a_fix(finding) { Duty::Fix } else { Duty::None }
+    }
+
+    fn stated(&self, review: &Review) -> Route {
+        let is_open = review.findings().iter().any(|finding| self.needs_a_fix(finding))
+            || review.prior_findings.iter().any(|answer| answer.status == "unresolved");
+        if is_open { Route::Fix } else { Route::Accept }
+    }
+
+    fn settle(
+        &self,
+        route: Route,
+        _review: Option<&Review>,
+        findings: &[Raised],
+        case: &Case,
+    ) -> Route {
+        let needed_a_fix = case
+            .history
+            .verdicts()
+            .filter(|record| record.rejects())
+            .map(|record| record.change_id.as_str());
+        let rounds = needed_a_fix.chain([case.change_id]).collect::<HashSet<_>>().len();
+        let is_red = findings
+            .iter()
+            .any(|raised| raised.duty == Duty::Fix && raised.level == Level::Blocker);
+        if route == Route::Fix
+            && !case.overridden
+            && rounds >= if is_red { CAP_WHILE_RED } else { CAP }
+        {
+            Route::Capped
+        } else {
+            route
+        }
+    }
+
+    fn word(&self, route: Route) -> Option<&'static str> {
+        match route {
+            Route::Accept => Some("Pass"),
+            Route::Fix => Some("Needs a fix"),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! Reading a Markdown report into the common review.
+
+use std::collections::HashSet;
+
+use super::{GLYPHS, RED, SpecSeal, UNVERIFIED, YELLOW, closes, opens_with};
+use crate::git::RepoPath;
+use crate::markdown;
+use crate::review::{Answer, Case, Lines, Objections, Review, ReviewFinding, Tracked};
+use crate::text;
+
+/// One row of the Verdicts table.
+struct Row<'a> {
+    line: &'a str,
+    /// The `#` cell, less its glyph.
+    id: String,
+    has_id_cell: bool,
+    finding: ReviewFinding,
+}
+
+/// `None` unless the reply has a Verdicts section.
+pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Review> {
+    let tables = markdown::sections(reply, |title| title.eq_ignore_ascii_case("Verdicts"));
+    let lines: Vec<(&str, Vec<String>)> =
+        tables.iter().flat_map(|span| markdown::table_rows(&reply[span.clone()])).collect();
+    tables.first()?;
+    if lines.is_empty() || markdown::fences(reply).iter().any(|fence| !fence.closed) {
+        objections.refuse(
+            "report",
+            "the report has no Verdicts table, or a fence that never closes; send it again, whole",
+        );
+    }
+    let rows: Vec<Row> = lines
+        .iter()
+        .filter(|(_, cells)| !is_header(cells))
+        .filter_map(|(line, cells)| Row::read(line, cells, objections))
+        .collect();
+    let mut review = Review {
+        verdict: needs_a_fix(reply, objections),
+        loses_a_record_or_crashes: field(reply, "Loses a record or crashes").unwrap_or_default(),
+        probes: table(reply, "Executed probes")
+            .map(|cells| (cell(&cells, 0), cell(&cells, 1)))
+            .collect(),
+        deferred: table(reply, "Deferred")
+            .map(|cells| (cell(&cells, 0), cell(&cells, 1), cell(&cells, 2)))
+            .collect(),
+        proof: proof(reply, objections),
+        ..Review::default()
+    };
+    let fixes = markdown::section(reply, "Paste-ready fixes").unwrap_or_default();
+    review.fixes =
+        markdown::fences(fixes).iter().map(|fence| fixes[fence.span.clone()].to_owned()).collect();
+    let is_described = fixes.lines().any(|line| {
+        !line.trim().is_empty() && !is_field(line) && !line.to_lowercase().starts_with("no")
+    });
+    let mut numbers = HashSet::new();
+    let mut findings = Vec::new();
+    for mut row in rows {
+        row.check_id(&mut numbers, objections);
+        if let Some(earlier) = row.answers(case) {
+            row.check_answer(objections);
+            let status = if closes(&row.finding.verdict) { "resolved" } else { "unresolved" };
+            review.prior_findings.push(Answer {
+                id: earlier.raised.id.clone(),
+                status: status.to_owned(),
+                ..Answer::default()
+            });
+            // Still open, it goes on as the finding that it was.
+            if !closes(&row.finding.verdict) {
+                continue;
+            }
+        }
+        row.check_carried_closure(objections);
+        if is_described && review.fixes.is_empty() && SpecSeal.needs_a_fix(&row.finding) {
+            row.finding.fix = fixes
+                .lines()
+                .filter(|line| !is_field(line))
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim()
+                .to_owned();
+        }
+        findings.push(row.finding);
+    }
+    review.promoted_findings = Some(findings);
+    Some(review)
+}
+
+fn is_header(cells: &[String]) -> bool {
+    cells.first().is_some_and(|cell| cell == "#")
+}
+
+fn cell(cells: &[String], index: usize) -> String {
+    cells.get(index).cloned().unwrap_or_default()
+}
+
+fn table<'a>(reply: &'a str, title: &str) -> impl Iterator<Item = Vec<String>> + 'a {
+    markdown::table_rows(markdown::section(reply, title).unwrap_or_default())
+        .into_iter()
+        .skip(1)
+        .map(|(_, cells)| cells)
+}
+
+fn is_field(line: &str) -> bool {
+    ["Needs a fix", "Loses a record or crashes"].iter().any(|name| value_of(line, name).is_some())
+}
+
+/// What follows `name` on a line of its own, or in a record's table of fields.
+fn value_of<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    let rest = line
+        .trim_start_matches(['|', '*', '-', ' '])
+        .strip_prefix(name)?
+        .trim_start_matches(['*', ' ']);
+    Some(rest.strip_prefix([':', '|'])?.trim_matches(['*', '|', ' ']))
+}
+
+fn field(reply: &str, name: &str) -> Option<String> {
+    markdown::lines(reply)
+        .iter()
+        .filter(|line| !line.fenced)
+        .rev()
+        .find_map(|line| value_of(line.text, name))
+        .map(str::to_owned)
+}
+
+/// A report that is cut short lacks its closing lines, and must not read as a pass.
+fn needs_a_fix(reply: &str, objections: &mut Objections) -> String {
+    if field(reply, "Loses a record or crashes").is_none() {
+        objections.refuse(
+            "report",
+            "the report has no line `Loses a record or crashes:`; add it, with yes or no",
+        );
+    }
+    match field(reply, "Needs a fix") {
+        Some(said) if opens_with(&said, "yes") => "Needs a fix".to_owned(),
+        Some(said) if opens_with(&said, "no") => "Pass".to_owned(),
+        _ => {
+            objections
+                .refuse("report", "the report has no line `Needs a fix:` with yes or no; add it");
+            String::new()
+        }
+    }
+}
+
+/// The files that the proof block names.
+fn proof(reply: &str, objections: &mut Objections) -> Vec<String> {
+    let section = markdown::sections(reply, |title| title.to_lowercase().starts_with("proof"))
+        .pop()
+        .map(|span| &reply[span]);
+    let Some(block) = section.or_else(|| reply.rfind("📋").map(|at| &reply[at..])) else {
+        // A round record has the report's tables, and no proof block.
+        if !reply.lines().any(|line| value_of(line, "Target SHA").is_some()) {
+            objections.refuse(
+                "proof",
+                "the report has no proof block; end it with the files that you opened",
+            );
+        }
+        return Vec::new();
+    };
+    let mut files = Vec::new();
+    for line in
+        block.lines().filter(|line| !line.contains("none —") && !line.contains("NAME NOT IN TREE"))
+    {
+        let is_listing =
+            ["· spec:", "· compared:"].iter().any(|label| line.trim_start().starts_with(label));
+        let words: Vec<&str> = if is_listing {
+            line.split([' ', ';', '`', '(', ')']).collect()
+        } else {
+            markdown::code_spans(line).collect()
+        };
+        files.extend(
+            words
+                .into_iter()
+                .map(|word| word.trim_end_matches([',', '.']))
+                .filter(|word| is_path(word))
+                .map(str::to_owned),
+        );
+    }
+    files
+}
+
+/// A word with an extension, and with a folder or a line unless that extension is a common one.
+fn is_path(word: &str) -> bool {
+    let (path, line) = Lines::split_off(word);
+    let extension = path
+        .rsplit_once('.')
+        .filter(|(stem, _)| !stem.is_empty())
+        .map_or("", |(_, extension)| extension);
+    let is_common =
+        ["md", "py", "rs", "js", "ts", "go", "sh", "json", "yml", "yaml", "toml", "txt"]
+            .contains(&extension);
+    let is_plain = !path.starts_with(['/', '~'])
+        && path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    is_plain
+        && extension.chars().all(|c| c.is_ascii_alphabetic())
+        && !extension.is_empty()
+        && (is_common || line.is_some() || path.contains('/'))
+}
+
+/// The places in a Location cell: what is in backticks, or else the words that are paths.
+fn places(cell: &str) -> Vec<&str> {
+    let is_place = |word: &&str| {
+        !word.contains(' ')
+            && !word.starts_with(':')
+            && (word.contains(['/', '.']) || Lines::split_off(word).1.is_some())
+    };
+    let words: Vec<&str> = if cell.contains('`') {
+        markdown::code_spans(cell).collect()
+    } else {
+        cell.split_whitespace().map(|word| word.trim_end_matches([',', ';'])).collect()
+    };
+    // `path#unit` and `path::test` name a part of a file.
+    words
+        .into_iter()
+        .filter(is_place)
+        .filter_map(|place| place.split('#').next()?.split("::").next())
+        .collect()
+}
+
+impl<'a> Row<'a> {
+    fn read(line: &'a str, cells: &[String], objections: &mut Objections) -> Option<Row<'a>> {
+        let [id_cell, claim, location, verdict, grounds @ ..] = cells else {
+            objections.refuse(
+                "report",
+                format!(
+                    "a row lacks some of #, Finding, Location, Verdict and Grounds: {}",
+                    text::clipped(line, 200)
+                ),
+            );
+            return None;
+        };
+        let glyphs = || GLYPHS[..5].iter().map(|(glyph, _)| *glyph);
+        let leading = |cell: &str| {
+            glyphs().find(|glyph| cell.trim_start_matches(['*', ' ']).starts_with(glyph))
+        };
+        let first_in = |cell: &str| {
+            glyphs()
+                .filter_map(|glyph| Some((cell.find(glyph)?, glyph)))
+                .min()
+                .map(|(_, glyph)| glyph)
+        };
+        let bare = |cell: &str| {
+            leading(cell)
+                .map_or(cell.to_owned(), |glyph| cell.replacen(glyph, "", 1))
+                .replace('\u{fe0f}', "")
+                .trim()
+                .to_owned()
+        };
+        let id = bare(id_cell).trim_matches(['*', ' ']).to_owned();
+        let is_numbered = id.parse::<usize>().is_ok();
+        // A numbered row with no glyph is owed an answer like any other.
+        let unmarked = if is_numbered && !closes(verdict) {
+            YELLOW
+        } else if closes(verdict) {
+            "🟢"
+        } else {
+            UNVERIFIED
+        };
+        let places = places(location);
+        let (file, lines) = places.first().map(|place| Lines::split_off(place)).unzip();
+        let finding = ReviewFinding {
+            id: if is_numbered { id.clone() } else { String::new() },
+            severity: leading(id_cell)
+                .or_else(|| first_in(claim).filter(|_| is_numbered || leading(claim).is_some()))
+                .unwrap_or(unmarked)
+                .to_owned(),
+            claim: bare(claim),
+            file: file.map(RepoPath::new),
+            line: lines.flatten(),
+            evidence_refs: places.iter().skip(1).map(|place| (*place).to_owned()).collect(),
+            verdict: verdict.clone(),
+            evidence: grounds.join("|"),
+            ..ReviewFinding::default()
+        };
+        Some(Row { line, id, has_id_cell: !id_cell.is_empty(), finding })
+    }
+
+    fn refuse(&self, rule: &'static str, problem: &str, objections: &mut Objections) {
+        objections.refuse(rule, format!("{problem}: {}", text::clipped(self.line, 300)));
+    }
+
+    fn check_id(&self, numbers: &mut HashSet<String>, objections: &mut Objections) {
+        let is_owed = [RED, YELLOW].contains(&self.finding.severity.as_str())
+            || opens_with(&self.finding.verdict, "open");
+        let problem = match self.finding.id.is_empty() {
+            _ if !self.has_id_cell => "the # cell is empty; write a number, or the row's glyph",
+            true if self.id.contains(|c: char| c.is_ascii_digit()) => "an id is a bare integer",
+            true if is_owed => "a row that is open, or is 🔴 or 🟡, needs a number",
+            false if !numbers.insert(self.id.clone()) => "two rows have this number",
+            _ => return,
+        };
+        self.refuse("finding-id", problem, objections);
+    }
+
+    /// The round and the number of the earlier finding that the Finding cell names.
+    fn mention(&self) -> Option<(usize, Option<usize>)> {
+        let claim = self.finding.claim.to_lowercase().replace('’', "'");
+        let leading_number = |text: &str| {
+            text.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        };
+        let (round, rest) =
+            claim.trim_start_matches('*').strip_prefix("round ")?.split_once("'s ")?;
+        let after_word = rest
+            .split_once("finding")
+            .filter(|(before, _)| before.len() < 20)
+            .map(|(_, after)| after);
+        let after_glyph = rest.trim_start_matches(|c: char| !c.is_ascii());
+        let number = after_word.and_then(leading_number).or_else(|| leading_number(after_glyph));
+        Some((round.parse().ok()?, number)).filter(|_| after_word.is_some() || number.is_some())
+    }
+
+    /// The open finding that this row is about: by number, or else by place.
+    fn answers<'b>(&self, case: &'b Case) -> Option<&'b Tracked> {
+        let open = || case.tracked.iter().filter(|tracked| tracked.is_open);
+        let is_here = |tracked: &&Tracked| {
+            self.finding.file.is_some() && tracked.raised.finding.file == self.finding.file
+        };
+        let is_at_line = |tracked: &&Tracked| {
+            is_here(tracked) && tracked.has_been_at(&self.finding.file, self.finding.line)
+        };
+        let Some((round, number)) = self.mention() else {
+            let same_number = |tracked: &&Tracked| {
+                !self.finding.id.is_empty() && tracked.raised.finding.id == self.finding.id
+            };
+            let is_closure =
+                self.finding.id.is_empty() && opens_with(&self.finding.verdict, "confirmed");
+            return open().filter(is_at_line).find(|tracked| same_number(tracked) || is_closure);
+        };
+        let of_round = || open().filter(move |tracked| tracked.raised.round == round);
+        match number {
+            Some(number) => {
+                of_round().find(|tracked| tracked.raised.finding.id == number.to_string())
+            }
+            None => of_round()
+                .find(is_at_line)
+                .or_else(|| only(of_round().filter(is_here)))
+                .or_else(|| only(of_round())),
+        }
+    }
+
+    fn check_answer(&self, objections: &mut Objections) {
+        if self.finding.evidence.trim().is_empty() {
+            self.refuse(
+                "grounds",
+                "an earlier finding is answered on this round's grounds; fill in the Grounds cell",
+                objections,
+            );
+        }
+    }
+
+    fn check_carried_closure(&self, objections: &mut Objections) {
+        let verdict = &self.finding.verdict;
+        let says_fixed = opens_with(verdict, "fixed") || opens_with(verdict, "agreed, fixed");
+        let is_carried = self.mention().is_some() && closes(verdict);
+        if is_carried && (says_fixed || !self.finding.id.is_empty() || self.line.contains(RED)) {
+            self.refuse(
+                "carried-closure",
+                "a carried closure has no number, says `confirmed`, and has no 🔴",
+                objections,
+            );
+        }
+    }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}

@@ -1,0 +1,137 @@
+//! The state of a range and of a push, as text.
+
+use anstyle::Style;
+
+use super::View;
+use super::page::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
+use crate::git;
+use crate::hooks::{Gate, Pushed};
+use crate::status::{State, Status};
+use crate::text::{clipped, count, some_of};
+
+/// A push names at most this many items and files; `status` has them all.
+const MOST_IN_A_PUSH: usize = 10;
+
+fn style(state: State) -> Style {
+    match state {
+        State::Rejected => BAD,
+        State::Passed | State::Empty => GOOD,
+        _ => WARN,
+    }
+}
+
+fn extent(status: &Status) -> String {
+    format!(
+        "{} in {} since {}",
+        count(status.files, "file"),
+        count(status.commits, "commit"),
+        status.base_ref
+    )
+}
+
+fn items(status: &Status, most: usize, page: &mut Page) {
+    for item in status.items.iter().take(most) {
+        page.row(&[
+            (PLAIN, "  "),
+            (style(item.state), &format!("{:10}", item.state)),
+            (STRONG, &format!("  {}  ", item.item)),
+            (PLAIN, &clipped(&item.title, 60)),
+        ]);
+        let overridden = item
+            .overridden
+            .as_ref()
+            .map(|reason| format!("; override: {reason}"))
+            .unwrap_or_default();
+        page.labelled(
+            PLAIN,
+            &" ".repeat(13),
+            format_args!(
+                "{}, {}; {}{overridden}",
+                count(item.files.len(), "file"),
+                count(item.open_findings, "open finding"),
+                item.reason
+            ),
+        );
+    }
+    if status.items.len() > most {
+        page.styled(
+            FAINT,
+            format_args!(
+                "and {} more, which `git review-brief status` lists",
+                status.items.len() - most
+            ),
+        );
+    }
+}
+
+impl View for Status {
+    const SCHEMA: &'static str = "status";
+
+    fn write(&self, page: &mut Page) {
+        page.row(&[
+            (style(self.state).bold(), &self.state.to_string()),
+            (PLAIN, &format!(" — {}", extent(self))),
+        ]);
+        items(self, usize::MAX, page);
+        if !self.uncovered.is_empty() {
+            page.heading("Not covered by a pass", count(self.uncovered.len(), "file"));
+        }
+        for file in &self.uncovered {
+            page.row(&[
+                (PLAIN, &format!("  {}  ", file.path)),
+                (FAINT, &some_of(file.commits.iter().map(git::short), 5)),
+            ]);
+        }
+    }
+}
+
+pub fn gate(gate: &Gate, colour: bool) -> String {
+    let mut page = Page::new(colour);
+    gate.branches.iter().for_each(|pushed| branch(pushed, &mut page));
+    if let Some(remote) = &gate.unpublished {
+        page.labelled(
+            STRONG,
+            "review-brief:",
+            format_args!("some verdicts are unpublished; run: git review-brief sync {remote}"),
+        );
+    }
+    if gate.branches.iter().any(Pushed::is_blocked) {
+        page.labelled(
+            BAD.bold(),
+            "review-brief:",
+            "push refused, because push = \"require\" (`git push --no-verify` skips this check)",
+        );
+    }
+    page.finish()
+}
+
+fn branch(pushed: &Pushed, page: &mut Page) {
+    let next = match &pushed.status {
+        Err(error) => {
+            page.labelled(
+                STRONG,
+                "review-brief:",
+                format_args!("{}: NOT CHECKED: {error}", pushed.branch),
+            );
+            &error.next
+        }
+        Ok(status) => {
+            page.row(&[
+                (STRONG, "review-brief:"),
+                (PLAIN, &format!(" {}: ", pushed.branch)),
+                (style(status.state), &status.state.to_string()),
+                (FAINT, &format!(" — {}", extent(status))),
+            ]);
+            items(status, MOST_IN_A_PUSH, page);
+            if !status.uncovered.is_empty() {
+                page.line(format_args!(
+                    "not covered: {}",
+                    some_of(status.uncovered.iter().map(|file| &file.path), 5)
+                ));
+            }
+            status.warnings.iter().for_each(|warning| page.styled(WARN, warning));
+            &status.next
+        }
+    };
+    next.iter().take(MOST_IN_A_PUSH).for_each(|next| page.command("  next: ", next));
+}

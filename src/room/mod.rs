@@ -1,0 +1,128 @@
+//! A clean room: a repository that holds the change and not the account. It is no sandbox.
+
+mod layers;
+mod reviewer;
+mod run;
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use run::{Launch, run};
+
+use crate::brief::Reach;
+use crate::change::{Change, ROOM_MARK, visible};
+use crate::error::{Next, Result};
+use crate::git::{Edits, Git, Overlay, Scratch};
+use crate::ledger::Kept;
+use crate::session::{Session, Showing};
+use crate::{disk, render};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Room {
+    pub bead: String,
+    pub change_id: String,
+    pub path: PathBuf,
+    /// The brief, which is not tracked there.
+    pub brief: PathBuf,
+    /// The command that records a verdict on what the room shows.
+    #[serde(skip)]
+    pub verdict: Next,
+}
+
+impl Room {
+    /// Builds the room in `folder`, and pins the change in the source repository.
+    pub fn build(session: &Session, folder: &Path, showing: Showing) -> Result<Room> {
+        let was_there = folder.exists();
+        disk::claim_empty(folder)?;
+        let folder = fs_err::canonicalize(folder)?;
+        Room::furnish(session, &folder, showing).inspect_err(|_| {
+            // Half a room would read as a whole one.
+            let _ = fs_err::remove_dir_all(&folder)
+                .and_then(|()| if was_there { fs_err::create_dir(&folder) } else { Ok(()) });
+        })
+    }
+
+    fn furnish(session: &Session, folder: &Path, showing: Showing) -> Result<Room> {
+        let change = session.measured()?;
+        let brief = session.brief(showing)?;
+        session.keep(&Kept::pinned(&change.id))?;
+        let [base, changed] = trees(session, change)?;
+        Scratch::new(&change.repo)?.check_out(folder, &[("base", base), ("change", changed)])?;
+
+        // It names no path, branch or ref of the source: the pin has all that a verdict needs.
+        let item = (session.item.kind != crate::item::Kind::Branch).then_some(&session.item.id);
+        let verdict = Next::ours("record the verdict, outside the room", ["verdict"])
+            .with(item)
+            .with(item.is_none().then_some("--no-item"))
+            .with(["--change", &change.id, "-F", "-"]);
+        let mut next = vec![Next::new("read the change", ["git", "diff", "base", "change"])];
+        next.extend((showing.reach == Reach::Room).then(|| verdict.clone()));
+        let names = ["REVIEW_BRIEF.md", "REVIEW_BRIEF.of-this-change.md"]
+            .into_iter()
+            .map(str::to_owned)
+            .chain((2..).map(|n| format!("REVIEW_BRIEF.{n}.md")));
+        let name = names
+            .into_iter()
+            .find(|name| folder.join(name).symlink_metadata().is_err())
+            .unwrap_or_default();
+        fs_err::write(folder.join(&name), render::plain(&brief, &next))?;
+        fs_err::create_dir_all(folder.join(".git/info"))?;
+        fs_err::write(folder.join(".git/info/exclude"), format!("/{name}\n"))?;
+        fs_err::write(folder.join(ROOM_MARK), verdict.command_line() + "\n")?;
+        Ok(Room {
+            bead: session.item.id.clone(),
+            change_id: change.id.clone(),
+            brief: folder.join(name),
+            path: folder.to_owned(),
+            verdict,
+        })
+    }
+
+    /// Whether a tracked file differs from what was checked out.
+    fn was_edited(&self) -> bool {
+        Git::isolated(
+            &self.path,
+            [
+                "-c",
+                "core.fsmonitor=false",
+                "diff",
+                "--quiet",
+                "--no-ext-diff",
+                "--no-textconv",
+                "change",
+                "--",
+            ],
+        )
+        .run()
+        .is_err()
+    }
+}
+
+/// The base and the change with the account taken out, and the base's agent instructions in both.
+fn trees(session: &Session, change: &Change) -> Result<[Edits; 2]> {
+    let (repo, account) = (&change.repo, &session.project.account);
+    let mut unchanged = Overlay::new();
+    for (path, entry) in
+        change.after.all()?.into_iter().filter(|(path, _)| change.file(path).is_none())
+    {
+        let shown = visible(repo, account, &path, Some(entry))?.map(|visible| visible.shown);
+        if shown != Some(entry) || change.overlay.contains_key(&path) {
+            unchanged.insert(path, shown);
+        }
+    }
+    let (mut before, mut after) = (unchanged.clone(), unchanged);
+    for file in &change.files {
+        let (old, new) = (file.old.map(|side| side.shown), file.new.map(|side| side.shown));
+        // Where only account changed, even the count of blanked lines would be a difference.
+        before.insert(file.path().clone(), if file.measure.is_some() { old } else { new });
+        after.insert(
+            file.path().clone(),
+            if account.is_instruction(file.path()) { old } else { new },
+        );
+    }
+    // Both start from the base, so that nothing of head is there unless it is listed above.
+    let tree = repo.tree_of(change.base)?;
+    Ok([before, after].map(|overlay| Edits { tree, overlay }))
+}

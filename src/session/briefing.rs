@@ -1,0 +1,289 @@
+//! Gathering what the brief is assembled from.
+
+use std::collections::HashMap;
+
+use super::Session;
+use crate::brief::{
+    Brief, BriefInput, Covered, Details, DocumentState, Reach, ScenarioSearch, assemble_brief,
+};
+use crate::change::{Change, ChangedFile};
+use crate::error::{Error, Next, Result};
+use crate::finding::{Finding, Kind as FindingKind};
+use crate::git::{Files, RepoPath};
+use crate::item::{Kind, mentions};
+use crate::review::Tracked;
+use crate::spec::{self, Beadloom, Suite, WorkItem};
+use crate::{settings, text};
+
+/// How a brief is shown.
+#[derive(Clone, Copy, Default)]
+pub struct Showing {
+    pub patch: bool,
+    pub blind: bool,
+    pub reach: Reach,
+    pub has_ask: bool,
+}
+
+impl Session {
+    /// The files under review; where there is no change, those that can be read.
+    pub(super) fn files(&self) -> &Files {
+        self.change.as_ref().map_or(self.project.span.newest(), |change| &change.after)
+    }
+
+    pub fn brief(&self, showing: Showing) -> Result<Brief> {
+        let (item, project, change) = (&self.item, &self.project, self.change.as_ref().ok());
+        let nodes = self.nodes.get_or_try_init(|| project.nodes())?;
+        let work_item = self.work_item()?;
+        let changed = change.map(|change| self.listing(change)).transpose()?;
+        let mut input = BriefInput {
+            bead: item.id.clone(),
+            title: item.wording.title.clone(),
+            description: item.wording.description.clone(),
+            criteria: item.wording.criteria.clone(),
+            nodes: nodes.at_base.clone(),
+            base_ref: project
+                .span
+                .window
+                .as_ref()
+                .map(|window| window.base_ref.clone())
+                .ok()
+                .or(self.request.since.clone())
+                .unwrap_or_default(),
+            reachability: self.reachability(showing, work_item.as_ref())?,
+            scope_is_optional: !matches!(item.kind, Kind::Bead | Kind::Document)
+                || item.ticket.is_some(),
+            scenarios_are_optional: item.kind != Kind::Bead,
+            findings: item.all().flat_map(|item| item.findings.clone()).collect(),
+            excuse: project.settings.excuse.clone(),
+            details: self.details(showing, changed.as_deref())?,
+            changed,
+            ..BriefInput::default()
+        };
+        item.all().for_each(|item| input.declared.extend(&item.declared));
+        input.findings.extend(project.unreadable.iter().chain(&nodes.unreadable).map(unreadable));
+        input.findings.extend(
+            self.history()?
+                .damaged
+                .iter()
+                .map(|line| FindingKind::UnreadableInput.because(&line.problem)),
+        );
+        self.add_rule_edits(&mut input)?;
+        self.add_scenarios(&mut input)?;
+        self.add_documents(&mut input, work_item.as_ref())?;
+        Ok(assemble_brief(input))
+    }
+
+    fn work_item(&self) -> Result<Option<WorkItem>> {
+        let folders = &self.project.account.work_items;
+        let Some(key) = &self.request.work_item else {
+            return self
+                .project
+                .branch
+                .as_ref()
+                .map_or(Ok(None), |branch| WorkItem::named(self.files(), folders, branch));
+        };
+        let missing = || {
+            Error::new(format!(
+                "--work-item {key} names no folder of Markdown files in {}; see the work_items setting",
+                text::joined(folders)
+            ))
+        };
+        WorkItem::named(self.files(), folders, key)?.ok_or_else(missing).map(Some)
+    }
+
+    /// The change list, with the beads whose commits touched each file.
+    fn listing(&self, change: &Change) -> Result<Vec<ChangedFile>> {
+        let mut touched: HashMap<RepoPath, Vec<String>> = HashMap::new();
+        for commit in self.project.span.commits.iter().filter(|commit| commit.parents.len() < 2) {
+            let mut beads = mentions::in_commit(&self.project.tracker, commit)?;
+            beads.extend(
+                self.item
+                    .all()
+                    .filter(|item| {
+                        item.kind == Kind::Bead
+                            && mentions::words(&commit.message).any(|word| word == item.id)
+                    })
+                    .map(|item| item.id.clone()),
+            );
+            for delta in
+                if beads.is_empty() { Vec::new() } else { change.repo.changed_by(commit)? }
+            {
+                touched.entry(delta.path).or_default().extend(beads.iter().cloned());
+            }
+        }
+        let mut listing = change.listing()?;
+        for file in &mut listing {
+            file.beads =
+                file.paths().filter_map(|path| touched.get(path)).flatten().cloned().collect();
+            file.beads.sort();
+            file.beads.dedup();
+        }
+        Ok(listing)
+    }
+
+    fn details(&self, showing: Showing, listing: Option<&[ChangedFile]>) -> Result<Details> {
+        let (item, span) = (&self.item, &self.project.span);
+        let covered = |item: &crate::item::Item| Covered {
+            bead: item.id.clone(),
+            title: item.wording.title.clone(),
+            assignment: item.wording.text(),
+            criteria: item.wording.criteria.clone(),
+        };
+        let mut details = Details {
+            source: item.source.clone(),
+            protocol: self.protocol.to_string(),
+            plan: item.plan.clone(),
+            reviews: item.covers.iter().map(covered).collect(),
+            file_scope: item.ticket.as_ref().map(|ticket| ticket.scope.clone()),
+            unmeasured_reason: self.change.as_ref().err().map(Error::to_string),
+            round: self.history()?.round_of(self.change.as_ref().map_or("", |change| &change.id)),
+            checks: self.check_states()?,
+            open_findings: self.tracked()?.iter().filter_map(Tracked::as_open).collect(),
+            withheld: item.account.summary.clone(),
+            ..Details::default()
+        };
+        details.withheld.extend((!item.covers.is_empty()).then(|| {
+            format!("the accounts of the {} under review", text::count(item.covers.len(), "bead"))
+        }));
+        let (Ok(change), Some(listing)) = (&self.change, listing) else { return Ok(details) };
+        details.base = Some(change.base.to_string());
+        details.head = Some(change.head.to_string());
+        details.base_reason = span.window.as_ref().ok().map(|window| window.reason.clone());
+        details.commits = span.commits.len();
+        details.includes_uncommitted = span.with_uncommitted;
+        details.change_id = Some(change.id.clone());
+        details.left_out = change.left_out.clone();
+        details.mutation = self.history()?.mutation(&change.id).cloned();
+        details.since_last_review = self.since_last_review(change, showing.patch)?;
+        if showing.patch {
+            let patch = change.patch(listing.iter())?;
+            (details.patch, details.not_shown) = (Some(text::lossy(&patch.text)), patch.not_shown);
+        } else if showing.reach != Reach::Repository {
+            let edits: Vec<&ChangedFile> = listing
+                .iter()
+                .filter(|file| file.paths().any(|path| self.project.account.is_instruction(path)))
+                .collect();
+            details.instructions_patch = (!edits.is_empty())
+                .then(|| change.patch(edits.into_iter()))
+                .transpose()?
+                .map(|patch| text::lossy(&patch.text));
+        }
+        Ok(details)
+    }
+
+    fn add_rule_edits(&self, input: &mut BriefInput) -> Result<()> {
+        let is_rule = |path: &&RepoPath| {
+            path.matches(settings::FILE)
+                || path.name() == ".gitattributes"
+                || Beadloom::governs(path)
+        };
+        let edited: Vec<&RepoPath> = self
+            .change
+            .iter()
+            .flat_map(|change| &change.files)
+            .map(|file| file.path())
+            .filter(is_rule)
+            .collect();
+        if edited.is_empty() {
+            return Ok(());
+        }
+        let applied = match self.project.settings_from_base
+            || !edited.iter().any(|path| path.matches(settings::FILE))
+        {
+            true => "this brief follows the base's rules",
+            false => "the base has no settings to follow, so this brief follows the change's",
+        };
+        input.findings.push(
+            FindingKind::RulesEdited.because(format!("{}; {applied}", text::some_of(edited, 10))),
+        );
+        let mut broken = Vec::new();
+        input.nodes_after_change = Beadloom(self.files()).nodes(self.files(), &mut broken)?;
+        match self
+            .files()
+            .text(&RepoPath::new(settings::FILE))
+            .and_then(|text| settings::Settings::parse(&text.unwrap_or_default()))
+        {
+            Ok(settings) => input.nodes_after_change.extend(settings.nodes),
+            Err(error) => broken.push(error),
+        }
+        input.findings.extend(broken.iter().map(unreadable));
+        Ok(())
+    }
+
+    fn add_scenarios(&self, input: &mut BriefInput) -> Result<()> {
+        if self.item.kind != Kind::Bead {
+            return Ok(());
+        }
+        let from_beadloom = || {
+            self.project
+                .beadloom()
+                .scenarios()
+                .map_err(|error| input.findings.push(unreadable(&error)))
+                .ok()?
+        };
+        let glob = self
+            .project
+            .settings
+            .scenarios
+            .clone()
+            .or_else(from_beadloom)
+            .unwrap_or_else(|| spec::DEFAULT_SCENARIOS.to_owned());
+        let suite = Suite::search(
+            self.files(),
+            &glob,
+            &self.item.all().map(|item| item.id.as_str()).collect::<Vec<_>>(),
+        )?;
+        input.findings.extend(suite.unreadable.iter().map(unreadable));
+        input.details.scenario_search = Some(ScenarioSearch { glob, files: suite.files });
+        input.scenarios = suite.bound;
+        Ok(())
+    }
+
+    fn add_documents(&self, input: &mut BriefInput, work_item: Option<&WorkItem>) -> Result<()> {
+        let account = &self.project.account;
+        let planned =
+            work_item.iter().flat_map(|work_item| &work_item.documents).chain(&self.item.documents);
+        input.planning = planned
+            .filter(|path| account.by_path(path).is_none())
+            .map(|path| (path.parent().name().into_owned(), path.to_string()))
+            .collect();
+        for document in
+            input.nodes.iter().chain(&input.nodes_after_change).flat_map(|node| &node.docs)
+        {
+            let state = match RepoPath::normalized(document) {
+                Some(path) if account.by_path(&path).is_some() => DocumentState::Withheld,
+                Some(path)
+                    if self.files().exists(&path)? || !self.files().children(&path)?.is_empty() =>
+                {
+                    continue;
+                }
+                _ => DocumentState::Missing,
+            };
+            input.unavailable.insert(document.clone(), state);
+        }
+        Ok(())
+    }
+
+    /// What to run after reading the brief.
+    pub fn after_brief(&self, brief: &Brief) -> Result<Vec<Next>> {
+        let change = match &self.change {
+            Ok(change) => change,
+            Err(why) => return Ok(why.next.clone()),
+        };
+        let mut next = self.better_windows(change)?;
+        if change.is_empty() {
+            return Ok(next);
+        }
+        next.extend(brief.details.patch.is_none().then(|| self.next("read the change", "diff")));
+        next.extend(self.verify_first()?);
+        let why =
+            "record your verdict: open it with REVIEW PASSED:, REVIEW ISSUES: or REVIEW FINDINGS:";
+        next.push(self.next(why, "verdict").with(["--change", &change.id, "-F", "-"]));
+        next.push(self.next("then read the author's account", "show").with(["--release"]));
+        Ok(next)
+    }
+}
+
+fn unreadable(error: &Error) -> Finding {
+    FindingKind::UnreadableInput.because(error)
+}

@@ -1,0 +1,242 @@
+//! One item and one change, read from the repository and handed to the pure modules.
+
+mod briefing;
+mod checks;
+mod earlier;
+mod head;
+mod log;
+mod project;
+mod reaching;
+mod recording;
+mod releasing;
+mod request;
+mod reviewed;
+mod windows;
+mod writing;
+
+use std::rc::Rc;
+
+use once_cell::unsync::OnceCell;
+
+pub use briefing::Showing;
+pub use head::{Head, Trunk};
+pub use log::{Log, Progress};
+pub use project::Project;
+pub use recording::{Submission, Verdict, submit};
+pub use request::Request;
+
+use crate::change::{Change, Span, Unwanted, Window, Work};
+use crate::error::{Context, Error, Next, Result};
+use crate::git::{Oid, Repo, RepoPath, Stage, Status};
+use crate::item::{Handing, Item, Kind};
+use crate::ledger::{Kept, Ledger, Pin};
+use crate::review::{Assignment, History};
+use crate::settings::Protocol;
+
+pub struct Session {
+    pub request: Request,
+    pub project: Project,
+    pub item: Item,
+    /// The error says why it could not be measured.
+    pub change: Result<Change>,
+    pub protocol: Protocol,
+    pub warnings: Vec<String>,
+    ledger: OnceCell<Ledger>,
+    history: OnceCell<History>,
+    nodes: OnceCell<project::Nodes>,
+}
+
+impl Session {
+    pub fn open(request: &Request) -> Result<Session> {
+        let status = request.head.is_none().then(Status::start);
+        let mut project = Project::open(request)?;
+        project.tracker.read_ahead();
+        // All that does not need the item is read while the export is.
+        let mut nodes = OnceCell::new();
+        if request.wants_scope_map {
+            nodes.set(project.nodes()?).ok();
+        }
+        let work = project.read_work(request, status);
+        let measure = |project: &Project| project.measure(work.as_ref().map_err(Error::clone)?);
+        let mut change = measure(&project);
+        let mut item = project.item(request)?;
+        let mut warnings = Vec::new();
+        if let Some(window) = project.baseline_window(request, &item, &mut warnings) {
+            project = project.with_window(window, request)?;
+            (change, item, nodes) = (measure(&project), project.item(request)?, OnceCell::new());
+        }
+        Ok(Session { warnings, nodes, ..Session::new(request, project, item, change) })
+    }
+
+    /// The change that `room` or `run` pinned, whatever has happened to the work since.
+    pub fn pinned(request: &Request, change_id: &str) -> Result<Option<Session>> {
+        let repo = Rc::new(Repo::discover()?);
+        let Some((pin, stored, head)) = Kept::pinned(change_id).read(&repo) else {
+            return Ok(None);
+        };
+        let base = Oid::from_hex(pin.base.as_bytes()).context("the pin is damaged")?;
+        let window = Window { base, head, base_ref: pin.base.clone(), reason: "pinned".to_owned() };
+        let project =
+            Project::new(Span::new(&repo, Some(head), Ok(window), false)?, None, request)?;
+        let item = match &request.item {
+            None if pin.no_item => Item::branch(&pin.item),
+            None => project.reader(request.handing()).recorded(&pin.item)?,
+            Some(_) => project.item(request)?,
+        };
+        let change = project.measure(&Work::stored(&repo, head, stored)?)?;
+        let request =
+            Request { protocol: request.protocol.or(Some(pin.protocol)), ..request.clone() };
+        Ok((change.id == change_id).then(|| Session::new(&request, project, item, Ok(change))))
+    }
+
+    fn new(request: &Request, project: Project, mut item: Item, change: Result<Change>) -> Session {
+        let is_dirty_export = |file: &crate::change::File| {
+            file.stage != Stage::Committed
+                && file.path().name().ends_with(".jsonl")
+                && file.holds_account()
+        };
+        if change.as_ref().is_ok_and(|change| change.files.iter().any(is_dirty_export)) {
+            project.reader(Handing::Glance).add_uncommitted_account(&mut item);
+        }
+        Session {
+            protocol: request.protocol.or(item.protocol).unwrap_or(project.settings.protocol),
+            request: request.clone(),
+            warnings: Vec::new(),
+            ledger: OnceCell::new(),
+            history: OnceCell::new(),
+            nodes: OnceCell::new(),
+            project,
+            item,
+            change,
+        }
+    }
+
+    /// The change, for a command that cannot do without it.
+    pub fn measured(&self) -> Result<&Change> {
+        self.change
+            .as_ref()
+            .map_err(|why| Error { message: format!("unmeasured-change: {why}"), ..why.clone() })
+    }
+
+    /// The uncommitted work, read again.
+    pub fn work_now(&self) -> Result<Work> {
+        self.project.read_work(&self.request, Some(Status::start()))
+    }
+
+    /// `None` outside a repository.
+    pub fn ledger(&self) -> Result<Option<&Ledger>> {
+        self.project
+            .span
+            .repo
+            .as_ref()
+            .map(|repo| self.ledger.get_or_try_init(|| Ledger::open(repo)))
+            .transpose()
+    }
+
+    pub fn history(&self) -> Result<&History> {
+        self.history.get_or_try_init(|| {
+            self.ledger()?
+                .map_or_else(|| Ok(History::default()), |ledger| ledger.history(&self.item.id))
+        })
+    }
+
+    /// One of our commands, for this item and this window.
+    pub fn next(&self, why: &str, command: &str) -> Next {
+        let item = (self.item.kind != Kind::Branch).then(|| self.item.id.clone());
+        let item = item.map(|id| if id.starts_with('-') { format!("./{id}") } else { id });
+        Next::ours(why, [command]).with(item).with(self.request.flags())
+    }
+
+    /// Keeps the change's tree under `kept`.
+    pub fn keep(&self, kept: &Kept) -> Result<()> {
+        let change = self.measured()?;
+        let mut overlay = change.overlay.clone();
+        overlay.retain(|path: &RepoPath, _| self.project.account.by_path(path).is_none());
+        let pin = Pin {
+            change_id: change.id.clone(),
+            base: change.base.to_string(),
+            item: self.item.id.clone(),
+            no_item: self.item.kind == Kind::Branch,
+            protocol: self.protocol,
+            assignment: self.assignment(),
+        };
+        kept.write(change, &overlay, &pin)
+    }
+
+    fn assignment(&self) -> std::collections::BTreeMap<String, Assignment> {
+        let assigned = self.item.all().filter(|item| item.kind != Kind::Branch);
+        assigned
+            .map(|item| {
+                (
+                    item.id.clone(),
+                    Assignment { briefed: item.wording.hash(), head: item.head_wording.clone() },
+                )
+            })
+            .collect()
+    }
+}
+
+impl Project {
+    fn read_work(&self, request: &Request, status: Option<Status>) -> Result<Work> {
+        match (&self.span.repo, status) {
+            (Some(repo), Some(status))
+                if self.span.with_uncommitted && self.span.window.is_ok() =>
+            {
+                let paths = request
+                    .exclude
+                    .iter()
+                    .filter_map(|path| {
+                        self.paths_for(path.as_bytes())
+                            .into_iter()
+                            .find(|path| self.is_on_disk(path))
+                    })
+                    .collect();
+                Work::read(repo, status, &Unwanted { paths, streams: &request.streams })
+            }
+            _ => Ok(Work::default()),
+        }
+    }
+
+    fn item(&self, request: &Request) -> Result<Item> {
+        let reader = self.reader(request.handing());
+        match &request.item {
+            Some(name) => reader.named(name, &self.paths_for(name.as_bytes())),
+            None if request.no_item => {
+                let detached = || {
+                    format!(
+                        "detached-{}",
+                        self.span
+                            .window
+                            .as_ref()
+                            .map(|window| crate::git::short(window.base))
+                            .unwrap_or_default()
+                    )
+                };
+                Ok(Item::branch(&self.branch.clone().unwrap_or_else(detached)))
+            }
+            None => reader.inferred(self.branch.as_deref()),
+        }
+    }
+
+    /// The window from the item's own baseline, where that is the one to use.
+    fn baseline_window(
+        &self,
+        request: &Request,
+        item: &Item,
+        warnings: &mut Vec<String>,
+    ) -> Option<Window> {
+        let (baseline, repo) =
+            (item.baseline.as_ref().filter(|_| request.since.is_none())?, self.span.repo.as_ref()?);
+        let head = repo.resolve(request.head.as_deref().unwrap_or("HEAD"))?;
+        Window::from_baseline(repo, head, baseline, self.span.window.as_ref().ok()).unwrap_or_else(
+            |why| {
+                let why = if baseline.is_empty() { "is absent" } else { why };
+                warnings.push(format!(
+                    "the baseline of {} {why}, so the base is chosen from the trunk",
+                    item.id
+                ));
+                None
+            },
+        )
+    }
+}

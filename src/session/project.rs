@@ -1,0 +1,218 @@
+//! A span of history, and the rules that it is judged by. A change cannot set those.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::rc::Rc;
+
+use super::{Head, Request};
+use crate::account::AccountFiles;
+use crate::change::{Change, ROOM_MARK, Span, Window, Work};
+use crate::error::{Error, Next, Result};
+use crate::finding::Kind;
+use crate::git::{Config, Files, Oid, Repo, RepoPath};
+use crate::item::{Handing, Reader, Tracker};
+use crate::review::Record;
+use crate::settings::{self, Node, Settings};
+use crate::spec::{self, Beadloom};
+
+pub struct Project {
+    pub span: Span,
+    pub config: Config,
+    pub branch: Option<String>,
+    pub settings: Settings,
+    /// False where the settings are the change's own, because the base has none that can be read.
+    pub settings_from_base: bool,
+    pub account: AccountFiles,
+    pub tracker: Tracker,
+    /// Where Beadloom's files are read: at the base, if it has them.
+    beadloom: Files,
+    pub unreadable: Vec<Error>,
+    pub warnings: Vec<String>,
+}
+
+/// The scope map at the base.
+pub(super) struct Nodes {
+    pub at_base: Vec<Node>,
+    pub unreadable: Vec<Error>,
+}
+
+impl Project {
+    /// The change from `--since` or the trunk. Where that cannot be found, the span says why.
+    pub fn open(request: &Request) -> Result<Project> {
+        let repo = match Repo::discover() {
+            Ok(repo) => Rc::new(repo),
+            Err(why) if why.message.contains("dubious ownership") => return Err(why),
+            Err(why) => {
+                let here = std::env::current_dir()?;
+                let root =
+                    here.ancestors().find(|folder| folder.join(".beads").is_dir()).unwrap_or(&here);
+                return Project::new(Span::folder(root, why), None, request);
+            }
+        };
+        if let Some(command) =
+            repo.root().and_then(|root| std::fs::read_to_string(root.join(ROOM_MARK)).ok())
+        {
+            let outside = Next::new(
+                "run this in the repository that the room was made from",
+                shlex::split(&command).unwrap_or_default(),
+            );
+            return Err(
+                Error::new("this is a review room: it has no tracker and no ledger").then(outside)
+            );
+        }
+        let head = Head::find(&repo, request.head.as_deref());
+        let window = head.as_ref().map_err(Error::clone).and_then(|head| match &request.since {
+            Some(since) => Window::since(&repo, head.id, since),
+            None => head.window(&repo),
+        });
+        let (head, branch) = head.map_or_else(
+            |_| (repo.resolve("HEAD"), repo.branch()),
+            |head| (Some(head.id), head.branch),
+        );
+        Project::new(
+            Span::new(&repo, head, window, request.head.is_none() && repo.root().is_some())?,
+            branch,
+            request,
+        )
+    }
+
+    pub fn new(span: Span, branch: Option<String>, request: &Request) -> Result<Project> {
+        let (mut unreadable, mut warnings) = (Vec::new(), Vec::new());
+        let (settings, settings_from_base) = read_settings(&span, &mut warnings)?;
+        let config = span.repo.as_ref().map_or_else(Config::read, |repo| repo.config.clone());
+        let settings = settings.with_personal(&config)?;
+        let inside = |path: &String| {
+            RepoPath::normalized(path).ok_or_else(|| {
+                Error::new(format!(
+                    "the export setting, {path}, is not a path inside the repository"
+                ))
+            })
+        };
+        let export = settings.export.as_ref().map(inside).transpose()?;
+        let tracker = Tracker::new(&span, export.clone(), request.beads_dir.as_deref());
+        let beadloom =
+            if Beadloom(&span.base).is_present()? { &span.base } else { span.newest() }.clone();
+        let work_items = settings.work_items.clone().or_else(|| {
+            Beadloom(&beadloom).work_items().map_err(|error| unreadable.push(error)).ok()?
+        });
+        let work_items = work_items.unwrap_or_else(|| vec![spec::DEFAULT_WORK_ITEMS.to_owned()]);
+        let account = AccountFiles {
+            export,
+            tracker_exports: tracker.configured(),
+            withhold: settings.withhold.clone(),
+            work_items: work_items
+                .iter()
+                .map(|glob| glob.trim_end_matches('/').to_owned())
+                .collect(),
+        };
+        Ok(Project {
+            span,
+            config,
+            branch,
+            settings,
+            settings_from_base,
+            account,
+            tracker,
+            beadloom,
+            unreadable,
+            warnings,
+        })
+    }
+
+    /// Commits only.
+    pub fn committed(
+        repo: &Rc<Repo>,
+        window: Window,
+        branch: Option<String>,
+        request: &Request,
+    ) -> Result<Project> {
+        let project =
+            Project::new(Span::new(repo, Some(window.head), Ok(window), false)?, branch, request)?;
+        project.span.window.as_ref().map_err(Error::clone)?;
+        Ok(project)
+    }
+
+    pub(super) fn with_window(self, window: Window, request: &Request) -> Result<Project> {
+        let Some(repo) = &self.span.repo else { return Ok(self) };
+        Project::new(
+            Span::new(repo, Some(window.head), Ok(window), self.span.with_uncommitted)?,
+            self.branch.clone(),
+            request,
+        )
+    }
+
+    pub fn measure(&self, work: &Work) -> Result<Change> {
+        let window = self.span.window.as_ref().map_err(Error::clone)?;
+        let repo = self.span.repo.as_ref().ok_or_else(|| Error::new("not a git repository"))?;
+        Change::measure(repo, &self.account, window.base, window.head, work)
+    }
+
+    /// Whether `commit` has exactly the change that `record` is about, on the base it had then.
+    pub fn holds(&self, repo: &Rc<Repo>, commit: Oid, record: &Record) -> Result<bool> {
+        match record.window() {
+            Some((base, _)) if repo.has(base) => {
+                Ok(Change::measure(repo, &self.account, base, commit, &Work::default())?.id
+                    == record.change_id)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    pub fn reader(&self, handing: Handing) -> Reader<'_> {
+        Reader { span: &self.span, tracker: &self.tracker, account: &self.account, handing }
+    }
+
+    pub fn beadloom(&self) -> Beadloom<'_> {
+        Beadloom(&self.beadloom)
+    }
+
+    pub(super) fn nodes(&self) -> Result<Nodes> {
+        let mut unreadable = Vec::new();
+        let graph = self.beadloom().nodes(self.span.newest(), &mut unreadable)?;
+        Ok(Nodes { at_base: [graph, self.settings.nodes.clone()].concat(), unreadable })
+    }
+
+    /// The settings as the change leaves them, if they can be read.
+    pub fn newest_settings(&self) -> Option<Settings> {
+        Settings::parse(&self.span.newest().text(&RepoPath::new(settings::FILE)).ok()??).ok()
+    }
+
+    /// What an argument may mean as a path: from the current directory, then from the root.
+    pub fn paths_for(&self, argument: &[u8]) -> Vec<RepoPath> {
+        let from_here = || {
+            let Some(Files::Folder(root)) = &self.span.working else { return None };
+            let path = std::env::current_dir().ok()?.join(OsStr::from_bytes(argument));
+            RepoPath::normalized(path.strip_prefix(root).ok()?.as_os_str().as_encoded_bytes())
+        };
+        from_here().into_iter().chain(RepoPath::normalized(argument)).collect()
+    }
+
+    pub(super) fn is_on_disk(&self, path: &RepoPath) -> bool {
+        matches!(&self.span.working, Some(Files::Folder(root)) if root.join(path.on_disk()).symlink_metadata().is_ok())
+    }
+}
+
+/// The base's settings. Failing those, the change's, less what would let it hide something.
+fn read_settings(span: &Span, warnings: &mut Vec<String>) -> Result<(Settings, bool)> {
+    let file = RepoPath::new(settings::FILE);
+    let at_base =
+        span.base.text(&file).and_then(|text| text.map(|text| Settings::parse(&text)).transpose());
+    if let Ok(Some(settings)) = at_base {
+        return Ok((settings, true));
+    }
+    let mut settings =
+        span.latest(&file)?.map(|text| Settings::parse(&text)).transpose()?.unwrap_or_default();
+    warnings.extend(
+        at_base
+            .err()
+            .map(|error| format!("the change's settings are used, because at the base {error}")),
+    );
+    if settings.export.take().is_some() | !std::mem::take(&mut settings.withhold).is_empty() {
+        warnings.push(format!(
+            "`export` and `withhold` apply only once {} is at the base",
+            settings::FILE
+        ));
+    }
+    settings.excuse.retain(|kind| *kind != Kind::RulesEdited);
+    Ok((settings, false))
+}

@@ -1,0 +1,121 @@
+//! Whether everything in a range of commits was reviewed.
+
+mod assess;
+mod coverage;
+mod matching;
+mod standing;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::change::Work;
+use crate::error::{Exit, Next, Result};
+use crate::git::RepoPath;
+use crate::ledger::Ledger;
+use crate::session::Project;
+use assess::Assessment;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Rejected,
+    Pending,
+    Stale,
+    Unreviewed,
+    Passed,
+    Empty,
+}
+
+impl State {
+    pub fn is_clear(self) -> bool {
+        self >= State::Passed
+    }
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Status {
+    pub state: State,
+    pub base: String,
+    pub base_ref: String,
+    pub head: String,
+    pub commits: usize,
+    /// How many files changed, account aside.
+    pub files: usize,
+    pub items: Vec<ItemStatus>,
+    pub uncovered: Vec<Uncovered>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub next: Vec<Next>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ItemStatus {
+    pub item: String,
+    pub title: String,
+    pub state: State,
+    pub reason: String,
+    /// The changed files that its commits touch, or that its verdict covers.
+    pub files: Vec<RepoPath>,
+    pub open_findings: usize,
+    /// The reason that its latest verdict gave with `--override`.
+    #[serde(rename = "override")]
+    pub overridden: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Uncovered {
+    pub path: RepoPath,
+    /// The commits that touch it.
+    pub commits: Vec<String>,
+}
+
+impl Status {
+    pub fn exit(&self, required: bool) -> Exit {
+        match self.state.is_clear() {
+            true => Exit::Done,
+            false if required => Exit::Refused,
+            false => Exit::Findings,
+        }
+    }
+
+    /// `flags` gives those that make a printed command see the same range.
+    pub fn of(
+        project: &Project,
+        ledger: &Ledger,
+        flags: &dyn Fn() -> Vec<String>,
+    ) -> Result<Status> {
+        project.tracker.read_ahead();
+        let change = project.measure(&Work::default())?;
+        let mut status = Status {
+            state: State::Empty,
+            base: change.base.to_string(),
+            base_ref: project
+                .span
+                .window
+                .as_ref()
+                .map(|window| window.base_ref.clone())
+                .unwrap_or_default(),
+            head: change.head.to_string(),
+            commits: project.span.commits.len(),
+            files: change.product().count(),
+            items: Vec::new(),
+            uncovered: Vec::new(),
+            warnings: project.warnings.clone(),
+            next: Vec::new(),
+        };
+        status.warnings.extend(ledger.damaged()?.into_iter().map(|line| line.problem));
+        // A rejected change that has been reverted can take no verdict, and carries nothing.
+        if !change.is_empty() {
+            Assessment::new(project, ledger, &change)?.report(&mut status, flags)?;
+        }
+        Ok(status)
+    }
+}

@@ -1,0 +1,124 @@
+//! The words of a verdict: its marker, its route, and whether its reviewer is independent.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::git::Identity;
+
+/// What opens a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Marker {
+    Passed,
+    Findings,
+    Issues,
+}
+
+impl Marker {
+    const ALL: [Marker; 3] = [Marker::Passed, Marker::Findings, Marker::Issues];
+
+    pub fn words(self) -> &'static str {
+        ["REVIEW PASSED", "REVIEW FINDINGS", "REVIEW ISSUES"][self as usize]
+    }
+
+    pub fn route(self) -> Route {
+        [Route::Accept, Route::Undecided, Route::Fix][self as usize]
+    }
+
+    /// The marker that opens the first non-blank line, colon included, and the rest of that line.
+    pub fn split(text: &str) -> Option<(Marker, &str)> {
+        let line =
+            text.trim_start_matches('\u{feff}').lines().find(|line| !line.trim().is_empty())?;
+        let line = line.trim_start_matches(|c: char| c.is_whitespace() || "#*->".contains(c));
+        Marker::ALL.into_iter().find_map(|marker| {
+            let (words, rest) = line.split_at_checked(marker.words().len())?;
+            let rest =
+                rest.strip_prefix(':').filter(|_| words.eq_ignore_ascii_case(marker.words()))?;
+            Some((marker, rest.trim_start_matches('*').trim()))
+        })
+    }
+
+    pub fn opening(text: &str) -> Option<Marker> {
+        Marker::split(text).map(|(marker, _)| marker)
+    }
+
+    /// Whether a marker's words stand anywhere in `text`.
+    pub fn is_mentioned(text: &str) -> bool {
+        let text = text.to_ascii_uppercase();
+        Marker::ALL.iter().any(|marker| text.contains(marker.words()))
+    }
+}
+
+/// What happens to a change after a verdict. Only `accept` passes.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Route {
+    // From lenient to strict: of two concurrent verdicts, the later one here stands.
+    Accept,
+    SecondReview,
+    Undecided,
+    Fix,
+    Rework,
+    Diagnose,
+    HarnessChange,
+    AskUser,
+    Capped,
+    CannotDeliver,
+    Abandoned,
+}
+
+impl Route {
+    pub fn marker(self) -> Marker {
+        match self {
+            Route::Accept => Marker::Passed,
+            Route::SecondReview | Route::Undecided => Marker::Findings,
+            _ => Marker::Issues,
+        }
+    }
+
+    pub fn rejects(self) -> bool {
+        self.marker() == Marker::Issues
+    }
+}
+
+impl Display for Route {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// The people whose work is under review.
+#[derive(Clone, Default)]
+pub struct Authors {
+    /// Each item, and its assignee.
+    pub assignees: Vec<(String, String)>,
+    /// The authors of the commits, as written and as the mailmap has them.
+    pub of_commits: Vec<Identity>,
+}
+
+impl Authors {
+    /// Why a verdict by `reviewer` is not independent; `None` if it is.
+    pub fn dependence(&self, reviewer: &Identity) -> Option<String> {
+        let name = &reviewer.name;
+        // A tracker's handle is often the part of an address before the `@`.
+        let handle = Identity::parse(reviewer.mail.split('@').next().unwrap_or_default());
+        let is_assignee = |assignee: &str| {
+            [reviewer, &handle].iter().any(|known| known.is(&Identity::parse(assignee)))
+        };
+        if name.is_empty() {
+            Some("the reviewer is not known; give --reviewer".to_owned())
+        } else if let Some((item, _)) =
+            self.assignees.iter().find(|(_, assignee)| is_assignee(assignee))
+        {
+            Some(format!("{name} is the assignee of {item}"))
+        } else {
+            self.of_commits
+                .iter()
+                .any(|author| author.is(reviewer))
+                .then(|| format!("{name} is an author of the reviewed commits"))
+        }
+    }
+}
