@@ -20,6 +20,8 @@ const FOLDER: &str = ".beads";
 const DEFAULT_NAMES: [&str; 3] = ["issues.jsonl", "beads.jsonl", "export.jsonl"];
 const SYNC_BRANCHES: [&str; 2] = ["beads-sync", "beads-metadata"];
 
+pub(super) type Exports = [Rc<Export>];
+
 /// Somewhere that may hold exports.
 pub struct Place {
     pub name: String,
@@ -152,7 +154,7 @@ impl Tracker {
         Ok(Some(export))
     }
 
-    pub(super) fn exports<'a>(&self, place: &'a Place) -> Result<&'a [Rc<Export>]> {
+    pub(super) fn exports<'a>(&self, place: &'a Place) -> Result<&'a Exports> {
         let read = || {
             self.candidates(place)
                 .iter()
@@ -265,7 +267,7 @@ impl Tracker {
     }
 
     /// The first place that has an export, and its exports.
-    pub(super) fn nearest(&self) -> Result<Option<(&Place, &[Rc<Export>])>> {
+    pub(super) fn nearest(&self) -> Result<Option<(&Place, &Exports)>> {
         let mut places = self.places().map(|place| Ok((place, self.exports(place)?)));
         places.find(|found| !matches!(found, Ok((_, [])))).transpose()
     }

@@ -223,8 +223,9 @@ impl Rules for Djinn<'_> {
         }
     }
 
-    fn word(&self, route: Route) -> Option<&'static str> {
-        VERDICTS.iter().find(|(_, known)| *known == route).map(|(word, _)| *word)
+    fn word(&self, route: Route, is_structured: bool) -> Option<&'static str> {
+        let route = if route == Route::SecondReview { Route::Accept } else { route };
+        VERDICTS.iter().find(|(_, known)| is_structured && *known == route).map(|(word, _)| *word)
     }
 }
 

@@ -64,7 +64,9 @@ fn decide(
     }
     let judgement = Judgement {
         text: text.to_owned(),
-        native_route: rules.word(route).map_or_else(|| route.to_string(), str::to_owned),
+        native_route: rules
+            .word(route, review.is_some())
+            .map_or_else(|| route.to_string(), str::to_owned),
         findings,
         resolved,
         loopbacks: case.loopbacks.saturating_add(u32::from(asked == Route::Rework)),

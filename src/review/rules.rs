@@ -147,7 +147,7 @@ pub trait Rules {
     ) -> Route;
 
     /// The protocol's own word for a route, if it has one.
-    fn word(&self, route: Route) -> Option<&'static str>;
+    fn word(&self, route: Route, is_structured: bool) -> Option<&'static str>;
 
     fn level(&self, finding: &ReviewFinding) -> Option<Level> {
         let known = self

@@ -79,7 +79,7 @@ impl Session {
         {
             for record in records.iter().filter(|record| {
                 record.is(Route::Accept)
-                    && record.head == commit.id.to_string()
+                    && record.head == commit.id
                     && record.change_id != change.id
             }) {
                 if self.project.holds(&change.repo, commit.id, record)? {

@@ -319,11 +319,7 @@ fn named_items(project: &Project, ledger: &Ledger) -> Result<BTreeMap<String, BT
     // A branch's name may be used again, so only a verdict from this fork point on counts as its own.
     let is_recent = |record: &Rc<Record>| {
         record.items == [branch]
-            && project
-                .span
-                .window
-                .as_ref()
-                .is_ok_and(|window| record.base == window.base.to_string())
+            && project.span.window.as_ref().is_ok_and(|window| record.base == window.base)
     };
     by_branch.extend(records.iter().any(is_recent).then(|| branch.to_owned()));
     involve(&mut items, by_branch);

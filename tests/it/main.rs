@@ -1,1 +1,28 @@
+//! Every test drives the real binary on real repositories with real git.
+//!
+//! Those in `outside` need other programs or other people's files, and run only when asked for.
 
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stderr)]
+
+mod bad_input;
+mod beo;
+mod bmad;
+mod brief;
+mod change;
+mod export;
+mod harness;
+mod hooks;
+mod leaks;
+mod ledger;
+mod manual;
+mod outside;
+mod push;
+mod reviews;
+mod room;
+mod rounds;
+mod run;
+mod settings;
+mod specseal;
+mod status;
+mod verdict;
+mod verify;

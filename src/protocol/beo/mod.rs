@@ -252,7 +252,7 @@ impl Rules for Beo<'_> {
         }
     }
 
-    fn word(&self, route: Route) -> Option<&'static str> {
+    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
         Some(word_for(route))
     }
 }

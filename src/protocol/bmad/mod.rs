@@ -88,7 +88,7 @@ impl Rules for Bmad<'_> {
         }
         review.promoted_findings = review.promoted_findings.as_ref().map(|_| merged);
         let stated = review.verdict.to_lowercase();
-        let expected = self.word(self.stated(review)).unwrap_or_default();
+        let expected = self.word(self.stated(review), true).unwrap_or_default();
         if !stated.is_empty() && stated != expected {
             objections.refuse("verdict", format!("the verdict is `{}`, and the findings route `{expected}`; leave the verdict out", text::clipped(&stated, 40)));
         }
@@ -136,7 +136,7 @@ impl Rules for Bmad<'_> {
         }
     }
 
-    fn word(&self, route: Route) -> Option<&'static str> {
+    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
         match route {
             Route::Accept => Some("done"),
             Route::Fix => Some("patch"),

@@ -154,7 +154,7 @@ impl Rules for SpecSeal {
         {
             objections.refuse("proof", format!("the proof block names {path}, which is not in the tree; list only files that you opened"));
         }
-        let expected = self.word(self.stated(review)).unwrap_or_default();
+        let expected = self.word(self.stated(review), true).unwrap_or_default();
         if !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected) {
             objections.refuse("needs-a-fix", format!("the review says \"{}\", and its rows say \"{expected}\": only an open {RED} or {YELLOW} needs a fix", review.verdict));
         }
@@ -223,7 +223,7 @@ impl Rules for SpecSeal {
         }
     }
 
-    fn word(&self, route: Route) -> Option<&'static str> {
+    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
         match route {
             Route::Accept => Some("Pass"),
             Route::Fix => Some("Needs a fix"),

@@ -1,0 +1,264 @@
+//! A ticket as the specification, the eight routes, and `state.json`.
+
+use crate::harness::*;
+use crate::reviews::TOTAL;
+
+pub const TICKET: &str = ".beads/artifacts/shop-1/TICKET.json";
+pub const STATE: &str = ".beads/artifacts/shop-1/state.json";
+const RESERVATIONS: &str = ".beads/beo-reservations.jsonl";
+const RUBRIC: [&str; 6] =
+    ["scope", "intent", "done_criteria", "verification", "regression_surface", "repair_boundary"];
+
+pub fn ticketed(more: Value) -> Repo {
+    let repo = Repo::shop();
+    let scope = json!({
+        "files": { "allow": ["src/billing/**", "*.rs", "docs/"], "forbid": ["src/billing/secret/**"] },
+        "generated_outputs": ["gen/*"],
+        "verify": { "commands": ["grep -q 'rounded 10' src/billing/total.py"] },
+        "behaviour_gate": { "type": "custom", "command": "echo a && false" },
+    });
+    let ticket = json!({ "version": 1, "issue_id": "shop-1", "mode": "quick", "request": "Round it", "done_criteria": ["It rounds"], "scope": scope });
+    repo.on_main(|repo| repo.write(TICKET, with(ticket, more).to_string())).git("merge -q main");
+    let state = json!({
+        "version": 1, "issue_id": "shop-1", "phase": "executed", "phase_sequence_id": 4,
+        "approval": {
+            "status": "PASS_EXECUTE", "approved_by": null, "actor": null, "ticket_file_hash": null, "approval_projection_hash": null,
+            "repo_head": repo.git("rev-parse HEAD"), "prestate": {}, "failure_category": null, "approved_phase_sequence_id": 1,
+        },
+        "execution": {
+            "actor": "LEAK_actor", "started_at": null, "completed_at": null, "changed_files": [], "evidence_refs": [],
+            "verify_results": [{ "command": "echo a && false", "exit_code": 0, "stdout": "LEAK_stdout" }, { "command": "LEAK_command", "exit_code": 0 }],
+        },
+        "review": {}, "metadata": { "last_owner": "beo-execute", "updated_at": null },
+    });
+    let reservation = |id: &str| {
+        json!({
+            "reservation_id": "res-0000abcd", "issue_id": id, "actor": "a", "paths": ["src"], "created_at": "2020-01-01T00:00:00Z", "status": "active",
+            "released_at": null, "release_reason": null, "superseded_by": null, "revoked_by": null, "revocation_ref": null,
+        })
+    };
+    repo.write(STATE, format!("{state:#}\n").replace("\"prestate\": {}", "\"prestate\":   { }"))
+        .write(RESERVATIONS, format!("{}\n{}\n", reservation("shop-1"), reservation("shop-2")))
+        .work();
+    repo
+}
+
+pub fn review(verdict: &str, routes: &[&str]) -> Value {
+    let finding = |route: &&str| json!({ "severity": "major", "category": "regression", "message": route, "evidence_refs": [format!("{TOTAL}:10")], "recommended_route": route });
+    json!({
+        "verdict": verdict,
+        "rubric": RUBRIC.map(|item| json!({ "item": item, "status": "pass", "evidence": "seen" })),
+        "criteria": [{ "index": 1, "status": "pass", "file": TOTAL, "line": 10 }],
+        "findings": routes.iter().map(finding).collect::<Vec<_>>(),
+    })
+}
+
+/// Writes twice, and returns the state.
+#[track_caller]
+pub fn write(repo: &Repo) -> Value {
+    repo.run("report shop-1 --format beo --write").exits(0);
+    assert_eq!(repo.json("report shop-1 --format beo --write")["changed"], json!([]));
+    assert!(repo.read(STATE).contains("\"prestate\":   { }"));
+    serde_json::from_str(&repo.read(STATE)).unwrap()
+}
+
+/// Takes each of the eight routes, and shows `inspect` the repository afterwards.
+pub fn every_route(inspect: impl Fn(&Repo)) {
+    let all = [
+        "repair_same_scope",
+        "none",
+        "repair_rescope",
+        "root_cause_diagnosis_needed",
+        "cannot_deliver",
+    ];
+    let proposal = json!({ "harness_proposal": { "target": "skills/beo/x.md", "change_type": "bugfix", "rationale": "r", "proposed_diff": "d", "safety_note": "s" } });
+    let cases = [
+        (review("verdict_accept", &[]), "accept", json!("accept"), true),
+        (review("repair_same_scope", &all[..1]), "fix", json!("repair_same_scope"), false),
+        (review("user_review_needed", &all[..2]), "ask-user", Value::Null, false),
+        (review("repair_rescope", &all[..3]), "rework", json!("repair_rescope"), true),
+        (review("root_cause_diagnosis_needed", &all[..4]), "diagnose", Value::Null, false),
+        (review("cannot_deliver", &all), "cannot-deliver", json!("cannot_deliver"), true),
+        (review("abandoned", &[]), "abandoned", json!("abandoned"), true),
+        (
+            with(review("harness_change_needed", &[]), proposal),
+            "harness-change",
+            Value::Null,
+            false,
+        ),
+    ];
+    for (review, route, verdict, releases) in cases {
+        let repo = ticketed(json!({}));
+        repo.run("verify shop-1").exits(0);
+        let recorded = repo.review("shop-1", &review);
+        assert_eq!(
+            (&recorded["route"], &recorded["native_route"]),
+            (&json!(route), &review["verdict"]),
+            "{recorded:#}"
+        );
+        let state = write(&repo);
+        assert_eq!(
+            [
+                &state["review"]["verdict"],
+                &state["review"]["route_condition_id"],
+                &state["phase_sequence_id"]
+            ],
+            [&verdict, &review["verdict"], &json!(5)]
+        );
+        assert_eq!(repo.read(RESERVATIONS).matches("\"released\"").count(), usize::from(releases));
+        let exists = |name: &str| repo.dir.join(STATE).with_file_name(name).exists();
+        assert_eq!(
+            (exists("runtime-events.jsonl"), exists("harness-proposal.json")),
+            (route == "diagnose", route == "harness-change")
+        );
+        assert_eq!(recorded["next"].to_string().contains("\"br\",\"close\""), route == "accept");
+        inspect(repo.commit("Write back").is(if route == "accept" {
+            "passed"
+        } else {
+            "rejected"
+        }));
+    }
+}
+
+#[test]
+fn each_of_the_eight_routes_is_derived_and_written() {
+    every_route(|_| {});
+}
+
+#[test]
+fn the_ticket_is_specification_and_its_state_only_a_claim() {
+    let repo = ticketed(json!({}));
+    let brief = repo.run("shop-1 --patch --json").exits(0).never_says("LEAK_").json();
+    assert_eq!(
+        [&brief["protocol"], &brief["base_reason"], &brief["criteria"][0]["text"]],
+        ["beo", "the item's baseline", "It rounds"]
+    );
+    assert_eq!(
+        (&brief["checks"][1]["claimed_exit_code"], &brief["checks"][1]["outcome"]),
+        (&json!(0), &json!("not-run"))
+    );
+    assert_eq!(rules(&repo.review("shop-1", review("verdict_accept", &[]))), ["checks"]);
+    repo.run("verify shop-1").exits(0).says("a && false");
+}
+
+#[test]
+fn scope_globs_are_anchored_and_forbid_wins() {
+    let repo = ticketed(json!({}));
+    for path in [
+        "a.rs",
+        "deep/a.rs",
+        "docs/a.md",
+        "gen/a",
+        "src/billing/a/b/c.py",
+        "src/billing/secret/key",
+    ] {
+        repo.write(path, "");
+    }
+    repo.edit(TICKET, "*.rs", "**")
+        .run("shop-1")
+        .exits(1)
+        .says("deep/a.rs, docs/a.md, src/billing/secret/key")
+        .says("assignment-edited");
+    repo.run("verify shop-1").exits(0);
+    assert_eq!(rules(&repo.review("shop-1", "REVIEW PASSED:")), ["scope"]);
+    assert_eq!(
+        rules(&repo.review("shop-1", review("repair_same_scope", &["repair_same_scope"]))),
+        ["repair-boundary"]
+    );
+    repo.pass("shop-1 --override agreed");
+}
+
+#[test]
+fn the_rubric_and_the_route_are_checked() {
+    let repo = ticketed(json!({}));
+    repo.run("verify shop-1").exits(0);
+    let edited = |verdict: &str, routes: &[&str], old: &str, new: &str| {
+        review(verdict, routes).to_string().replacen(old, new, 1)
+    };
+    let cases = [
+        ("rubric", edited("verdict_accept", &[], "\"pass\"", "\"fail\"")),
+        ("rubric", edited("verdict_accept", &[], "\"intent\"", "\"scope\"")),
+        ("rubric", edited("verdict_accept", &[], "seen", " ")),
+        ("route", review("verdict_accept", &["none"]).to_string()),
+        (
+            "route",
+            review("repair_same_scope", &["repair_same_scope", "repair_rescope"]).to_string(),
+        ),
+        ("category", edited("cannot_deliver", &["cannot_deliver"], "\"regression\"", "\"taste\"")),
+        ("citation", edited("cannot_deliver", &["cannot_deliver"], ".py:10", ".py:99")),
+    ];
+    for (rule, reply) in cases {
+        assert_eq!(rules(&repo.review("shop-1", &reply)), [rule], "{reply}");
+    }
+}
+
+/// A strict ticket, through a second reviewer who agrees and one who does not.
+pub fn strict_reviews(inspect: impl Fn(&Repo)) {
+    for (second, route, cross_check) in [
+        (review("", &[]), "accept", "agree"),
+        (review("", &["repair_same_scope"]), "ask-user", "disagree"),
+    ] {
+        let repo = ticketed(json!({ "mode": "strict", "strict": { "worktree_isolation": true } }));
+        repo.sh("git switch -q main && git worktree add -q ../isolated work").exits(0);
+        let isolated = repo.beside("isolated");
+        isolated.run("verify shop-1").exits(0);
+        for _ in 0..2 {
+            assert_eq!(
+                isolated.review("shop-1 --reviewer one", review("verdict_accept", &[]))["route"],
+                "second-review"
+            );
+        }
+        assert_eq!(write(&isolated)["review"]["route_condition_id"], "user_review_needed");
+        isolated.run("report shop-1 --format beo").exits(3).never_says("LEAK_");
+        inspect(isolated.is("pending"));
+        let verdict = isolated.review("shop-1 --reviewer two", second);
+        assert_eq!(
+            (&verdict["route"], &write(&isolated)["review"]["cross_check"]),
+            (&json!(route), &json!({ "reviewer": "two", "verdict": cross_check }))
+        );
+        inspect(isolated.commit("Write back"));
+        for next in
+            verdict["next"].as_array().unwrap().iter().filter(|next| next["argv"][1] == "-C")
+        {
+            repo.follow(next, "").exits(0);
+        }
+        assert_eq!(
+            repo.read(TOTAL).contains("rounded") && !isolated.dir.exists(),
+            route == "accept"
+        );
+    }
+}
+
+#[test]
+fn strict_needs_a_second_reviewer_who_agrees() {
+    strict_reviews(|_| {});
+}
+
+#[test]
+fn a_repair_loop_counts_its_repairs_and_ends_passed() {
+    let repo = ticketed(json!({}));
+    repo.review("shop-1", review("", &["repair_same_scope"]));
+    assert_eq!(write(&repo)["review"]["repair_count"], 1);
+    repo.write("gen/fix", "").commit("Repair").run("verify shop-1").exits(0);
+    repo.review("shop-1 --resolved all", review("", &[]));
+    assert_eq!(
+        (&write(&repo)["review"]["repair_count"], &write(&repo)["review"]["closed_in_br"]),
+        (&json!(1), &json!(false))
+    );
+    assert_eq!(
+        write(repo.edit(EXPORT, "open", "closed").commit("Close"))["review"]["closed_in_br"],
+        true
+    );
+    repo.commit("Write back").is("passed");
+}
+
+#[test]
+fn if_one_file_cannot_be_parsed_none_is_written() {
+    for path in [STATE, RESERVATIONS] {
+        let repo = ticketed(json!({}));
+        repo.review("shop-1", review("abandoned", &[]));
+        let before = repo.write(path, "{ torn").git("diff");
+        repo.run("report shop-1 --format beo --write").exits(2).says("nothing was written");
+        assert_eq!(repo.git("diff"), before);
+    }
+}

@@ -1,0 +1,291 @@
+//! A story as the item, triage, and writing back.
+
+use crate::harness::*;
+use crate::reviews::TOTAL;
+
+pub const PATH: &str = "stories/round.md";
+pub const STORY: &str = "<!-- moved here -->
+---
+title: 'Round: half-even'
+status: 'in-review' # set by the loop
+baseline_revision: 'HEAD when it started'
+---
+
+<intent-contract>
+
+## Intent
+
+Totals round half-even. Refunds are **not** part of this.
+
+</intent-contract>
+
+## Tasks & Acceptance
+
+- [x] Edit the total
+
+**Acceptance Criteria:**
+- Given a tie, then it rounds to even
+
+## Review Triage Log
+
+## Design Notes
+
+Round in one place
+
+## Verification
+
+**Commands:**
+- `grep -q rounded src/billing/total.py` -- expected: found. Result: LEAK_inline
+
+**Actual results:**
+- `true` -- expected: LEAK_results
+";
+
+fn story(text: &str) -> Repo {
+    let repo = Repo::shop();
+    repo.on_main(|repo| repo.write(PATH, text)).git("merge -q main");
+    repo.work();
+    repo
+}
+
+pub fn triaged(triage: &str, severity: &str, claim: &str) -> Value {
+    json!({ "triage": triage, "severity": severity, "claim": claim, "action": "act", "evidence": claim, "file": TOTAL, "line": 10 })
+}
+
+fn review(findings: &[Value]) -> Value {
+    json!({ "criteria": [{ "index": 1, "status": "pass" }], "promoted_findings": findings })
+}
+
+pub fn front_matter(text: &str) -> Value {
+    serde_saphyr::from_str(text.replace('\r', "").split("---\n").nth(1).unwrap()).unwrap()
+}
+
+/// Writes, checks that a second run changes nothing, and returns the front matter.
+#[track_caller]
+pub fn write(repo: &Repo, path: &str) -> Value {
+    let before = repo.read(path);
+    repo.run(&format!("report {path} --format bmad --write")).exits(0);
+    let (after, again) =
+        (repo.read(path), repo.json(&format!("report {path} --format bmad --write")));
+    assert_eq!((&again["changed"], &repo.read(path)), (&json!([]), &after));
+    let ours =
+        ["status:", "review_loop_iteration:", "followup_review_recommended:", "deferred: []"];
+    let mut left = after.lines();
+    for line in before
+        .split("<!-- git review-brief: result")
+        .next()
+        .unwrap()
+        .lines()
+        .filter(|line| !ours.iter().any(|key| line.starts_with(key)))
+    {
+        assert!(left.any(|kept| kept == line), "lost `{line}` from:\n{after}");
+    }
+    front_matter(&after)
+}
+
+#[test]
+fn the_brief_has_intent_and_plan_and_none_of_the_account() {
+    let repo = story(STORY);
+    let brief = repo
+        .run(&format!("{PATH} --json"))
+        .exits(0)
+        .never_says("LEAK_")
+        .never_says("[x]")
+        .says("baseline of stories/round.md is not a commit id")
+        .json();
+    assert_eq!(
+        [&brief["protocol"], &brief["title"], &brief["criteria"][0]["text"]],
+        ["bmad", "Round: half-even", "Given a tie, then it rounds to even"]
+    );
+    assert_eq!(column(&brief["checks"], "command"), ["grep -q rounded src/billing/total.py"]);
+    let unclosed = STORY.replace("</intent-contract>\n", "")
+        + "\n## Auto Run Result\nLEAK_late\n</intent-contract>\n";
+    story(&unclosed).run(PATH).exits(0).says("Totals round").never_says("LEAK_");
+    repo.edit(PATH, "half-even.", "however.")
+        .run(PATH)
+        .exits(1)
+        .says("assignment-edited")
+        .never_says("however");
+}
+
+#[test]
+fn the_baseline_is_the_base_unless_the_trunks_is_later() {
+    let repo = story(STORY);
+    repo.sh("git switch -q main && git merge -q work").exits(0);
+    let baseline = repo.git("rev-parse HEAD~");
+    let brief = repo.edit(PATH, "HEAD when it started", &baseline).commit("Baseline").json(PATH);
+    assert_eq!((&brief["base"], &brief["exit_code"]), (&json!(baseline), &json!(0)));
+    repo.git("switch -qc later");
+    assert_eq!(repo.write("a", "").commit("Later").json(PATH)["base_ref"], "main");
+}
+
+#[test]
+fn the_route_cascades_and_only_patches_outlive_a_loopback() {
+    let repo = story(STORY);
+    repo.run(&format!("verify {PATH}")).exits(0);
+    let all = ["reject", "defer", "patch", "bad_spec", "intent_gap"]
+        .map(|triage| triaged(triage, "low", triage));
+    for (count, route) in [(2, "done"), (3, "patch"), (4, "bad_spec"), (5, "intent_gap")] {
+        assert_eq!(
+            repo.review(&format!("{PATH} --dry-run"), review(&all[..count]))["native_route"],
+            route
+        );
+    }
+    let twins = [
+        triaged("patch", "low", "same"),
+        triaged("patch", "high", "Same"),
+        triaged("patch", "low", "other"),
+    ];
+    assert_eq!(
+        column(&repo.review(&format!("{PATH} --dry-run"), review(&twins))["findings"], "level"),
+        ["blocker", "minor"]
+    );
+    assert_eq!(rules(&repo.review(PATH, review(&[triaged("later", "low", "x")]))), ["triage"]);
+    let quoting = |quote: &str| {
+        review(&[with(
+            triaged("reject", "low", "x"),
+            json!({ "out_of_scope": true, "intent_quote": quote }),
+        )])
+    };
+    assert_eq!(rules(&repo.review(PATH, quoting("Round in one place"))), ["intent-quote"]);
+    assert_eq!(
+        repo.review(&format!("{PATH} --dry-run"), quoting("refunds are not part"))["route"],
+        "accept"
+    );
+
+    let verdict = repo.review(
+        PATH,
+        with(review(&all[..4]), json!({ "keep": ["the tests"], "amendment": "name the mode" })),
+    );
+    let front = write(&repo, PATH);
+    assert_eq!((&front["review_loop_iteration"], &front["deferred"]), (&json!(1), &Value::Null));
+    assert!(
+        repo.read(PATH).contains("## Spec Change Log")
+            && repo.read(PATH).contains("- KEEP: the tests")
+    );
+    assert_eq!(column(&repo.json(PATH)["open_findings"], "text"), ["patch — act"]);
+    repo.follow(verdict["next"].as_array().unwrap().last().unwrap(), "").exits(0);
+    assert!(!repo.read(TOTAL).contains("rounded"));
+}
+
+#[test]
+fn the_sixth_loopback_is_capped_until_a_person_overrides() {
+    let repo = story(&STORY.replace("status:", "review_loop_iteration: 3\nstatus:"));
+    let routes =
+        [4, 5, 6].map(|n| {
+            repo.write("try", n.to_string())
+                .review(PATH, review(&[triaged("bad_spec", "high", "x")]))["route"]
+                .clone()
+        });
+    assert_eq!(routes, ["rework", "rework", "capped"]);
+    let front = write(&repo, PATH);
+    assert!(
+        front["status"] == "blocked"
+            && front["review_loop_iteration"] == 6
+            && repo.read(PATH).contains("non-convergence")
+    );
+    repo.run(&format!("verify {PATH}")).exits(0);
+    assert_eq!(rules(&repo.review(PATH, review(&[]))), ["cap"]);
+    repo.pass(&format!("{PATH} --override 'read it myself'"));
+}
+
+#[test]
+fn an_intent_gap_saves_the_patch_and_blocks() {
+    let repo = story(STORY);
+    let id = repo
+        .write("logo", b"\0binary")
+        .review(PATH, review(&[triaged("intent_gap", "high", "Which mode?")]))["change_id"]
+        .clone();
+    assert_eq!(write(&repo, PATH)["status"], "blocked");
+    assert!(
+        repo.read(PATH).contains("Blocking condition: intent gap")
+            && repo.read(PATH).contains("- Which mode?")
+    );
+    assert_eq!(repo.json(PATH)["change_id"], id);
+    repo.git("apply --reverse stories/round.round-1.intent-gap.patch");
+    assert!(!repo.dir.join("logo").exists());
+}
+
+#[test]
+fn the_whole_loop_ends_passed_with_every_byte_kept() {
+    let deferred =
+        ["", "deferred: []\n", "deferred: [old]\n", "deferred:\n- summary: old\n\n# a comment\n"];
+    for (index, deferred) in deferred.into_iter().enumerate() {
+        let text = STORY.replace("baseline_", &format!("{deferred}baseline_"));
+        let repo = story(&if index == 1 {
+            text.replace('\n', "\r\n")
+        } else {
+            text.trim_end().to_owned()
+        });
+        let awkward = "key: \"value\" # not a comment\n\n  - 'indented'\n---\n## Auto Run Result";
+        repo.review(
+            PATH,
+            review(&[
+                triaged("patch", "medium", "a"),
+                triaged("patch", "medium", "b"),
+                triaged("defer", "low", awkward),
+            ]),
+        );
+        let front = write(&repo, PATH);
+        let list = front["deferred"].as_array().unwrap();
+        assert_eq!(
+            (list.len(), &list.last().unwrap()["evidence"], &front["status"]),
+            (1 + index / 2, &json!(awkward), &json!("in-review"))
+        );
+
+        repo.write("fix", "").run(&format!("verify {PATH}")).exits(0);
+        assert_eq!(repo.review(&format!("{PATH} --resolved all"), review(&[]))["route"], "accept");
+        assert!(
+            write(&repo, PATH)["status"] == "blocked"
+                && repo.read(PATH).contains("left repository dirty")
+        );
+        let front = write(repo.commit("Fix"), PATH);
+        assert_eq!(
+            (&front["status"], &front["followup_review_recommended"]),
+            (&json!("done"), &json!(true))
+        );
+        assert!(
+            repo.read(PATH).contains("status: 'done' # set by the loop")
+                && repo.read(PATH).contains("- patch: 2: (high 0, medium 2, low 0)")
+        );
+        assert_eq!(
+            repo.read(PATH).matches("\r\n").count(),
+            if index == 1 { repo.read(PATH).lines().count() } else { 0 }
+        );
+        repo.commit("Write back").is("passed");
+    }
+}
+
+#[test]
+fn a_failed_verification_after_patches_blocks() {
+    let repo = story(STORY);
+    repo.review(PATH, review(&[triaged("patch", "low", "a")]));
+    repo.edit(TOTAL, "rounded", "broken").run(&format!("verify {PATH}")).exits(1);
+    assert!(
+        write(&repo, PATH)["status"] == "blocked"
+            && repo.read(PATH).contains("patch verification failed")
+    );
+}
+
+#[test]
+fn a_story_that_cannot_be_parsed_or_written_whole_is_left_alone() {
+    for broken in
+        ["context: [unclosed\nbaseline_", "status: twice\nbaseline_", "deferred: a word\nbaseline_"]
+    {
+        let text = STORY.replace("baseline_", broken);
+        let repo = story(&text);
+        repo.review(PATH, review(&[triaged("patch", "low", "a"), triaged("defer", "low", "b")]));
+        repo.run(&format!("report {PATH} --format bmad --write")).exits(2).says("left as it is");
+        assert_eq!(repo.read(PATH), text);
+    }
+    let repo = story(STORY);
+    repo.review(
+        PATH,
+        review(&[triaged("patch", "low", "a"), triaged("defer", "low", &"long ".repeat(2000))]),
+    );
+    assert_ne!(
+        repo.sh(&format!("ulimit -f 4; git review-brief report {PATH} --format bmad --write")).code,
+        0
+    );
+    assert_eq!(repo.read(PATH), STORY);
+}

@@ -1,0 +1,175 @@
+//! The Markdown report, its rules, and the round record.
+
+use crate::harness::*;
+use crate::reviews::TOTAL;
+
+pub const ITEM: &str = "seal/specs/7-round";
+const FIX: &str = "````python\n# a | b\t \n```\nnew_name = 1  \n````\n";
+
+pub fn sealed() -> Repo {
+    let repo = Repo::shop();
+    repo.write(
+        format!("{ITEM}/routing.md"),
+        "# Round\n\n| Axis | Answer |\n|---|---|\n| Branch | work |\n",
+    );
+    repo.write(
+        format!("{ITEM}/overview.md"),
+        "# Overview\n\n## Not verified\n\nLEAK_claim about `only_in_seal`\n",
+    )
+    .write("src/names.py", "real_name = 1\n")
+    .work();
+    repo
+}
+
+pub fn report(rows: &[&str], needs_a_fix: &str) -> String {
+    let table = format!(
+        "| # | Finding | Location | Verdict | Grounds |\n|---|---|---|---|---|\n{}",
+        rows.join("\n").replace("HERE", &format!("`{TOTAL}:10`"))
+    );
+    let closing = format!(
+        "Needs a fix: {needs_a_fix}\nLoses a record or crashes: no\n\n📋 code-review applied\n· compared: {TOTAL}:10, routing.md\n"
+    );
+    format!(
+        "I read `real_name`.\n`gone_name` — NAME NOT IN TREE\n\n## Verdicts\n\n{table}\n\n## Paste-ready fixes\n\n{FIX}\n{closing}"
+    )
+}
+
+pub const OPEN: &str = "| 🔴 1 | a \\| b is wrong | HERE, `src/cart/cart.py:3,9` | open | read |";
+
+#[test]
+fn each_rule_of_the_report_is_checked() {
+    let repo = sealed();
+    let good = report(&[OPEN], "yes");
+    let beside = |row: &str| report(&[OPEN, row], "yes");
+    let cases = [
+        ("finding-id", beside("| R2-1 | 🟡 x | HERE | open | g |")),
+        ("finding-id", beside("| 1b | ⬜ x | HERE | answered | g |")),
+        ("finding-id", beside("| | x | HERE | answered | g |")),
+        ("finding-id", beside("| 🟡 | x | HERE | noted | g |")),
+        ("finding-id", beside("| ⬜ | x | HERE | open | g |")),
+        ("finding-id", beside("| 1 | ⬜ x | HERE | open | g |")),
+        ("carried-closure", beside("| 🟢 | round 1's finding 3 is closed | HERE | fixed | g |")),
+        ("carried-closure", beside("| 🟢 | round 1's 🔴 3 is closed | HERE | confirmed | g |")),
+        ("citation", beside("| 2 | 🟡 x | everywhere | open | g |")),
+        ("citation", good.replace("cart.py:3", "cart.py:300")),
+        ("fix", good.replace(FIX, "")),
+        ("name-not-in-tree", good.replace("real_name", "only_in_seal")),
+        ("proof", good.replace("routing.md", "src/unread.py")),
+        ("proof", good.split('📋').next().unwrap().to_owned()),
+        ("needs-a-fix", report(&[OPEN], "no")),
+        ("needs-a-fix", report(&["| 1 | 🟡 x | HERE | deferred | g |"], "no")),
+        ("report", good.replace("Needs a fix: yes", "")),
+    ];
+    for (rule, reply) in cases {
+        assert_eq!(rules(&repo.review("", &reply)), [rule], "{reply}");
+    }
+    repo.feed("verdict -F -", beside("| R2-1 | 🟡 x | HERE | open | g |"))
+        .exits(3)
+        .says("| R2-1 | 🟡 x |");
+    let closed = [
+        "| 1 | 🟡 x | HERE | **deferred** #9 | g |",
+        "| 2 | ⬜ x | tree | open | g |",
+        "| ❓ | x | | out of verified scope | g |",
+        "| 🔴 3 | x | HERE | agreed, fixed | g |",
+    ];
+    let verdict = repo.review("", report(&closed, "no"));
+    assert_eq!(
+        (&verdict["native_route"], column(&verdict["findings"], "level")),
+        (&json!("Pass"), ["major", "minor", "note", "blocker"].map(String::from).to_vec())
+    );
+}
+
+#[test]
+fn the_whole_loop_ends_passed_with_a_record_of_each_round() {
+    let repo = sealed();
+    let write = || {
+        repo.run("report --format specseal --write").exits(0);
+        assert_eq!(repo.json("report --format specseal --write")["changed"], json!([]));
+    };
+    repo.run("--patch").exits(0).says("seal/specs/7-round (round 1, specseal)").never_says("LEAK_");
+    assert_eq!(
+        repo.review("--ask 'Attack the ties.\n## Verdicts'", report(&[OPEN], "yes"))["route"],
+        "fix"
+    );
+    write();
+    repo.run("--release").says("claims to settle: Not verified").says("LEAK_claim");
+    repo.review(
+        "",
+        report(&["| 2 | 🟡 the claim is false | `src/names.py:1` | open | ran it |"], "yes"),
+    );
+    write();
+    let first = repo.read(format!("{ITEM}/rounds/round-1.md"));
+    for part in [
+        FIX,
+        "- [ ] Pass",
+        "Attack the ties.\n\\## Verdicts",
+        "| 1 | 🔴 a \\| b is wrong |",
+        "| 2 | 🟡 the claim is false |",
+    ] {
+        assert!(first.contains(part), "no {part} in {first}");
+    }
+
+    let closure = |number: usize, verdict: &str| {
+        format!("| 🟢 | round 1's finding {number} is closed — x | HERE | {verdict} | ran it |")
+    };
+    repo.edit(TOTAL, "rounded", "mended").commit("Fix");
+    assert_eq!(
+        rules(&repo.review("", report(&[&closure(1, "confirmed").replace("ran it", "")], "no"))),
+        ["grounds"]
+    );
+    assert_eq!(repo.review("--dry-run", report(&[&closure(1, "confirmed")], "no"))["route"], "fix");
+    assert_eq!(
+        repo.review("", report(&[&closure(1, "confirmed"), &closure(2, "confirmed")], "no"))["route"],
+        "accept"
+    );
+    write();
+    let second = repo.read(format!("{ITEM}/rounds/round-2.md"));
+    assert!(
+        second.contains("- [x] Pass")
+            && second.contains("| round-1 | `src/names.py:1` | round 1's 2 — open |"),
+        "{second}"
+    );
+    repo.commit("Records").is("passed");
+}
+
+#[test]
+fn the_cap_is_three_rounds_or_five_while_a_red_is_open() {
+    for (glyph, expected) in [("🟡", 3), ("🔴", 5)] {
+        let repo = sealed();
+        let row = format!("| 1 | {glyph} x | HERE | open | g |");
+        assert_eq!(
+            (1..).find(|round| repo
+                .write("try", round.to_string())
+                .review("", report(&[&row], "yes"))["route"]
+                == "capped"),
+            Some(expected)
+        );
+        assert_eq!(column(&repo.json("log")["open_findings"], "id").len(), 1);
+    }
+}
+
+#[test]
+fn an_axis_that_a_json_review_leaves_out_is_unverified() {
+    let repo = sealed();
+    let finding = |stage: usize| json!({ "severity": "⬜", "stage": stage, "action": "note" });
+    assert_eq!(rules(&repo.review("", json!({ "findings": [finding(2), finding(1)] }))), ["stage"]);
+    let axes = json!([{ "axis": "Error paths", "status": "pass" }, { "axis": "rounding", "status": "pass" }]);
+    repo.review("", json!({ "findings": [finding(1)], "axes": axes }));
+    let record =
+        repo.run("report --format specseal").exits(0).never_says("axis of error paths").out;
+    assert_eq!(record.matches("| ❓ |").count(), 9);
+}
+
+#[test]
+fn an_item_may_live_in_the_git_directory_and_a_foreign_record_is_kept() {
+    let repo = sealed();
+    repo.sh("mv seal .git/ && git commit -qam 'Keep it private'").exits(0);
+    repo.review("7-round", report(&[OPEN], "yes"));
+    let record = format!(".git/{ITEM}/rounds/round-1.md");
+    repo.write(&record, "by hand")
+        .run("report --format specseal --write")
+        .exits(2)
+        .says("left as it is");
+    repo.sh(&format!("rm {record} && git review-brief report --format specseal --write")).exits(0);
+    assert!(repo.read(record).contains(FIX) && repo.git("status --porcelain").is_empty());
+}

@@ -1,0 +1,333 @@
+//! A verdict follows its change through everyday git, and no further.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+
+use crate::harness::*;
+
+const TOTAL: &str = "src/billing/total.py";
+const CART: &str = "src/cart/cart.py";
+
+/// Two commits for shop-1, in two files, passed.
+fn passed() -> Repo {
+    let repo = Repo::worked();
+    repo.edit(CART, "cart line 10\n", "ten\n").commit("Cart (shop-1)").pass("shop-1").is("passed");
+    repo
+}
+
+fn after(script: &str) -> Repo {
+    let repo = passed();
+    repo.sh(script).exits(0);
+    repo
+}
+
+fn move_trunk(repo: &Repo) -> &Repo {
+    repo.on_main(|repo| {
+        repo.edit(TOTAL, "total line 1\n", "new\nlines\nabove\n")
+            .edit(TOTAL, "total line 38\n", "")
+            .write("other", "x")
+    })
+}
+
+/// shop-1 and then shop-2, on one file, each passed in its turn.
+fn two_beads(second_window: &str) -> Repo {
+    let repo = Repo::shop();
+    repo.publish().write("scaffold", "x").work().pass("shop-1").git("rm -q scaffold");
+    repo.edit(TOTAL, "total line 11\n", "next to it\n")
+        .edit(CART, "cart line 1\n", "one\n")
+        .commit("Next (shop-2)")
+        .pass(&format!("shop-2 {second_window}"));
+    repo
+}
+
+#[test]
+fn a_pass_survives_amend_squash_reorder_and_cherry_pick() {
+    after("git commit -q --amend -m Reworded").is("passed");
+    after("git reset -q --soft main && git commit -qm Squashed").is("passed");
+    after("git switch -qc reordered main && git cherry-pick work work~").is("passed");
+    move_trunk(&passed())
+        .sh("git switch -qc picked main && git cherry-pick work~ work && git review-brief status")
+        .exits(0)
+        .says("passed — 2 files");
+}
+
+#[test]
+fn a_pass_survives_a_squash_merge_in_a_clone_without_hooks() {
+    let repo = passed();
+    move_trunk(&repo).publish().run("sync").exits(0);
+    repo.sh("git switch -q main && git merge -q --squash work && git commit -qm 'Squash (#7)' && git push -q").exits(0);
+    let ci = repo.clone_as("ci", "");
+    ci.run("status --require --since HEAD~").exits(3).says("unreviewed");
+    ci.run("sync --fetch-only").exits(0);
+    ci.run("status --require --since HEAD~").exits(0).says("shop-1");
+    ci.run("status --require").exits(2).says("looking at nothing");
+    ci.is("empty");
+}
+
+#[test]
+fn a_pass_survives_a_trunk_that_changed_distant_lines() {
+    for verb in ["rebase -q", "merge -q --no-edit"] {
+        let repo = passed();
+        move_trunk(&repo).git(&format!("{verb} main"));
+        repo.is("passed");
+    }
+}
+
+#[test]
+fn a_pass_on_uncommitted_work_survives_one_commit_or_several() {
+    let repo = Repo::shop();
+    repo.edit(TOTAL, "total line 10\n", "ten\n")
+        .write("new", "x")
+        .pass("shop-1")
+        .is("empty")
+        .git("commit -qam Half");
+    repo.is("stale").run("status").says("what differs: new");
+    repo.commit("The rest").is("passed");
+}
+
+#[test]
+fn a_pass_survives_commits_of_account() {
+    passed()
+        .edit(EXPORT, "open", "closed")
+        .write(".beads/artifacts/shop-1/log", "x")
+        .commit("Close shop-1")
+        .is("passed");
+    Repo::shop()
+        .edit(EXPORT, "open", "closed")
+        .commit("Close shop-1")
+        .is("empty")
+        .run("status --require")
+        .exits(0);
+}
+
+#[test]
+fn two_beads_pass_together_one_at_a_time_or_squashed() {
+    for window in ["", "--since HEAD~"] {
+        let repo = two_beads(window);
+        assert_eq!(
+            column(&repo.is("passed").json("status")["items"], "state"),
+            ["passed", "passed"]
+        );
+        repo.run("status --head HEAD~ --require").exits(0);
+        repo.git("push -q origin HEAD~:refs/heads/main");
+        repo.is("passed");
+
+        let repo = two_beads(window);
+        repo.sh("git reset -q --soft main && git commit -qm Squashed").exits(0);
+        repo.is("passed");
+
+        for script in [
+            "git merge -q --no-edit main",
+            "git rebase -q main",
+            "git rebase -q main && git reset -q --soft main && git commit -qm 'shop-1, shop-2'",
+        ] {
+            let repo = two_beads(window);
+            move_trunk(&repo).sh(&format!("git push -q origin main && {script}")).exits(0);
+            repo.is("passed");
+        }
+    }
+}
+
+#[test]
+fn any_edit_makes_a_pass_stale() {
+    for edit in [
+        "sed -i.bak s/rounded/roundad/ $f && rm $f.bak",
+        "sed -i.bak 's/^rounded/ rounded/' $f && rm $f.bak",
+        "chmod +x $f",
+    ] {
+        let status =
+            after(&format!("f={TOTAL}; {edit}; git commit -qa --amend -m Nameless")).json("status");
+        assert_eq!(
+            (&status["state"], column(&status["uncovered"], "path")),
+            (&json!("stale"), vec![TOTAL.to_owned()]),
+            "{edit}"
+        );
+    }
+    let single = Repo::worked();
+    single.pass("shop-1").edit(TOTAL, "rounded", "roundad").git("commit -qa --amend -m Nameless");
+    single.is("stale");
+}
+
+#[test]
+fn a_new_commit_makes_it_stale_and_the_brief_for_the_rest_mends_that() {
+    let repo = passed();
+    let status = repo.write("src/billing/new.py", "x").commit("More").is("stale").json("status");
+    assert_eq!(
+        status["uncovered"],
+        json!([{ "path": "src/billing/new.py", "commits": [repo.git("rev-parse HEAD")] }])
+    );
+    repo.follow(&status["next"][0], "").says("Change — 1 file");
+    repo.pass("shop-1 --since HEAD~").is("passed");
+    let status = repo
+        .write("src/billing/other.py", "x")
+        .commit("Other (shop-2)")
+        .is("unreviewed")
+        .json("status");
+    assert_eq!(column(&status["items"], "state"), ["unreviewed", "passed"]);
+}
+
+#[test]
+fn the_same_edit_in_a_look_alike_place_or_made_twice_is_stale() {
+    let repo = Repo::shop();
+    let twins = |first: &str, second: &str| {
+        format!("def a():\n1\n2\n3\n{first}\n4\n5\n6\ndef b():\n1\n2\n3\n{second}\n4\n5\n6\n")
+    };
+    repo.on_main(|repo| repo.write("twins", twins("x", "x")).write("run", "x\nx\nx\nx\n"))
+        .git("merge -q main");
+    repo.write("twins", twins("y", "x"))
+        .commit("Edit (shop-1)")
+        .pass("shop-1")
+        .write("twins", twins("x", "y"))
+        .commit("Move")
+        .is("stale")
+        .git("reset -q --hard main");
+    repo.write("run", "x\nx\nx\nx\nx\n")
+        .commit("Once (shop-1)")
+        .pass("shop-1")
+        .write("run", "x\nx\nx\nx\nx\nx\n")
+        .commit("Twice")
+        .is("stale");
+}
+
+#[test]
+fn a_conflict_resolved_by_hand_is_stale() {
+    let repo = passed();
+    repo.on_main(|repo| repo.edit(TOTAL, "total line 10\n", "theirs\n"))
+        .sh("git merge main")
+        .exits(1);
+    repo.git(&format!("checkout --ours {TOTAL}"));
+    repo.commit("Merge").is("stale");
+}
+
+#[test]
+fn part_of_a_reviewed_change_is_stale() {
+    passed().run("status --head HEAD~").exits(1).says("stale").says(CART);
+    after("git switch -qc half main && git cherry-pick work && git commit -q --amend -m Nameless")
+        .is("stale");
+}
+
+#[test]
+fn a_changed_assignment_is_stale_and_an_unreadable_one_is_not_checked() {
+    passed()
+        .edit(EXPORT, "Do it.", "Do more.")
+        .commit("Widen")
+        .is("stale")
+        .run("status")
+        .says("assignment of shop-1 has changed");
+    let repo = Repo::shop();
+    repo.beads(&[bead("shop-9")]).write("a", "").pass("shop-9").git("checkout .beads");
+    repo.commit("Work").is("passed").run("status").says("not checked");
+}
+
+#[test]
+fn only_a_later_pass_on_the_item_clears_its_rejection() {
+    let repo = Repo::worked();
+    repo.is("unreviewed").reject("shop-1").is("rejected").run("status --require").exits(3);
+    repo.write("fix", "").commit("Fix").pass("shop-2").is("rejected");
+    repo.beads(&[bead("shop-2")])
+        .commit("Lose the bead")
+        .is("rejected")
+        .review("shop-1", "REVIEW FINDINGS: hm");
+    repo.is("rejected").pass("shop-1").is("passed").git("reset -q --hard HEAD~2");
+    repo.is("stale");
+
+    let nameless = Repo::shop();
+    nameless.write("a", "").commit("Nameless").reject("shop-1").git("commit -q --amend -m Still");
+    nameless.pass("--no-item").is("rejected");
+}
+
+#[test]
+fn what_is_reviewed_but_not_decided_is_pending() {
+    let repo = Repo::worked();
+    repo.review("shop-1", "REVIEW FINDINGS: unsure");
+    repo.is("pending").run("status").exits(1);
+
+    let two = Repo::shop_with("[require]\nreviewers = 2");
+    two.work()
+        .pass("shop-1 --reviewer one")
+        .pass("shop-1 --reviewer ONE")
+        .is("pending")
+        .pass("shop-1 --reviewer two")
+        .is("passed");
+
+    let strict = Repo::shop_with("[require]\nindependent = true");
+    strict
+        .work()
+        .pass("shop-1 --reviewer author")
+        .is("pending")
+        .reject("shop-1")
+        .pass("shop-1 --reviewer author")
+        .is("rejected")
+        .pass("shop-1")
+        .is("passed");
+
+    let djinn = Repo::shop_with("protocol = 'djinn'");
+    djinn.work().pass("shop-1 --protocol plain").is("pending").pass("shop-1").is("passed");
+}
+
+#[test]
+fn unpushed_trunk_commits_are_in_the_range_and_not_being_able_to_tell_is_exit_2() {
+    let repo = Repo::shop();
+    repo.publish().on_main(|repo| repo.write("unreviewed", "x")).git("merge -q main");
+    let status = repo.work().pass("shop-1").is("stale").json("status");
+    assert_eq!(
+        (&status["base_ref"], column(&status["uncovered"], "path")),
+        (&json!("origin/main"), vec!["unreviewed".to_owned()])
+    );
+    repo.run("status --since nowhere").exits(2);
+    Repo::folder().run("status --json").exits(2).json();
+}
+
+/// Each edit writes a line that no other has, so the lines that were ever reviewed are the oracle.
+#[test]
+fn no_rewrite_passes_content_that_no_verdict_covered() {
+    let passes = std::cell::Cell::new(0);
+    let result = seeded(20).run(&prop::collection::vec((0..12u8, 0..2usize, 5..30usize), 6..14), |moves| {
+        let (repo, mut reviewed) = (Repo::shop(), BTreeSet::new());
+        let added = |range: &str| repo.git(&format!("diff {range}")).lines().filter(|line| line.starts_with("+edit")).map(str::to_owned).collect::<Vec<_>>();
+        let insert = |path: &str, at: usize, line: String| {
+            let mut lines: Vec<String> = repo.read(path).lines().map(|line| format!("{line}\n")).collect();
+            lines.insert(at, line);
+            repo.write(path, lines.concat());
+        };
+        for (step, (action, file, at)) in moves.into_iter().enumerate() {
+            let (path, item) = ([TOTAL, CART][file], ["shop-1", "shop-2"][at % 2]);
+            match action {
+                0..3 => {
+                    insert(path, at, format!("edit {step}\n"));
+                    repo.git(&format!("commit -qam 'Edit ({item})'"));
+                }
+                3..6 => {
+                    let since = if action == 3 { "HEAD~" } else { "main" };
+                    if repo.run(&format!("verdict {item} --since {since} -m 'REVIEW PASSED:'")).code == 0 {
+                        reviewed.extend(added(&format!("{since}...HEAD")));
+                    }
+                }
+                6 => _ = repo.sh("git reset -q --soft $(git merge-base main HEAD) && git commit -qm Squashed"),
+                7 if repo.git("rev-list main..HEAD").is_empty() => {}
+                7 => {
+                    insert(path, at, format!("edit {step}\n"));
+                    repo.git("commit -qa --amend --no-edit");
+                }
+                8 | 9 => {
+                    repo.on_main(|repo| {
+                        insert(path, at % 2 * 36, format!("trunk {step}\n"));
+                        repo
+                    });
+                    repo.sh(if action == 8 { "git rebase main || git rebase --abort" } else { "git merge --no-edit -X ours main" });
+                }
+                10 => _ = repo.sh("git rebase --onto HEAD~2 HEAD~ || git rebase --abort"),
+                _ => _ = repo.sh("git revert --no-edit HEAD || git revert --abort"),
+            }
+            if repo.json("status")["state"] == "passed" {
+                passes.set(passes.get() + 1);
+                let unreviewed: Vec<String> = added("main...HEAD").into_iter().filter(|line| !reviewed.contains(line)).collect();
+                prop_assert!(unreviewed.is_empty(), "passed with {unreviewed:?}");
+            }
+        }
+        Ok(())
+    });
+    result.unwrap();
+    assert!(passes.get() >= 10, "only {} states were passed, which proves little", passes.get());
+}
