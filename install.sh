@@ -65,8 +65,8 @@ generate zsh/site-functions/_git-review-brief completions zsh
 generate fish/vendor_completions.d/git-review-brief.fish completions fish
 
 echo "Installed $program, with its man page and completions."
-case :$PATH: in
-*:"$prefix/bin":* | *:"$prefix/bin/":*) ;;
+case $(echo ":$PATH:" | sed 's|//*|/|g; s|/:|:|g') in
+*:"$prefix/bin":*) ;;
 *)
     echo "$prefix/bin is not on PATH, so git will not find it. Add this to your shell's profile:"
     echo "  export PATH=\"$prefix/bin:\$PATH\""

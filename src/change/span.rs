@@ -10,7 +10,7 @@ use crate::git::{Commit, Files, Oid, Repo, RepoPath};
 pub struct Span {
     /// `None` outside a repository.
     pub repo: Option<Rc<Repo>>,
-    /// The error says why there is no change to measure. Base and head are then the same files.
+    /// The error says why there is no change to measure.
     pub window: Result<Window>,
     pub base: Files,
     pub head: Files,

@@ -65,15 +65,19 @@ impl Project {
             Some(since) => Window::since(&repo, head.id, since),
             None => head.window(&repo),
         });
+        // With a bad --since, the trunk still says what the rules and the assignment were.
+        let usual =
+            head.as_ref().ok().filter(|_| window.is_err()).and_then(|head| head.window(&repo).ok());
         let (head, branch) = head.map_or_else(
             |_| (repo.resolve("HEAD"), repo.branch()),
             |head| (Some(head.id), head.branch),
         );
-        Project::new(
-            Span::new(&repo, head, window, request.head.is_none() && repo.root().is_some())?,
-            branch,
-            request,
-        )
+        let mut span =
+            Span::new(&repo, head, window, request.head.is_none() && repo.root().is_some())?;
+        if let Some(usual) = usual {
+            span.base = Files::at(&repo, usual.base)?;
+        }
+        Project::new(span, branch, request)
     }
 
     pub fn new(span: Span, branch: Option<String>, request: &Request) -> Result<Project> {

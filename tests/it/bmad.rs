@@ -57,7 +57,8 @@ fn review(findings: &[Value]) -> Value {
 }
 
 pub fn front_matter(text: &str) -> Value {
-    serde_saphyr::from_str(text.replace('\r', "").split("---\n").nth(1).unwrap()).unwrap()
+    serde_saphyr::from_str(format!("\n{text}").replace('\r', "").split("\n---\n").nth(1).unwrap())
+        .unwrap()
 }
 
 /// Writes, checks that a second run changes nothing, and returns the front matter.
@@ -171,12 +172,11 @@ fn the_route_cascades_and_only_patches_outlive_a_loopback() {
 #[test]
 fn the_sixth_loopback_is_capped_until_a_person_overrides() {
     let repo = story(&STORY.replace("status:", "review_loop_iteration: 3\nstatus:"));
-    let routes =
-        [4, 5, 6].map(|n| {
-            repo.write("try", n.to_string())
+    let routes = [4, 5, 6].map(|n| {
+        repo.write("try", n.to_string())
                 .review(PATH, review(&[triaged("bad_spec", "high", "x")]))["route"]
                 .clone()
-        });
+    });
     assert_eq!(routes, ["rework", "rework", "capped"]);
     let front = write(&repo, PATH);
     assert!(

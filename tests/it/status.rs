@@ -305,7 +305,7 @@ fn no_rewrite_passes_content_that_no_verdict_covered() {
                     }
                 }
                 6 => _ = repo.sh("git reset -q --soft $(git merge-base main HEAD) && git commit -qm Squashed"),
-                7 if repo.git("rev-list main..HEAD").is_empty() => {}
+                7 | 10 | 11 if repo.git("rev-list main..HEAD").is_empty() => {}
                 7 => {
                     insert(path, at, format!("edit {step}\n"));
                     repo.git("commit -qa --amend --no-edit");

@@ -42,6 +42,8 @@ const AXES: [&str; 10] = [
 ];
 const CLOSING_WORDS: [&str; 6] =
     ["fixed", "agreed, fixed", "answered", "withdrawn", "not a defect", "confirmed"];
+const RECORDS: [&str; 6] =
+    ["**/seal/**", "rounds/*", "spec.md", "plan.md", "routing.md", "overview.md"];
 const CAP: usize = 3;
 const CAP_WHILE_RED: usize = 5;
 
@@ -146,11 +148,15 @@ impl Rules for SpecSeal {
 
     fn check(&self, review: &mut Review, case: &Case, objections: &mut Objections) {
         self.check_findings(review, case, objections);
+        // Records that are kept in the git directory are in no tree.
+        let is_private_record = |path: &str| {
+            RepoPath::new(path).matches_any(&RECORDS) && !case.tree.has_path_ending("seal/specs")
+        };
         for path in review
             .proof
             .iter()
             .map(|place| Lines::split_off(place).0)
-            .filter(|path| !case.tree.has_path_ending(path))
+            .filter(|path| !case.tree.has_path_ending(path) && !is_private_record(path))
         {
             objections.refuse("proof", format!("the proof block names {path}, which is not in the tree; list only files that you opened"));
         }

@@ -49,9 +49,7 @@ pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Rev
     let fixes = markdown::section(reply, "Paste-ready fixes").unwrap_or_default();
     review.fixes =
         markdown::fences(fixes).iter().map(|fence| fixes[fence.span.clone()].to_owned()).collect();
-    let is_described = fixes.lines().any(|line| {
-        !line.trim().is_empty() && !is_field(line) && !line.to_lowercase().starts_with("no")
-    });
+    let description = described(fixes).filter(|_| review.fixes.is_empty());
     let mut numbers = HashSet::new();
     let mut findings = Vec::new();
     for mut row in rows {
@@ -70,19 +68,22 @@ pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Rev
             }
         }
         row.check_carried_closure(objections);
-        if is_described && review.fixes.is_empty() && SpecSeal.needs_a_fix(&row.finding) {
-            row.finding.fix = fixes
-                .lines()
-                .filter(|line| !is_field(line))
-                .collect::<Vec<_>>()
-                .join("\n")
-                .trim()
-                .to_owned();
+        if SpecSeal.needs_a_fix(&row.finding) {
+            row.finding.fix = description.clone().unwrap_or_default();
         }
         findings.push(row.finding);
     }
     review.promoted_findings = Some(findings);
     Some(review)
+}
+
+/// The prose under Paste-ready fixes, unless it only says that there are none.
+fn described(fixes: &str) -> Option<String> {
+    let own = fixes.lines().take_while(|line| !is_field(line) && !line.contains('📋'));
+    let prose = own.collect::<Vec<_>>().join("\n").trim().to_owned();
+    let says_none =
+        ["none", "nothing", "no paste-ready"].iter().any(|words| opens_with(&prose, words));
+    (!prose.is_empty() && !says_none).then_some(prose)
 }
 
 fn is_header(cells: &[String]) -> bool {
