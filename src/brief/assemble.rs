@@ -93,7 +93,7 @@ pub fn assemble_brief(mut input: BriefInput) -> Brief {
             .zip(1..)
             .map(|(text, index)| Criterion { index, text })
             .collect(),
-        scope: scope.iter().map(|id| (*id).to_owned()).collect(),
+        refs: scope.iter().map(|id| (*id).to_owned()).collect(),
         scope_map_nodes: map.len(),
         change_measured: input.changed.is_some(),
         changed: input.changed.unwrap_or_default(),
@@ -105,7 +105,7 @@ pub fn assemble_brief(mut input: BriefInput) -> Brief {
         scenarios: input.scenarios,
         reachability: input.reachability,
         details: input.details,
-        refs,
+        declared_refs: refs,
         unknown_refs,
         docs,
     }

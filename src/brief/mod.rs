@@ -26,12 +26,12 @@ pub struct Brief {
     /// Its title and description.
     pub assignment: String,
     pub(crate) criteria: Vec<Criterion>,
-    /// The declared refs that are nodes of the scope map.
+    /// The scope: the declared nodes, and every node that is part of one.
     pub refs: Vec<String>,
-    /// Those that are not.
+    /// The declared refs that are not in the scope map.
     pub unknown_refs: Vec<String>,
-    /// `refs`, and every node that is part of one.
-    pub(crate) scope: Vec<String>,
+    /// The declared refs that are.
+    pub(crate) declared_refs: Vec<String>,
     pub(crate) scope_map_nodes: usize,
     pub(crate) docs: Vec<Document>,
     /// The base, by name.

@@ -100,12 +100,12 @@ fn write_assignment(brief: &Brief, page: &mut Page) {
 
 fn scope(brief: &Brief, page: &mut Page) {
     let parts: Vec<&String> =
-        brief.scope.iter().filter(|node| !brief.refs.contains(node)).collect();
+        brief.refs.iter().filter(|node| !brief.declared_refs.contains(node)).collect();
     let permitted = brief.details.file_scope.as_ref();
-    match brief.refs.is_empty() {
+    match brief.declared_refs.is_empty() {
         true => page
             .heading("Declared scope", if permitted.is_some() { "by the ticket" } else { "none" }),
-        false => page.heading("Declared scope", joined(&brief.refs)),
+        false => page.heading("Declared scope", joined(&brief.declared_refs)),
     }
     let mut lists = vec![
         ("which includes", joined(parts)),
@@ -225,7 +225,7 @@ fn change(brief: &Brief, page: &mut Page) {
         .map(|(added, removed)| added.len() + removed.len())
         .max()
         .unwrap_or(0);
-    let has_scope = !brief.scope.is_empty() || details.file_scope.is_some();
+    let has_scope = !brief.refs.is_empty() || details.file_scope.is_some();
     for file in &brief.changed {
         let (added, removed) = counts(file);
         let padding = " ".repeat(counts_width - added.len() - removed.len());

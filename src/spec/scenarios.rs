@@ -50,25 +50,57 @@ impl Suite {
 }
 
 fn bound_in(path: &RepoPath, text: &str, wanted: &[String]) -> Result<Vec<Scenario>> {
-    let feature = Feature::parse(text, GherkinEnv::default())
-        .map_err(|error| Error::new(format!("{path} is not Gherkin: {error}")))?;
+    let (numbers, lines): (Vec<usize>, Vec<&str>) = outline_of(text).into_iter().unzip();
+    let feature = Feature::parse(lines.join("\n"), GherkinEnv::default());
+    let feature = feature.map_err(|_| Error::new(format!("{path} is not Gherkin")))?;
     let tagged = |tags: &[String]| tags.iter().any(|tag| wanted.contains(tag));
+    let is_bound = |(scenario, by_rule): &(&gherkin::Scenario, bool)| {
+        let inherited = *by_rule || tagged(&feature.tags) || tagged(&scenario.tags);
+        // Examples with no rows never run.
+        let mut running = scenario
+            .examples
+            .iter()
+            .filter(|examples| examples.table.as_ref().is_some_and(|table| table.rows.len() > 1));
+        (inherited && scenario.examples.is_empty())
+            || running.any(|examples| inherited || tagged(&examples.tags))
+    };
     let top = feature.scenarios.iter().map(|scenario| (scenario, false));
     let ruled = feature
         .rules
         .iter()
         .flat_map(|rule| rule.scenarios.iter().map(|scenario| (scenario, tagged(&rule.tags))));
-    let bound = top.chain(ruled).filter(|(scenario, by_rule)| {
-        *by_rule
-            || tagged(&feature.tags)
-            || tagged(&scenario.tags)
-            || scenario.examples.iter().any(|examples| tagged(&examples.tags))
+    let found = top.chain(ruled).filter(is_bound).map(|(scenario, _)| Scenario {
+        name: scenario.name.clone(),
+        path: path.to_string(),
+        line: numbers.get(scenario.position.line.wrapping_sub(1)).copied().unwrap_or(1),
     });
-    Ok(bound
-        .map(|(scenario, _)| Scenario {
-            name: scenario.name.clone(),
-            path: path.to_string(),
-            line: scenario.position.line,
-        })
-        .collect())
+    Ok(found.collect())
+}
+
+/// The lines that can bear on tags and titles, with their numbers. The parser rejects some valid
+/// tables, doc strings and indents, and is slow on long files, so it is given none of those.
+fn outline_of(text: &str) -> Vec<(usize, &str)> {
+    const ROW: &str = "| x |";
+    let mut kept: Vec<(usize, &str)> = Vec::new();
+    let mut doc_string = None;
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        let quotes = ["\"\"\"", "```"].into_iter().find(|quotes| line.starts_with(quotes));
+        let outline = match line.chars().next() {
+            _ if doc_string.is_some() => {
+                doc_string = doc_string.filter(|open| quotes != Some(open));
+                None
+            }
+            _ if quotes.is_some() => {
+                doc_string = quotes;
+                None
+            }
+            Some('#') => Some(line)
+                .filter(|_| kept.is_empty() && line[1..].trim_start().starts_with("language")),
+            Some('@') => line.split(" #").next(),
+            Some('|') => Some(ROW).filter(|_| !matches!(kept[..], [.., (_, ROW), (_, ROW)])),
+            _ => Some(line).filter(|line| line.contains(':')),
+        };
+        kept.extend(outline.map(|line| (number, line)));
+    }
+    kept
 }

@@ -69,8 +69,7 @@ pub fn write(repo: &Repo, path: &str) -> Value {
     let (after, again) =
         (repo.read(path), repo.json(&format!("report {path} --format bmad --write")));
     assert_eq!((&again["changed"], &repo.read(path)), (&json!([]), &after));
-    let ours =
-        ["status:", "review_loop_iteration:", "followup_review_recommended:", "deferred: []"];
+    let ours = ["status:", "review_loop_iteration:", "followup_review_recommended:", "deferred: ["];
     let mut left = after.lines();
     for line in before
         .split("<!-- git review-brief: result")

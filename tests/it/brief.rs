@@ -47,7 +47,7 @@ fn scope_is_expanded_and_files_have_owners() {
     repo.commit("shop-2: move");
     let brief = repo.json("shop-1");
     assert_eq!(
-        (&brief["refs"], &brief["scope"], &brief["unknown_refs"]),
+        (&brief["declared_refs"], &brief["refs"], &brief["unknown_refs"]),
         (&json!(["shop"]), &json!(["shop", "tax"]), &json!(["nowhere"]))
     );
     assert_eq!(column(&brief["changed"], "owner"), ["null", "tax", "tax"]);

@@ -37,7 +37,8 @@ impl From<Output> for Ran {
             out: text(&output.stdout),
             err: text(&output.stderr),
         };
-        assert!(!ran.err.contains("panicked at"), "{}", ran.err);
+        assert!(!ran.err.contains("panicked at src/"), "{}", ran.err);
+        assert_ne!(ran.code, 101, "a panic: {}", ran.err);
         ran
     }
 }

@@ -138,7 +138,10 @@ fn real_stories_are_briefed_and_written_back() {
 
         let (mut is_account, mut shown, mut account) = (true, Vec::new(), Vec::new());
         for line in story.lines() {
-            if line.starts_with("## ") || line.starts_with("**Actual results") {
+            if line.starts_with("## ")
+                || line.starts_with("<frozen")
+                || line.starts_with("**Actual results")
+            {
                 is_account = ["Log", "Auto Run", "Suggested", "Actual"]
                     .iter()
                     .any(|word| line.contains(word));

@@ -110,7 +110,7 @@ fn survivors(repo: &Repo) -> (Vec<String>, Value) {
     let before = repo.state();
     let ran = repo.run("verify shop-1 --mutation --json").exits(1);
     assert_eq!(repo.state(), before);
-    eprintln!("{}", ran.err);
+
     (column(&ran.json()["mutation"]["survivors"], "test"), ran.json()["mutation"].clone())
 }
 
