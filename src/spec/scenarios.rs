@@ -82,12 +82,12 @@ fn bound_in(path: &RepoPath, text: &str, wanted: &[String]) -> Result<Vec<Scenar
 fn outline_of(text: &str) -> Vec<(usize, &str)> {
     const ROW: &str = "| x |";
     let mut kept: Vec<(usize, &str)> = Vec::new();
-    let mut doc_string = None;
+    let mut doc_string: Option<&str> = None;
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let quotes = ["\"\"\"", "```"].into_iter().find(|quotes| line.starts_with(quotes));
         let outline = match line.chars().next() {
             _ if doc_string.is_some() => {
-                doc_string = doc_string.filter(|open| quotes != Some(open));
+                doc_string = doc_string.filter(|open| quotes != Some(*open));
                 None
             }
             _ if quotes.is_some() => {

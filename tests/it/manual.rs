@@ -1,1 +1,166 @@
-//! todo
+//! The manual says what the binary does.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::harness::*;
+
+fn page(path: &str) -> String {
+    std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
+}
+
+/// The body of the first block that is fenced with `tag`.
+fn block(text: &str, tag: &str) -> String {
+    let mut lines = text
+        .lines()
+        .skip_while(|line| !line.starts_with("```") || line.trim_start_matches('`') != tag);
+    let fence = lines.next().unwrap().trim_end_matches(tag);
+    lines.take_while(|line| *line != fence).map(|line| format!("{line}\n")).collect()
+}
+
+fn flags(text: &str) -> BTreeSet<&str> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
+    words
+        .filter(|word| {
+            word.starts_with("--") && !["--", "--help", "--json", "--project"].contains(word)
+        })
+        .collect()
+}
+
+#[test]
+fn the_reference_has_every_command_and_flag_and_no_other() {
+    let (repo, reference) = (Repo::folder(), page("docs/reference.md"));
+    let item = reference.lines().find(|line| line.starts_with("*item*")).unwrap();
+    let help = repo.run("--help").exits(0).out;
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect();
+    let rows: Vec<&str> = reference
+        .split("*item* stands")
+        .next()
+        .unwrap()
+        .lines()
+        .filter(|line| line.starts_with("| `"))
+        .collect();
+    assert_eq!(rows.iter().map(|row| row.split('`').nth(1).unwrap()).collect::<Vec<_>>(), commands);
+    for (command, row) in commands.iter().zip(rows) {
+        let help = repo.run(&format!("{command} -h")).out;
+        let options = help
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with('-'))
+            .filter_map(|line| line.split("  ").next());
+        assert_eq!(
+            flags(&row.replace("*item*", item)),
+            flags(&options.collect::<Vec<_>>().join(" ")),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn the_reference_has_every_setting() {
+    let (reference, source) = (page("docs/reference.md"), page("src/settings.rs"));
+    let settings = block(&reference, "toml");
+    Repo::empty().write(SETTINGS, &settings).commit("Start").run("doctor").says("ok settings");
+    let fields = source
+        .lines()
+        .filter_map(|line| line.strip_prefix("    pub ")?.split_once(':'))
+        .map(|(name, _)| name);
+    for field in fields.filter(|name| !name.contains(' ')) {
+        let spellings = [
+            format!("\n{field} = "),
+            format!("[{field}]"),
+            format!("[[{}]]", field.trim_end_matches('s')),
+        ];
+        assert!(
+            spellings.iter().any(|spelling| format!("\n{settings}").contains(spelling)),
+            "{field}"
+        );
+    }
+    for key in source
+        .split("PERSONAL_KEYS")
+        .nth(1)
+        .unwrap()
+        .split("];")
+        .next()
+        .unwrap()
+        .split('"')
+        .skip(1)
+        .step_by(2)
+    {
+        assert!(reference.contains(&format!("`reviewBrief.{key}`")), "{key}");
+    }
+}
+
+#[test]
+fn the_committed_schemas_are_the_generated_ones() {
+    let repo = Repo::folder();
+    let usage = repo.run("generate schema nonsense").exits(2).err;
+    let names: Vec<&str> = usage
+        .split("possible values: ")
+        .nth(1)
+        .unwrap()
+        .split(']')
+        .next()
+        .unwrap()
+        .split(',')
+        .map(str::trim)
+        .collect();
+    for name in &names {
+        let (path, generated) =
+            (format!("docs/schemas/{name}.json"), repo.run(&format!("generate schema {name}")).out);
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            std::fs::write(Path::new(ROOT).join(&path), &generated).unwrap();
+        }
+        assert!(
+            page(&path) == generated,
+            "{path} is out of date; run the tests with UPDATE_SCHEMAS=1"
+        );
+    }
+    assert_eq!(Path::new(ROOT).join("docs/schemas").read_dir().unwrap().count(), names.len());
+}
+
+#[test]
+fn each_protocols_worked_example_ends_passed() {
+    for protocol in ["bmad", "beo", "specseal"] {
+        let example = block(&page(&format!("docs/{protocol}.md")), "sh");
+        Repo::folder().sh(&format!("set -e\n{example}")).exits(0).says("wrote ").says("passed — ");
+    }
+}
+
+#[test]
+fn the_example_in_each_prompt_is_accepted() {
+    let repo = Repo::shop();
+    repo.write("task.md", "Acceptance: it works").write("src/total.py", lines("total", 3));
+    for (protocol, tag) in [
+        ("plain", "json"),
+        ("djinn", "json"),
+        ("bmad", "json"),
+        ("beo", "json"),
+        ("specseal", "markdown"),
+    ] {
+        let example = block(&repo.run(&format!("generate prompt --protocol {protocol}")).out, tag);
+        let verdict = repo.review(&format!("task.md --protocol {protocol} --dry-run"), example);
+        assert_eq!(
+            (&verdict["route"], &verdict["warnings"]),
+            (&json!("fix"), &json!([])),
+            "{verdict:#}"
+        );
+    }
+}
+
+#[test]
+fn the_readmes_brief_is_the_demos() {
+    let demo = Repo::folder().run("demo shop").out;
+    for excerpt in block(&page("README.md"), "text").split("…\n") {
+        assert!(demo.contains(excerpt), "{excerpt}");
+    }
+}
