@@ -152,7 +152,10 @@ impl Settings {
         toml::from_str(source).map_err(|error: toml::de::Error| {
             let offset = error.span().map_or(0, |span| span.start);
             let line = source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-            Error::new(format!("{FILE}, line {line}: {}", reworded(error.message())))
+            let has_no_break_space =
+                source.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
+            let hint = if has_no_break_space { " (the line has a no-break space)" } else { "" };
+            Error::new(format!("{FILE}, line {line}: {}{hint}", reworded(error.message())))
         })
     }
 

@@ -20,6 +20,12 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str, what: impl std::fmt::Dis
                 "is over the limits on YAML aliases, size or nesting ({} levels)",
                 limits::NESTING
             ),
+            _ if text.lines().any(|line| line.starts_with('\t')) => {
+                "is not YAML: it is indented with tabs, first noticed".to_owned()
+            }
+            _ if text.contains('\u{a0}') => {
+                "is not YAML: it has no-break spaces, first noticed".to_owned()
+            }
             _ => "is not YAML of the expected shape".to_owned(),
         };
         Error::new(format!("{what} {cause}{place}"))

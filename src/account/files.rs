@@ -3,16 +3,20 @@
 use super::story::Story;
 use crate::error::Result;
 use crate::git::RepoPath;
+use crate::spec::DEFAULT_WORK_ITEMS;
 use crate::{settings, text};
 
 /// How `report --write` ends the name of a patch that it saves beside a story.
 pub const SAVED_PATCH_SUFFIX: &str = ".intent-gap.patch";
 
 /// Withholding must not be a place to hide code, so these are shown wherever in `.beads/` they lie.
-const SCRIPTS: [&str; 10] =
-    [".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl", ".ps1"];
+const CODE: [&str; 20] = [
+    ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".rs",
+    ".go", ".c", ".cc", ".cpp", ".java", ".cs", ".php", ".lua",
+];
 
-const INSTRUCTION_FILES: [&str; 11] = [
+const INSTRUCTION_FILES: [&str; 12] = [
+    "SKILL.md",
     "AGENTS.md",
     "AGENTS.override.md",
     "AGENT.md",
@@ -70,10 +74,13 @@ impl AccountFiles {
         path: &RepoPath,
         content: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Holding> {
-        if let Some(holding) = self.by_path(path) {
-            return Ok(holding);
-        }
         let name = path.name();
+        if let Some(holding) = self.by_path(path) {
+            let is_script = path.matches("**/.beads/**")
+                && !name.contains('.')
+                && content()?.starts_with(b"#!");
+            return Ok(if is_script { Holding::Nothing } else { holding });
+        }
         if name.ends_with(".jsonl")
             && (path.parent().is_root() || self.tracker_exports.contains(path))
         {
@@ -98,25 +105,32 @@ impl AccountFiles {
     pub fn by_path(&self, path: &RepoPath) -> Option<Holding> {
         let name = path.name();
         let is_code = name == settings::FILE
-            || (path.matches("**/.beads/**") && SCRIPTS.iter().any(|end| name.ends_with(end)));
+            || (path.matches("**/.beads/**")
+                && (CODE.iter().any(|end| name.ends_with(end))
+                    || INSTRUCTION_FILES.contains(&&*name)));
         let tracker = [
-            "**/.beads/*.jsonl",
+            "**/.beads/**/*.jsonl",
             "**/.beads/*.jsonl.*",
+            "**/.beads/issues.*",
+            "**/.beads/*.db",
+            "**/.beads/*.db-*",
             ".beads/backup/**",
             ".beads/.br_history/**",
         ];
         let seal = [
             "seal/specs/*/overview.md",
-            "seal/specs/*/rounds/**",
+            "seal/specs/*/rounds/**/*.md",
             "seal/specs/*/tests-todo.md",
             "seal/specs/*/evidence-todo.md",
         ];
+        let is_artifact = path.matches(".beads/artifacts/**");
         if is_code {
             None
-        } else if self.export.as_ref() == Some(path) || path.matches_any(&tracker) {
+        } else if self.export.as_ref() == Some(path) || (path.matches_any(&tracker) && !is_artifact)
+        {
             Some(Holding::Tracker)
         } else {
-            let whole = (path.matches(".beads/artifacts/**") && name != "TICKET.json")
+            let whole = (is_artifact && name != "TICKET.json")
                 || (name == "ACTIVE.md" && self.in_work_item(path))
                 || name.ends_with(SAVED_PATCH_SUFFIX)
                 || path.matches_any(&seal)
@@ -129,7 +143,7 @@ impl AccountFiles {
     }
 
     fn in_work_item(&self, path: &RepoPath) -> bool {
-        path.parent().matches_any(&self.work_items)
+        path.parent().matches_any(&self.work_items) || path.parent().matches(DEFAULT_WORK_ITEMS)
     }
 
     /// Planning documents often lie under `.claude/`, but no harness loads them by itself.
@@ -158,8 +172,8 @@ fn lines_are_beads(content: Vec<u8>) -> bool {
     let content = text::without_bom(content);
     let lines: Vec<&[u8]> = content
         .split(|byte| *byte == b'\n')
-        .filter(|line| line.trim_ascii().starts_with(b"{"))
+        .filter(|line| !line.trim_ascii().is_empty())
         .take(20)
         .collect();
-    !lines.is_empty() && lines.iter().copied().filter(is_bead).count() * 2 >= lines.len()
+    lines.iter().copied().filter(is_bead).count() * 2 > lines.len()
 }

@@ -9,19 +9,34 @@ use crate::markdown::{self, Line};
 
 const CONTRACT_TAGS: [&str; 2] = ["intent-contract", "frozen-after-approval"];
 const CONTRACT_HEADINGS: [&str; 3] = ["intent", "boundaries", "i/o"];
-const PLAN_HEADINGS: [&str; 4] = ["code map", "tasks", "design notes", "acceptance criteria"];
-const ACCOUNT_HEADINGS: [&str; 6] = [
+const PLAN_HEADINGS: [&str; 7] = [
+    "code map",
+    "tasks",
+    "tasks & acceptance",
+    "tasks and acceptance",
+    "tasks / subtasks",
+    "design notes",
+    "acceptance criteria",
+];
+const ACCOUNT_HEADINGS: [&str; 11] = [
     "auto run result",
     "review triage log",
     "spec change log",
+    "change log",
     "dev agent record",
     "suggested review order",
     "completion notes",
+    "debug log",
+    "review findings",
+    "review follow-ups",
+    "senior developer review",
 ];
 
-/// What opens a report of results, where a command's line or a plan's section goes on to one.
-const RESULT_MARKS: [&str; 9] =
-    ["actual", "result:", "results:", "observed", "outcome:", "got:", "✅", "❌", "**pass"];
+/// What opens a report of results, where a command's line goes on to one.
+const RESULT_MARKS: [&str; 15] = [
+    "actual", "result:", "results:", "observed", "outcome:", "got:", "✅", "❌", "**pass", "(pass",
+    "→", "->", "=>", " ran ", "verified",
+];
 
 pub struct Story<'a> {
     text: &'a str,
@@ -194,7 +209,13 @@ fn shown<'a>(line: &Line<'a>, section: &mut Section) -> Option<Cow<'a, str>> {
             *section = Section::Commands;
             return Some(line.text.into());
         }
-        Some((..=2, title)) if opens_with(title, &PLAN_HEADINGS) => *section = Section::Plan,
+        Some((..=2, title))
+            if PLAN_HEADINGS
+                .iter()
+                .any(|name| title.trim_end_matches(':').eq_ignore_ascii_case(name)) =>
+        {
+            *section = Section::Plan
+        }
         Some((..=2, _)) => *section = Section::Account,
         _ if is_label && matches!(*section, Section::Commands | Section::Results) => {
             let names_commands =

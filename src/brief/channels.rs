@@ -208,7 +208,7 @@ fn export(diff: Option<&InDiff>) -> Channel {
     });
     let reason = match diff.exports.is_empty() {
         true => "the change does not touch it".to_owned(),
-        false => format!("comments added to {}", text::joined(&diff.exports)),
+        false => format!("new comments, counted over {}", text::joined(&diff.exports)),
     };
     Channel {
         carries: diff.comments.iter().map(|(_, comments, _)| comments).sum(),

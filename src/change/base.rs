@@ -43,6 +43,13 @@ impl Window {
                 .into_iter()
                 .find(|name| repo.resolve(&format!("refs/heads/{name}")).is_some())
         };
+        if let Some(name) =
+            set.as_ref().filter(|name| name.contains(['~', '^', ':']) || name.contains("@{"))
+        {
+            return Err(Error::new(format!(
+                "the trunk is set to {name}, which is not a branch's name; use --since for a revision"
+            )));
+        }
         let name = set
             .or_else(|| Some(remote_default_branch(repo)?.0))
             .or_else(|| local().map(str::to_owned));
@@ -55,7 +62,8 @@ impl Window {
     /// From the nearer merge-base with the trunk or its remote-tracking branch.
     pub fn from_trunk(repo: &Repo, head: Oid, trunk: &str, on_trunk: bool) -> Result<Window> {
         let upstream = repo.upstream(trunk);
-        let local = [format!("refs/heads/{trunk}"), trunk.to_owned()]
+        let local = ["heads", "remotes"]
+            .map(|kind| format!("refs/{kind}/{trunk}"))
             .into_iter()
             .find(|name| repo.resolve(name).is_some());
         let (names, reason) = match (on_trunk, upstream) {
@@ -96,7 +104,7 @@ impl Window {
         trunk: &str,
         on_trunk: bool,
     ) -> Result<Window> {
-        match repo.upstream(trunk).and_then(|name| Some((repo.resolve(&name)?, name))) {
+        match repo.namesake(trunk).and_then(|name| Some((repo.resolve(&name)?, name))) {
             Some((tip, name)) => {
                 Window::forking(repo, head, &name, tip, "merge-base with the remote's trunk")
             }

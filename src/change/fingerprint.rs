@@ -95,18 +95,13 @@ impl Fields {
     /// Adds each hunk's old and new text, and returns the lines added and removed.
     fn add_patch(&mut self, old: &[u8], new: &[u8]) -> (usize, usize) {
         let edits = lines::diff(old, new);
-        let (old, new) = (lines::split(old), lines::split(new));
-        let mut places: HashMap<&[u8], Vec<usize>> = HashMap::new();
-        for (index, line) in old.iter().enumerate() {
-            places.entry(line).or_default().push(index);
-        }
-        for hunk in hunks(&edits, old.len()) {
+        let (old, new) = (Text::new(old), Text::new(new));
+        for hunk in hunks(&edits, old.lines.len()) {
             self.add(
-                occurrence(&old, &places, &hunk.old)
-                    .map_or("@".to_owned(), |nth| format!("@{nth}")),
+                format!("@{} {}", old.occurrence(&hunk.old), new.occurrence(&hunk.new)).trim_end(),
             );
-            self.add(old[hunk.old].concat());
-            self.add(new[hunk.new].concat());
+            self.add(old.lines[hunk.old].concat());
+            self.add(new.lines[hunk.new].concat());
         }
         (
             edits.iter().map(|edit| edit.new.len()).sum(),
@@ -127,20 +122,41 @@ fn hunks(edits: &[Edit], old_len: usize) -> impl Iterator<Item = Edit> {
     })
 }
 
-/// Which of its look-alikes a hunk's old text is, from 1; `None` if it has none.
-fn occurrence(
-    lines: &[&[u8]],
-    places: &HashMap<&[u8], Vec<usize>>,
-    hunk: &Range<usize>,
-) -> Option<usize> {
-    let text = &lines[hunk.clone()];
-    // Only the places of its rarest line need a look.
-    let (offset, candidates) = text
-        .iter()
-        .enumerate()
-        .filter_map(|(i, line)| Some((i, places.get(line)?)))
-        .min_by_key(|(_, at)| at.len())?;
-    let starts = candidates.iter().filter_map(|at| at.checked_sub(offset));
-    let found: Vec<usize> = starts.filter(|start| lines[*start..].starts_with(text)).collect();
-    (found.len() > 1).then(|| found.partition_point(|start| *start <= hunk.start))
+/// One side of a diff.
+struct Text<'a> {
+    lines: Vec<&'a [u8]>,
+    places: HashMap<&'a [u8], Vec<usize>>,
+}
+
+impl<'a> Text<'a> {
+    fn new(text: &'a [u8]) -> Text<'a> {
+        let lines = lines::split(text);
+        let mut places: HashMap<&[u8], Vec<usize>> = HashMap::new();
+        for (index, line) in lines.iter().enumerate() {
+            places.entry(line).or_default().push(index);
+        }
+        Text { lines, places }
+    }
+
+    /// Which of how many look-alikes a hunk's text is, as `2/3`; nothing if it has none.
+    ///
+    /// The number of them matters too. Once an edit to the first has landed, the second is the first.
+    fn occurrence(&self, hunk: &Range<usize>) -> String {
+        let text = &self.lines[hunk.clone()];
+        // Only the places of its rarest line need a look.
+        let rarest = text
+            .iter()
+            .enumerate()
+            .filter_map(|(offset, line)| Some((offset, self.places.get(line)?)))
+            .min_by_key(|(_, at)| at.len());
+        let starts = rarest
+            .into_iter()
+            .flat_map(|(offset, at)| at.iter().filter_map(move |at| at.checked_sub(offset)));
+        let found: Vec<usize> =
+            starts.filter(|start| self.lines[*start..].starts_with(text)).collect();
+        match found.len() {
+            0 | 1 => String::new(),
+            count => format!("{}/{count}", found.partition_point(|start| *start <= hunk.start)),
+        }
+    }
 }

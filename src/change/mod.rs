@@ -41,7 +41,10 @@ pub fn visible(
     entry: Option<Entry>,
 ) -> Result<Option<Visible>> {
     let Some(entry) = entry else { return Ok(None) };
-    let content = || match entry.mode.is_file() && repo.size(entry.id)? <= limits::EXPORT.bytes {
+    if !entry.mode.is_file() {
+        return Ok(Some(Visible { judged: entry, shown: entry }));
+    }
+    let content = || match repo.size(entry.id)? <= limits::EXPORT.bytes {
         true => repo.blob(entry.id),
         false => Ok(Vec::new()),
     };
@@ -132,7 +135,14 @@ impl Change {
         repo.fetch_promised(base, head, blobs.map(|entry| entry.id))?;
         let mut deltas: BTreeMap<RepoPath, Delta> =
             committed.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
+        let (at_head, mut left_out) = (Files::at(repo, head)?, work.left_out.clone());
         for (path, new) in &work.overlay {
+            if at_head.entry(path)? == *new && work.stages.get(path) == Some(&Stage::Unstaged) {
+                left_out.push(LeftOut {
+                    path: path.clone(),
+                    reason: "a staged edit that the working file undoes",
+                });
+            }
             deltas.insert(
                 path.clone(),
                 Delta { path: path.clone(), old: before.entry(path)?, new: *new },
@@ -156,7 +166,7 @@ impl Change {
             before,
             after: Files::with_overlay(repo, head, work.overlay.clone())?,
             overlay: work.overlay.clone(),
-            left_out: work.left_out.clone(),
+            left_out,
         })
     }
 

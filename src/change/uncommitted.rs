@@ -24,7 +24,7 @@ pub struct Work {
     pub left_out: Vec<LeftOut>,
 }
 
-/// An untracked file that is not part of the change.
+/// Uncommitted work that is not part of the change.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LeftOut {
     pub path: RepoPath,

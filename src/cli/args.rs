@@ -234,7 +234,7 @@ pub struct Run {
     #[command(flatten)]
     pub subject: Subject,
     /// A shell command that reads a prompt and prints a reply [default: reviewBrief.command]
-    #[arg(long, value_name = "CMD")]
+    #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new())]
     pub command: Option<String>,
     /// Who is recorded [default: the command's name]
     #[arg(long, value_name = "NAME")]

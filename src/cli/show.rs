@@ -6,7 +6,7 @@ use std::io::IsTerminal;
 use super::args::Show;
 use super::terminal::{Ending, Length, Terminal};
 use crate::change::ChangedFile;
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::git::RepoPath;
 use crate::render::Diff;
 use crate::session::{Request, Session, Showing};
@@ -64,15 +64,11 @@ pub fn diff(paths: &[OsString], request: &Request, terminal: &Terminal) -> Resul
         session => session?,
     };
     let (change, config) = (session.measured()?, &session.project.config);
-    let wanted: Vec<RepoPath> = paths
-        .iter()
-        .flat_map(|path| session.project.paths_for(path.as_encoded_bytes()).into_iter().next())
-        .collect();
+    let wanted: Vec<RepoPath> =
+        paths.iter().map(|path| pathspec(&session, path)).collect::<Result<_>>()?;
     let is_wanted = |file: &&ChangedFile| {
         paths.is_empty()
-            || file.paths().any(|path| {
-                wanted.iter().any(|wanted| path.is_within(wanted) || path.matches(&wanted.lossy()))
-            })
+            || wanted.iter().any(|wanted| file.paths().any(|path| path.is_named_by(wanted)))
     };
     let listing = change.listing()?;
     let patch = change.patch(listing.iter().filter(is_wanted))?;
@@ -81,9 +77,11 @@ pub fn diff(paths: &[OsString], request: &Request, terminal: &Terminal) -> Resul
         change.left_out.iter().map(|file| format!("left out: {} ({})", file.path, file.reason)),
     );
     warnings.extend(patch.not_shown.iter().filter(|_| !terminal.json).map(ToString::to_string));
-    warnings.extend((!listing.iter().any(|file| is_wanted(&file))).then(|| {
-        format!("no such change among the {} that differ", text::count(listing.len(), "file"))
-    }));
+    let unmatched = wanted.iter().filter(|wanted| {
+        !listing.iter().flat_map(ChangedFile::paths).any(|path| path.is_named_by(wanted))
+    });
+    warnings.extend(unmatched.map(|path| format!("no changed file matches {path}")));
+    warnings.extend(listing.is_empty().then(|| "nothing differs from the base".to_owned()));
     if !terminal.json && !std::io::stdout().is_terminal() {
         return terminal.show_bytes(&patch.text, &warnings, config).map(|()| Exit::Done);
     }
@@ -93,6 +91,21 @@ pub fn diff(paths: &[OsString], request: &Request, terminal: &Terminal) -> Resul
         not_shown: patch.not_shown,
     };
     terminal.show(&diff, Ending::new(Exit::Done, warnings, Vec::new()), Length::Long, config)
+}
+
+/// A path or a pattern from the current directory, or from the root after `:/`.
+fn pathspec(session: &Session, argument: &OsString) -> Result<RepoPath> {
+    let path = match argument.as_encoded_bytes() {
+        [b':', b'/', from_root @ ..] => RepoPath::normalized(from_root),
+        [b':', ..] => None,
+        path => session.project.paths_for(path).into_iter().next(),
+    };
+    path.ok_or_else(|| {
+        Error::new(format!(
+            "{} is not a path or a pattern inside the repository",
+            argument.display()
+        ))
+    })
 }
 
 pub fn log(request: &Request, terminal: &Terminal) -> Result<Exit> {

@@ -15,6 +15,7 @@ use crate::text;
 pub fn status(args: args::Status, request: Request, terminal: &Terminal) -> Result<Exit> {
     let request = Request { since: args.range.since, head: args.range.head, ..request };
     let repo = Rc::new(Repo::discover()?);
+    Project::refuse_a_room(&repo)?;
     let head = Head::find(&repo, request.head.as_deref())?;
     let window = match &request.since {
         Some(since) => Window::since(&repo, head.id, since)?,
@@ -34,8 +35,16 @@ pub fn status(args: args::Status, request: Request, terminal: &Terminal) -> Resu
         )));
     }
     let project = Project::committed(&repo, window.clone(), head.branch, &request)?;
-    let status =
-        Status::of(&project, &Ledger::open(&repo)?, &|| request.flags_for(&repo, &window))?;
+    let project = if args.require { project.with_present_requirements() } else { project };
+    let ledger = Ledger::open(&repo)?;
+    let mut status = Status::of(&project, &ledger, &|| request.flags_for(&repo, &window))?;
+    // A clone brings no notes.
+    if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {
+        status.next.push(Next::ours(
+            "this clone has no verdicts; fetch any that others recorded",
+            ["sync", "--fetch-only"],
+        ));
+    }
     terminal.show(
         &status,
         Ending::new(status.exit(args.require), status.warnings.clone(), status.next.clone()),

@@ -11,6 +11,8 @@ use super::{Delta, Git, Oid, Repo, RepoPath};
 use crate::error::{Context, Result};
 use crate::text;
 
+const OUR_MAIL: &str = "review-brief@invalid";
+
 /// Who someone says they are.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -70,6 +72,11 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// Whether this program wrote it.
+    pub fn is_ours(&self) -> bool {
+        self.author.mail == OUR_MAIL
+    }
+
     /// The first line only. git would join the lines after it, which may already be the account.
     pub fn subject(message: &str) -> &str {
         message.trim_start().lines().next().unwrap_or_default()
@@ -173,11 +180,8 @@ pub(super) fn write_commit(
     seconds: i64,
 ) -> Result<Oid> {
     let time = gix::date::Time::new(seconds, 0);
-    let author = gix::actor::Signature {
-        name: "git review-brief".into(),
-        email: "review-brief@invalid".into(),
-        time,
-    };
+    let author =
+        gix::actor::Signature { name: "git review-brief".into(), email: OUR_MAIL.into(), time };
     let commit = gix::objs::Commit {
         tree,
         parents: parents.iter().copied().collect(),

@@ -32,6 +32,22 @@ pub fn follow(edits: &[Edit], index: usize) -> Option<usize> {
     }
 }
 
+/// Whether every edit from `old` to `partway` is also made, whole, from `old` to `new`.
+pub fn is_partway(old: &[u8], partway: &[u8], new: &[u8]) -> bool {
+    let (all, partway_lines, new_lines) = (diff(old, new), split(partway), split(new));
+    let is_made = |early: &Edit| {
+        let added = &partway_lines[early.new.clone()];
+        let around = all
+            .iter()
+            .filter(|edit| edit.old.start <= early.old.start && early.old.end <= edit.old.end);
+        around.into_iter().any(|edit| {
+            added.is_empty()
+                || new_lines[edit.new.clone()].windows(added.len()).any(|lines| lines == added)
+        })
+    };
+    !is_binary(partway) && diff(old, partway).iter().all(is_made)
+}
+
 /// git's own test: a NUL near the start.
 pub fn is_binary(content: &[u8]) -> bool {
     content[..content.len().min(8000)].contains(&0)

@@ -86,6 +86,12 @@ impl RepoPath {
         gix::glob::wildmatch(glob.into(), self.0.as_bstr(), Mode::NO_MATCH_SLASH_LITERAL)
     }
 
+    /// As git reads a pathspec: a file, a folder, or a pattern whose `*` spans folders.
+    pub fn is_named_by(&self, pathspec: &RepoPath) -> bool {
+        self.is_within(pathspec)
+            || gix::glob::wildmatch(pathspec.0.as_bstr(), self.0.as_bstr(), Mode::empty())
+    }
+
     pub fn matches_any(&self, globs: &[impl AsRef<str>]) -> bool {
         globs.iter().any(|glob| self.matches(glob.as_ref()))
     }

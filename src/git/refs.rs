@@ -71,15 +71,24 @@ impl Repo {
         Ok(found)
     }
 
-    /// The remote-tracking ref that a local branch follows, or else its namesake on the remote.
+    /// The remote-tracking ref that a local branch follows, or else its namesake.
     pub fn upstream(&self, branch: &str) -> Option<String> {
-        let setting = |name: &str| self.config.get(&format!("branch.{branch}.{name}"));
-        let remote = setting("remote")
-            .filter(|remote| *remote != ".")
-            .or(self.config.default_remote())
-            .unwrap_or("origin");
-        let theirs =
-            setting("merge").and_then(|name| name.strip_prefix("refs/heads/")).unwrap_or(branch);
+        self.on_remote_of(branch, self.followed_by(branch).unwrap_or(branch))
+    }
+
+    /// The branch of the same name on this branch's remote, or else the one that it follows.
+    pub fn namesake(&self, branch: &str) -> Option<String> {
+        self.on_remote_of(branch, branch).or_else(|| self.upstream(branch))
+    }
+
+    fn followed_by(&self, branch: &str) -> Option<&str> {
+        self.config.get(&format!("branch.{branch}.merge"))?.strip_prefix("refs/heads/")
+    }
+
+    fn on_remote_of(&self, branch: &str, theirs: &str) -> Option<String> {
+        let remote =
+            self.config.get(&format!("branch.{branch}.remote")).filter(|remote| *remote != ".");
+        let remote = remote.or(self.config.default_remote()).unwrap_or("origin");
         Some(format!("refs/remotes/{remote}/{theirs}")).filter(|name| self.resolve(name).is_some())
     }
 

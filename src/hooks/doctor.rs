@@ -6,7 +6,7 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::install::{refspecs, shown};
+use super::install::{missing_refspecs, shown};
 use super::managers::Manager;
 use super::{Hook, script};
 use crate::change::Span;
@@ -194,7 +194,7 @@ fn notes_config(repo: &Repo) -> Result<String> {
             }
         }
     }
-    match refspecs(repo, false).first() {
+    match missing_refspecs(repo).first() {
         Some((key, _)) => {
             Err(Error::new(format!("`git fetch` does not bring verdicts: {key} lacks our refspec"))
                 .then(run_init()))

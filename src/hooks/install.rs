@@ -84,7 +84,7 @@ pub fn init(repo: &Rc<Repo>, into_shared: bool) -> Result<Installed> {
             }
         }
     }
-    for (key, refspec) in refspecs(repo, false) {
+    for (key, refspec) in missing_refspecs(repo) {
         Config::edit(&["--add", &key, &refspec])?;
         done.changes.push(format!("{key}: `git fetch` now brings verdicts"));
     }
@@ -109,9 +109,17 @@ pub fn uninstall(repo: &Repo) -> Result<Installed> {
             done.changes.extend(remove(&path)?.map(|what| format!("{}: {what}", shown(&path))));
         }
     }
-    for (key, refspec) in refspecs(repo, true) {
-        Config::edit(&["--fixed-value", "--unset-all", &key, &refspec])?;
-        done.changes.push(format!("{key}: no longer brings verdicts"));
+    for key in repo.config.remotes().iter().map(|remote| format!("remote.{remote}.fetch")) {
+        // By its left side: `git remote rename` leaves the old name on the right.
+        for refspec in repo
+            .config
+            .all(&key)
+            .into_iter()
+            .filter(|refspec| refspec.starts_with(&format!("+{}*:", ledger::NOTES_REF)))
+        {
+            Config::edit(&["--fixed-value", "--unset-all", &key, refspec])?;
+            done.changes.push(format!("{key}: no longer brings verdicts"));
+        }
     }
     if repo.config.get("reviewBrief.binary").is_some()
         && !repo.config.is_global("reviewBrief.binary")
@@ -137,15 +145,14 @@ fn is_shared(repo: &Repo) -> bool {
         && repo.config.get("core.hooksPath").is_some_and(|path| path.starts_with(['/', '~']))
 }
 
-/// The config key and our refspec, for each remote that has it or lacks it.
-pub(super) fn refspecs(repo: &Repo, present: bool) -> Vec<(String, String)> {
+/// The config key and our refspec, for each remote that lacks it.
+pub(super) fn missing_refspecs(repo: &Repo) -> Vec<(String, String)> {
     let all = repo
         .config
         .remotes()
         .into_iter()
         .map(|remote| (format!("remote.{remote}.fetch"), ledger::fetch_refspec(remote)));
-    all.filter(|(key, refspec)| repo.config.all(key).contains(&refspec.as_str()) == present)
-        .collect()
+    all.filter(|(key, refspec)| !repo.config.all(key).contains(&refspec.as_str())).collect()
 }
 
 /// From the current directory, where that is shorter.

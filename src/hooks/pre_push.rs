@@ -57,13 +57,18 @@ impl Update {
         }
     }
 
+    /// One of our kept trees, as `git push --mirror` would send it.
+    fn is_private(&self) -> bool {
+        self.remote_ref.starts_with("refs/review-brief/")
+    }
+
     /// `None` for a delete, a tag or notes.
     fn branch(&self) -> Option<&str> {
         let name = self
             .remote_ref
             .strip_prefix("refs/heads/")
             .or(self.remote_ref.strip_prefix("refs/for/"));
-        name.filter(|_| !is_zero(&self.local))
+        name.or(self.is_private().then_some(&self.remote_ref)).filter(|_| !is_zero(&self.local))
     }
 }
 
@@ -92,14 +97,12 @@ impl Gate {
                 .as_ref()
                 .map_err(Error::clone)
                 .and_then(|update| project(repo, update, &branch, remote, assumed, request));
-            // Settings that the change itself brings cannot switch the gate off.
-            let policy = project.as_ref().map_or(assumed, |project| {
-                if project.settings_from_base || assumed != Push::Require {
-                    project.settings.push
-                } else {
-                    assumed
-                }
-            });
+            // Neither an old base nor the change's own settings can lift the trunk's gate.
+            let policy = project
+                .as_ref()
+                .ok()
+                .filter(|_| assumed != Push::Require)
+                .map_or(assumed, |project| project.settings.push);
             let status = || {
                 project.and_then(|project| {
                     Status::of(&project, ledger.as_ref().map_err(Error::clone)?, &|| {
@@ -141,6 +144,13 @@ fn project(
     assumed: Push,
     request: &Request,
 ) -> Result<Project> {
+    if update.is_private() {
+        let delete = Next::new("delete it", ["git", "update-ref", "-d", &update.remote_ref]);
+        return Err(Error::new(
+            "this ref is local, and may hold uncommitted work that was reviewed",
+        )
+        .then(delete));
+    }
     let id = repo
         .resolve(&update.local)
         .ok_or_else(|| Error::new("what is pushed is not a commit here"))?;
@@ -155,8 +165,7 @@ fn project(
     let last_fetched =
         |reason| tracking.as_ref().map(|(tip, name)| Window::forking(repo, id, name, *tip, reason));
     let window = match &update.remote {
-        _ if branch != trunk => last_fetched("merge-base with the remote's trunk")
-            .unwrap_or_else(|| Window::from_remote_trunk(repo, id, &trunk, false)),
+        _ if branch != trunk => Window::from_remote_trunk(repo, id, &trunk, false),
         None => from_the_start(repo, id),
         Some(theirs) => match repo.resolve(theirs) {
             Some(tip) => {
@@ -179,7 +188,8 @@ fn project(
     })?;
     // Verdicts are recorded under the local branch's name, which may not be the remote's.
     let local = repo.branch().filter(|_| repo.resolve("HEAD") == Some(id));
-    Project::committed(repo, window, local.or(head.branch), request)
+    Ok(Project::committed(repo, window, local.or(head.branch), request)?
+        .with_present_requirements())
 }
 
 fn whole_history(repo: &Repo, head: Oid) -> Window {

@@ -175,7 +175,7 @@ impl Export {
             let bead = Bead::parse(row.text()).filter(|_| row.is_whole);
             let problem = || {
                 format!(
-                    "line {}: the line of {id} is torn, is not UTF-8 JSON, or is nested over the limit of {}",
+                    "line {}: {id} is not one whole JSON object on a line of its own, in UTF-8 and within the nesting limit of {}",
                     row.number,
                     limits::NESTING
                 )

@@ -159,7 +159,7 @@ impl Item {
         self.all().map(|item| item.id.clone()).collect()
     }
 
-    /// Notes that the range changed the wording to `newer`, and withholds the edit.
+    /// Notes that the range changed the wording to `newer`.
     fn edited_to(&mut self, newer: &Wording) {
         self.head_wording = newer.hash();
         let detail = format!(
@@ -167,10 +167,13 @@ impl Item {
             self.id
         );
         self.findings.push(FindingKind::AssignmentEdited.because(detail));
-        self.account.add(
-            "the edit to the assignment",
-            Part::new(format!("{}: the assignment as edited", self.id), newer.with_criteria()),
-        );
+        // An edit to a file is part of the change, and is in the patch like any other.
+        if self.kind == Kind::Bead {
+            self.account.add(
+                "the edit to the assignment",
+                Part::new(format!("{}: the assignment as edited", self.id), newer.with_criteria()),
+            );
+        }
     }
 }
 

@@ -77,7 +77,7 @@ struct Gate {
 
 impl Written {
     fn parse(path: &RepoPath, text: &str) -> Result<Written> {
-        serde_json::from_str(text)
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
             .map_err(|cause| Error::new(format!("{path} is not a ticket: {cause}; mend it")))
     }
 

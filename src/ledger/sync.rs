@@ -52,6 +52,7 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
         tip(&tracking)?
             .map_or(Ok(false), |theirs| update(repo, |ours| union(repo, ours, theirs).map(Some)))
     };
+    restore_removed(repo, tip(&tracking)?)?;
     // An earlier `git fetch` may have brought records that the remote has since lost.
     let mut synced = Synced { remote: remote.to_owned(), fetched: absorb()?, ..Synced::default() };
     for attempt in 0.. {
@@ -84,6 +85,18 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
     }
     synced.unpublished = is_unpublished(repo, remote)?;
     Ok(synced)
+}
+
+/// Puts back what stock `git notes` has removed or overwritten since the last sync.
+fn restore_removed(repo: &Repo, published: Option<Oid>) -> Result<()> {
+    let Some(ours) = tips(repo)?.get(NOTES_REF).copied() else { return Ok(()) };
+    let commits = repo.commits(published.unwrap_or(repo.empty_tree()), ours)?;
+    for before in
+        commits.iter().filter(|commit| !commit.is_ours()).flat_map(|commit| &commit.parents)
+    {
+        update(repo, |ours| union(repo, ours, *before).map(Some))?;
+    }
+    Ok(())
 }
 
 /// A notes commit that descends from both and has every line of either.

@@ -195,12 +195,24 @@ impl Rules for Djinn<'_> {
                 ),
             );
         }
-        // With no findings at all, the reviewer asked for fixes and we cannot say that there are none.
-        let nothing_to_fix = !findings.is_empty()
-            && findings
-                .iter()
-                .all(|raised| raised.duty != Duty::Fix && raised.level != Level::Blocker);
-        if stated == Route::Fix && nothing_to_fix { Route::Accept } else { stated }
+        let is_put_off =
+            |raised: &Raised| raised.level == Level::Major && raised.finding.kind != "counter";
+        let nothing_to_fix = findings
+            .iter()
+            .all(|raised| raised.duty != Duty::Fix && raised.level != Level::Blocker);
+        let has_every_row = review
+            .severity_counts
+            .get("IMPORTANT")
+            .is_none_or(|count| *count <= self.count(review, Level::Major));
+        match stated == Route::Fix && nothing_to_fix {
+            // The only fixes that were asked for are latent, and are filed for later.
+            true if has_every_row && findings.iter().any(is_put_off) => return Route::Accept,
+            true => objections.warn(
+                "SHIP-WITH-FIXES lists nothing that needs a fix; if there is nothing, write SHIP",
+            ),
+            false => {}
+        }
+        stated
     }
 
     fn settle(

@@ -4,7 +4,7 @@ use super::{
     Case, Duty, Judgement, Objections, Outcome, Raised, Review, Rules, citations, reply, rounds,
 };
 use crate::verdict::{Marker, Route};
-use crate::{limits, text};
+use crate::{limits, markdown, text};
 
 pub struct Ruling {
     /// `None` exactly when there are refusals.
@@ -35,13 +35,14 @@ fn decide(
         .as_ref()
         .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings));
     let (mut resolved, confirmed_open) = rounds::answered(answers, case, objections);
-    let findings = rounds::raise(written, &mut resolved, rules, case);
+    let findings = rounds::raise(written, &mut resolved, &confirmed_open, rules, case);
     let asked = match &review {
         Some(review) => rules.route(review, &findings, case, objections),
         None => marker?.route(),
     };
     if asked == Route::Accept {
         check_accept(review.as_ref(), case, objections);
+        check_not_taken_back(text, review.is_some(), &confirmed_open, &findings, objections);
     }
     let route = rules.settle(
         held_open(asked, &findings, &confirmed_open, objections),
@@ -209,6 +210,30 @@ fn check_accept(review: Option<&Review>, case: &Case, objections: &mut Objection
     if case.history.latest().is_some_and(|latest| latest.is(Route::Capped)) {
         objections
             .refuse("cap", "the loop has reached its cap; a person ends it with --override REASON");
+    }
+}
+
+/// A structured accept that also says otherwise somewhere is not one that we can be sure of.
+fn check_not_taken_back(
+    text: &str,
+    is_structured: bool,
+    confirmed_open: &[String],
+    findings: &[Raised],
+    objections: &mut Objections,
+) {
+    let mut later_lines = markdown::lines(text)
+        .into_iter()
+        .filter(|line| !line.fenced && !line.text.trim().is_empty())
+        .skip(usize::from(Marker::opening(text).is_some()));
+    if is_structured && later_lines.any(|line| Marker::opening(line.text) == Some(Marker::Issues)) {
+        objections.refuse(
+            "marker",
+            "the review accepts, and a later line opens with REVIEW ISSUES:; make the two agree",
+        );
+    }
+    for answer in confirmed_open.iter().filter(|id| findings.iter().all(|raised| raised.id != **id))
+    {
+        objections.refuse("prior-findings", format!("{answer} is unresolved, and matches no open finding; give its id, or raise it as a finding"));
     }
 }
 

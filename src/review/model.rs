@@ -34,6 +34,7 @@ sparse! {
         /// The review in a sentence or two.
         summary: String,
         /// How many findings there are of each severity, and how many were `INVENTED`.
+        #[serde(deserialize_with = "counts")]
         severity_counts: BTreeMap<String, usize>,
         /// Recomputed from the counts, whatever is written here.
         invented_rate_pct: Option<f64>,
@@ -125,6 +126,8 @@ sparse! {
         origin: String,
         file: Option<RepoPath>,
         line: Option<Lines>,
+        /// The place in the reviewer's own words, where they say more than `file` and `line`.
+        location: String,
         /// Set where the file is outside the change and calls into it.
         caller_of_changed_code: bool,
         /// What is wrong.
@@ -298,5 +301,16 @@ fn word<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
 }
 
 fn number<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
-    word(input)?.trim().parse().map_err(|_| serde::de::Error::custom("expected a whole number"))
+    word(input)?
+        .trim()
+        .trim_end_matches(".0")
+        .parse()
+        .map_err(|_| serde::de::Error::custom("expected a whole number"))
+}
+
+fn counts<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, usize>, D::Error> {
+    let counts = BTreeMap::<String, Value>::deserialize(input)?.into_iter();
+    counts
+        .map(|(severity, count)| Ok((severity, number(count).map_err(serde::de::Error::custom)?)))
+        .collect()
 }

@@ -61,7 +61,7 @@ pub fn read(reply: &str) -> Result<Option<Review>, String> {
         });
         return match stray || displaced {
             true => {
-                Err("the review must be the reply's last JSON block, in a ```json fence".to_owned())
+                Err("the review must be the whole reply, with nothing around it, or else its last fenced JSON block".to_owned())
             }
             false => Ok(None),
         };

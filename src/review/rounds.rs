@@ -206,7 +206,11 @@ pub(super) fn answered(
         {
             Some(id) if answer.status == "resolved" => resolved.push(id),
             Some(id) => unresolved.push(id),
-            None => objections.warn(format!("{label} matches no open finding")),
+            None => {
+                objections.warn(format!("{label} matches no open finding"));
+                // It still says that something is wrong, which no accept may pass over.
+                unresolved.extend((answer.status == "unresolved").then(|| label.clone()));
+            }
         }
     }
     resolved.sort();
@@ -219,6 +223,7 @@ pub(super) fn answered(
 pub(super) fn raise(
     findings: &[ReviewFinding],
     resolved: &mut Vec<String>,
+    confirmed_open: &[String],
     rules: &dyn Rules,
     case: &Case,
 ) -> Vec<Raised> {
@@ -246,13 +251,21 @@ pub(super) fn raise(
             .iter()
             .filter(is_it)
             .filter(|tracked| raised.iter().all(|taken| taken.id != tracked.raised.id));
+        // A lesser finding on the same line does not quietly take a graver one's place.
+        let level = rules.level(finding).unwrap_or(Level::Note);
+        let is_meant = |tracked: &Tracked| {
+            level >= tracked.raised.level || confirmed_open.contains(&tracked.raised.id)
+        };
         let again = match duty {
             Duty::Fix => earlier.find(|tracked| {
                 tracked.is_open
-                    && (tracked.raised.id == finding.id || !resolved.contains(&tracked.raised.id))
+                    && (tracked.raised.id == finding.id
+                        || (is_meant(tracked) && !resolved.contains(&tracked.raised.id)))
             }),
             Duty::FollowUp => earlier
-                .find(|tracked| tracked.raised.duty == Duty::FollowUp)
+                .find(|tracked| {
+                    tracked.raised.duty == Duty::FollowUp && tracked.raised.level >= level
+                })
                 .inspect(|_| duty = Duty::None),
             Duty::None => None,
         };
@@ -270,7 +283,7 @@ pub(super) fn raise(
         resolved.retain(|closed| *closed != id);
         raised.push(Raised {
             id,
-            level: rules.level(finding).unwrap_or(Level::Note),
+            level,
             duty,
             round: again.map_or(case.round, |tracked| tracked.raised.round),
             carried: false,

@@ -41,6 +41,9 @@ impl Reviewer<'_> {
                 (self.progress)(&format!("{role}: replied after {} s", finished.took.as_secs()));
                 return Ok(text::decode(finished.output));
             }
+            End::Exited(127) => format!(
+                "{role} was not found (it starts in the room, so give an absolute path, or a program on PATH)"
+            ),
             End::Exited(code) => format!("{role} exited with {code}"),
             End::Killed => format!("{role} was killed"),
             End::TimedOut => {

@@ -58,7 +58,7 @@ pub struct Entry {
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Progress {
-    /// There are not two rounds with findings to compare.
+    /// There are not two rounds with findings to compare, or a reviewer is still awaited.
     TooEarly,
     Converged,
     Converging,
@@ -123,6 +123,9 @@ impl Session {
             round.open = record.findings().iter().filter(|raised| raised.duty == Duty::Fix).count();
         }
         let progress = match &rounds[..] {
+            _ if history.awaits_reviewer(self.project.settings.require.reviewers.get()) => {
+                Progress::TooEarly
+            }
             _ if history.latest().is_some_and(|latest| latest.is(Route::Accept)) => {
                 Progress::Converged
             }

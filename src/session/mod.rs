@@ -60,8 +60,26 @@ impl Session {
         let measure = |project: &Project| project.measure(work.as_ref().map_err(Error::clone)?);
         let mut change = measure(&project);
         let mut item = project.item(request)?;
-        let mut warnings = Vec::new();
+        let mut warnings = project.unused_excludes(request, &change);
         if let Some(window) = project.baseline_window(request, &item, &mut warnings) {
+            let skipped = project
+                .span
+                .commits
+                .iter()
+                .filter(|commit| {
+                    project
+                        .span
+                        .repo
+                        .as_ref()
+                        .is_some_and(|repo| repo.is_ancestor(commit.id, window.base))
+                })
+                .count();
+            warnings.extend((skipped > 0).then(|| {
+                format!(
+                    "the item's baseline leaves out {} of this branch; --since takes them in",
+                    crate::text::count(skipped, "commit")
+                )
+            }));
             project = project.with_window(window, request)?;
             (change, item, nodes) = (measure(&project), project.item(request)?, OnceCell::new());
         }
@@ -195,6 +213,20 @@ impl Project {
             }
             _ => Ok(Work::default()),
         }
+    }
+
+    fn unused_excludes(&self, request: &Request, change: &Result<Change>) -> Vec<String> {
+        let is_used = |path: &&String| {
+            change.iter().flat_map(|change| &change.left_out).any(|file| {
+                self.paths_for(path.as_bytes()).iter().any(|path| file.path.is_within(path))
+            })
+        };
+        request
+            .exclude
+            .iter()
+            .filter(|path| !is_used(path))
+            .map(|path| format!("--exclude {path} names no untracked file, so it does nothing"))
+            .collect()
     }
 
     fn item(&self, request: &Request) -> Result<Item> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::{Head, Request};
 use crate::account::AccountFiles;
-use crate::change::{Change, ROOM_MARK, Span, Window, Work};
+use crate::change::{Change, ROOM_MARK, Span, Window, Work, remote_default_branch};
 use crate::error::{Error, Next, Result};
 use crate::finding::Kind;
 use crate::git::{Config, Files, Oid, Repo, RepoPath};
@@ -49,17 +49,7 @@ impl Project {
                 return Project::new(Span::folder(root, why), None, request);
             }
         };
-        if let Some(command) =
-            repo.root().and_then(|root| std::fs::read_to_string(root.join(ROOM_MARK)).ok())
-        {
-            let outside = Next::new(
-                "run this in the repository that the room was made from",
-                shlex::split(&command).unwrap_or_default(),
-            );
-            return Err(
-                Error::new("this is a review room: it has no tracker and no ledger").then(outside)
-            );
-        }
+        Project::refuse_a_room(&repo)?;
         let head = Head::find(&repo, request.head.as_deref());
         let window = head.as_ref().map_err(Error::clone).and_then(|head| match &request.since {
             Some(since) => Window::since(&repo, head.id, since),
@@ -78,6 +68,19 @@ impl Project {
             span.base = Files::at(&repo, usual.base)?;
         }
         Project::new(span, branch, request)
+    }
+
+    pub fn refuse_a_room(repo: &Repo) -> Result<()> {
+        let Some(command) =
+            repo.root().and_then(|root| std::fs::read_to_string(root.join(ROOM_MARK)).ok())
+        else {
+            return Ok(());
+        };
+        let outside = Next::new(
+            "run this in the repository that the room was made from",
+            shlex::split(&command).unwrap_or_default(),
+        );
+        Err(Error::new("this is a review room: it has no tracker and no ledger").then(outside))
     }
 
     pub fn new(span: Span, branch: Option<String>, request: &Request) -> Result<Project> {
@@ -143,6 +146,21 @@ impl Project {
             self.branch.clone(),
             request,
         )
+    }
+
+    /// For a gate. The author chooses the base, so what the remote's trunk requires today holds too.
+    pub fn with_present_requirements(mut self) -> Project {
+        let on_trunk = || {
+            let repo = self.span.repo.as_ref()?;
+            let files = Files::at(repo, repo.resolve(&remote_default_branch(repo)?.1)?).ok()?;
+            Settings::parse(&files.text(&RepoPath::new(settings::FILE)).ok()??).ok()
+        };
+        if let Some(Settings { require, .. }) = on_trunk() {
+            self.settings.require.independent |= require.independent;
+            self.settings.require.reviewers =
+                self.settings.require.reviewers.max(require.reviewers);
+        }
+        self
     }
 
     pub fn measure(&self, work: &Work) -> Result<Change> {

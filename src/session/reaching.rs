@@ -79,6 +79,9 @@ impl Session {
 
     fn in_diff(&self, change: &Change) -> Result<InDiff> {
         let mut diff = InDiff::default();
+        let account = change.files.iter().filter(|file| file.holds_account());
+        let withheld: BTreeMap<_, _> =
+            account.filter_map(|file| Some((file.delta.old?.id, file.path()))).collect();
         for file in &change.files {
             let path = file.path();
             let is_named_export =
@@ -100,6 +103,10 @@ impl Session {
                 diff.exports.push(path.to_string());
             } else if file.holds_account() {
                 diff.account_files.push(path.to_string());
+            } else if let Some(original) = file.delta.new.and_then(|new| withheld.get(&new.id)) {
+                diff.account_files.push(format!(
+                    "{path} — the text of {original}, and not withheld at this path"
+                ));
             } else if self.project.account.is_instruction(path) {
                 diff.instructions.push(path.to_string());
             }

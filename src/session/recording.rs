@@ -100,8 +100,10 @@ pub fn submit(request: &Request, submission: &Submission) -> Result<Verdict> {
         ),
     )?;
     verdict.warnings.extend((!verdict.untracked.is_empty()).then(|| {
-        "an untracked file that is not part of the work can be left out with --exclude PATH"
-            .to_owned()
+        format!(
+            "if one of these untracked files is not part of the work, add --exclude PATH: {}",
+            text::some_of(&verdict.untracked, 10)
+        )
     }));
     verdict.next.push(session.next("read the brief", "show"));
     Ok(verdict)
@@ -315,7 +317,7 @@ impl Session {
                 .warnings
                 .push(format!("the next round will have no patch against this one: {error}"));
         }
-        verdict.next = self.after_verdict(route, &verdict);
+        verdict.next = self.after_verdict(route, &verdict, &record)?;
         Ok(Verdict { recorded: true, record: Some(record.id), ..verdict })
     }
 
@@ -331,11 +333,20 @@ impl Session {
             .collect())
     }
 
-    fn after_verdict(&self, route: Route, verdict: &Verdict) -> Vec<Next> {
-        let mut next = vec![self.next("read the author's account", "show").with(["--release"])];
-        next.extend(
-            (route == Route::SecondReview).then(|| self.next("brief a second reviewer", "show")),
-        );
+    fn after_verdict(&self, route: Route, verdict: &Verdict, record: &Record) -> Result<Vec<Next>> {
+        let others = self.history()?.reviewers(&record.change_id, |earlier| {
+            earlier.is(Route::Accept) && !earlier.reviewer.is(&record.reviewer)
+        });
+        let is_short = route == Route::Accept
+            && others.len() + 1 < self.project.settings.require.reviewers.get();
+        let awaits = is_short || route == Route::SecondReview;
+        let asking = awaits.then_some(["--reviewer", &record.reviewer.name]);
+        let mut next = vec![
+            self.next("read the author's account", "show")
+                .with(["--release"])
+                .with(asking.into_iter().flatten()),
+        ];
+        next.extend(awaits.then(|| self.next("another reviewer is needed; brief them", "show")));
         let follow_ups = verdict.with_duty(Duty::FollowUp).count();
         if protocol::writes_files(self.protocol) {
             next.push(self.next("write it into the protocol's files", "report").with([
@@ -366,7 +377,7 @@ impl Session {
             Next::ours("publish the verdict", ["sync"])
                 .with(self.request.project.iter().flat_map(|dir| ["--project", dir]))
         }));
-        next
+        Ok(next)
     }
 
     /// What the protocol does after a route, and we leave to the user.

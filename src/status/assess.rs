@@ -40,14 +40,16 @@ impl<'a> Assessment<'a> {
     ) -> Result<Assessment<'a>> {
         let range = Range::read(project, change)?;
         let standings = Standings::new(project, ledger);
-        let mut items = named_items(project, ledger)?;
+        let mut items = named_items(project, ledger, change)?;
         let matches = range.matches(ledger, items.keys())?;
         let mut passes = Vec::new();
-        let mut alike = BTreeSet::new();
+        let (mut partly_here, mut alike) = (BTreeSet::new(), BTreeSet::new());
         for found in matches {
             let is_pass = standings.is_standing_pass(&found.record)?;
-            if found.is_whole || found.is_on_a_commit || (is_pass && found.is_partial) {
+            if found.is_whole || found.is_on_a_commit {
                 involve(&mut items, found.record.items.clone());
+            } else if is_pass && found.is_partial {
+                partly_here.extend(found.record.items.clone());
             } else if is_pass && found.has_same_start {
                 alike.extend(found.record.items.clone());
             }
@@ -67,6 +69,9 @@ impl<'a> Assessment<'a> {
             firm.counted.union(&hopeful.counted).filter(|index| !passes[**index].has_landed)
         {
             involve(&mut items, passes[*index].record.items.clone());
+        }
+        if !firm.uncovered.is_empty() {
+            involve(&mut items, partly_here);
         }
         // An amend that names nothing leaves only this likeness to tell stale from unreviewed.
         if items.is_empty() {
@@ -152,7 +157,11 @@ impl<'a> Assessment<'a> {
         firm: Option<&Rc<Record>>,
         hopeful: Option<&Rc<Record>>,
     ) -> Result<(State, String)> {
-        if let Some(blocked) = self.standings.obstacle(subject) {
+        // A branch can be renamed or deleted, so any pass over the mended change answers for it.
+        let is_mended = subject.is_branch
+            && self.firm.uncovered.is_empty()
+            && subject.history.on_change(&self.change.id).next().is_none();
+        if let Some(blocked) = self.standings.obstacle(subject).filter(|_| !is_mended) {
             return Ok(blocked);
         }
         // What no commit attributes to another item is taken to be this one's.
@@ -291,7 +300,11 @@ fn involve(items: &mut BTreeMap<String, BTreeSet<Oid>>, ids: impl IntoIterator<I
 
 /// The items that the commits or the branch name. The ledger is asked as well as the tracker, so
 /// that taking a bead out of the export does not take its rejection out of sight.
-fn named_items(project: &Project, ledger: &Ledger) -> Result<BTreeMap<String, BTreeSet<Oid>>> {
+fn named_items(
+    project: &Project,
+    ledger: &Ledger,
+    change: &Change,
+) -> Result<BTreeMap<String, BTreeSet<Oid>>> {
     let commits = &project.span.commits;
     let branch = project.branch.as_deref().unwrap_or_default();
     let words = commits
@@ -316,10 +329,11 @@ fn named_items(project: &Project, ledger: &Ledger) -> Result<BTreeMap<String, BT
     }
     let mut by_branch =
         mentions::in_branch(branch, |id| assigned.contains(id) || project.tracker.knows(id));
-    // A branch's name may be used again, so only a verdict from this fork point on counts as its own.
+    // A branch's name is used again, and by others: its verdicts count here only if they could be about this work.
     let is_recent = |record: &Rc<Record>| {
         record.items == [branch]
-            && project.span.window.as_ref().is_ok_and(|window| record.base == window.base)
+            && record.base == change.base
+            && record.files.iter().any(|step| change.file(&step.path).is_some())
     };
     by_branch.extend(records.iter().any(is_recent).then(|| branch.to_owned()));
     involve(&mut items, by_branch);

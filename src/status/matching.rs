@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::coverage::{Coverage, Hop, Hops, cover};
 use crate::change::{Change, Measure, Step, Version, visible};
 use crate::error::Result;
-use crate::git::{Entry, Files, Oid, RepoPath};
+use crate::git::{Entry, Files, Oid, RepoPath, lines};
 use crate::ledger::{Key, Ledger};
 use crate::review::Record;
 use crate::session::Project;
@@ -169,6 +169,7 @@ impl<'a> Range<'a> {
                 found.push((step.to(), step.to()));
             } else {
                 to_make += 1;
+                found.extend(self.rest_of(step)?);
                 made_here += usize::from(!found.is_empty());
             }
             found.push((step.from(), step.to()));
@@ -192,9 +193,37 @@ impl<'a> Range<'a> {
                     .any(|commit| record.window().is_some_and(|(_, head)| head == commit.id)),
             has_same_start: record.files.len() == self.change.product().count()
                 && record.files.iter().zip(self.change.product()).all(starts_alike),
-            hops: if is_whole { hops } else { self.remainder(&record)?.unwrap_or(hops) },
+            hops: self.remainder(&record)?.map_or(hops.clone(), |mut rest| {
+                rest.iter_mut()
+                    .for_each(|(path, rest)| rest.extend(hops.get(path).into_iter().flatten()));
+                rest
+            }),
             record,
         })
+    }
+
+    /// Where the base has made some of the step's edits and no others: from there to its end.
+    /// That is what a stacked branch is left with once the branch below it is squash-merged.
+    fn rest_of(&self, step: &Step) -> Result<Option<Hop>> {
+        let (repo, (base, _)) = (&self.change.repo, self.ends(&step.path)?);
+        let ends_here =
+            self.files.get(&step.path).is_some_and(|file| file.versions.contains_key(&step.to()));
+        let mode = |version: Version| version.map(|entry| entry.mode);
+        let is_text = |version: &Version| {
+            version.is_none_or(|entry| entry.mode.is_file() && repo.has(entry.id))
+        };
+        let versions = [step.from(), base, step.to()];
+        if !ends_here
+            || base == step.from()
+            || base.is_none()
+            || mode(base) != mode(step.to())
+            || !versions.iter().all(is_text)
+        {
+            return Ok(None);
+        }
+        let [from, partway, to] =
+            versions.map(|version| version.map_or(Ok(Vec::new()), |entry| repo.blob(entry.id)));
+        Ok(lines::is_partway(&from?, &partway?, &to?).then_some((base, step.to())))
     }
 
     /// The pairs of versions in the range between which the step's edit is made.
@@ -234,6 +263,7 @@ impl<'a> Range<'a> {
         };
         let is_inside = |(from, to): &(Oid, Oid)| {
             *from != base
+                && self.project.span.commits.iter().all(|commit| commit.id != *from)
                 && ends_here()
                 && repo.is_ancestor(base, *to)
                 && repo.is_ancestor(*from, base)

@@ -26,6 +26,10 @@ Totals round half-even. Refunds are **not** part of this.
 **Acceptance Criteria:**
 - Given a tie, then it rounds to even
 
+### Review Findings
+
+- [x] LEAK_findings
+
 ## Review Triage Log
 
 ## Design Notes
@@ -134,7 +138,7 @@ fn the_route_cascades_and_only_patches_outlive_a_loopback() {
     let twins = [
         triaged("patch", "low", "same"),
         triaged("patch", "high", "Same"),
-        triaged("patch", "low", "other"),
+        with(triaged("patch", "low", "same"), json!({ "file": "src/cart/cart.py" })),
     ];
     assert_eq!(
         column(&repo.review(&format!("{PATH} --dry-run"), review(&twins))["findings"], "level"),

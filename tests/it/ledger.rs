@@ -239,3 +239,12 @@ fn change_ids_match_the_vectors() {
         );
     }
 }
+
+#[test]
+fn sync_restores_a_record_that_was_removed_before_it_was_published() {
+    let repo = Repo::worked();
+    repo.publish().pass("shop-1").run("sync").exits(0);
+    repo.reject("shop-1").git("notes --ref=review-brief remove");
+    repo.run("sync").exits(0);
+    repo.is("rejected");
+}

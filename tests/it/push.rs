@@ -133,3 +133,20 @@ fn post_commit_says_one_line_and_copies_the_record() {
     assert_eq!(commit("-m Again"), "");
     assert_eq!(column(&repo.json("log shop-1")["rounds"][0]["verdicts"], "id").len(), 1);
 }
+
+#[test]
+fn an_old_base_does_not_escape_the_trunks_requirements() {
+    let repo = gated("report");
+    repo.on_main(|repo| {
+        repo.edit(SETTINGS, "push = 'report'", "push = 'require'\nrequire.independent = true")
+    })
+    .git("push -q --no-verify origin main");
+    repo.work()
+        .pass("shop-1 --reviewer author")
+        .sh("git push origin work")
+        .exits(1)
+        .says("not independent");
+    repo.run("status --require").exits(3);
+    repo.pass("shop-1").sh("git push origin work").exits(0);
+    repo.sh("git push --mirror origin").exits(1).says("this ref is local");
+}

@@ -79,6 +79,13 @@ fn each_rule_has_a_review_that_breaks_only_it() {
         ("reply", with(sidecar("SHIP", &[]), json!({ "promoted_findings": null }))),
         (
             "prior-findings",
+            with(
+                sidecar("SHIP", &[]),
+                json!({ "prior_findings": [{ "id": "f-1", "status": "unresolved" }] }),
+            ),
+        ),
+        (
+            "prior-findings",
             with(good.clone(), json!({ "prior_findings": [{ "id": "f-1", "status": "done" }] })),
         ),
     ];
@@ -304,4 +311,20 @@ fn a_damaged_reply_never_becomes_an_accept() {
         Ok(())
     });
     result.unwrap();
+}
+
+#[test]
+fn nothing_but_a_clear_accept_passes() {
+    let repo = reviewed("");
+    let nits = sidecar("SHIP-WITH-FIXES", &[finding("NIT", TOTAL, 10)]);
+    assert_eq!(
+        repo.review(
+            "shop-1 --dry-run",
+            with(nits, json!({ "severity_counts": { "NIT": "1", "BLOCKER": 0.0 } }))
+        )["route"],
+        "fix"
+    );
+    let taken_back =
+        format!("```json\n{}\n```\nREVIEW ISSUES: on reflection, no", sidecar("SHIP", &[]));
+    assert_eq!(rules(&repo.review("shop-1", taken_back)), ["marker"]);
 }

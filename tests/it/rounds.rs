@@ -161,3 +161,24 @@ fn a_plain_pass_faces_the_open_findings_too() {
     assert_eq!((&verdict["route"], open(&repo)), (&json!("fix"), vec![format!("{TOTAL}:11")]));
     repo.is("rejected").pass("shop-1 --resolved all").is("passed");
 }
+
+#[test]
+fn another_finding_on_the_same_line_does_not_replace_the_first() {
+    let repo = reviewed("");
+    repo.review(
+        "shop-1",
+        sidecar(
+            "REWORK",
+            &[
+                finding("BLOCKER", TOTAL, 10),
+                with(finding("NIT", TOTAL, 20), json!({ "priority": "P2" })),
+            ],
+        ),
+    );
+    let second = repo.write("more", "").review(
+        "shop-1",
+        sidecar("REWORK", &[finding("IMPORTANT", TOTAL, 10), latent("IMPORTANT", TOTAL, 20)]),
+    );
+    assert_eq!(column(&second["findings"], "level"), ["major", "major", "blocker"]);
+    assert_eq!(column(&repo.json("log shop-1")["follow_ups"], "level"), ["minor", "major"]);
+}

@@ -76,3 +76,36 @@ fn a_gate_takes_the_trunk_from_the_remote() {
         .git("push -q origin work:decoy");
     repo.commit("Nothing").is("empty").run("status --require").exits(3);
 }
+
+#[test]
+fn code_cannot_hide_among_account_files() {
+    let repo = Repo::shop();
+    let code = [
+        ("seal/specs/a/rounds/test_x.py", "x"),
+        (".beads/artifacts/x/pre-commit", "#!/bin/sh"),
+        (".beads/backup/m.go", "x"),
+        ("run.jsonl", "{\"_schema\":1}\nprint(1)"),
+    ];
+    code.iter().for_each(|(path, text)| _ = repo.write(path, text));
+    repo.sh("ln -s /etc a.intent-gap.patch").exits(0);
+    assert_eq!(column(&repo.json("shop-1")["changed"], "withheld"), ["false"; 5]);
+    repo.edit(SETTINGS, "excuse", "trunk = 'work~1'\nexcuse")
+        .commit("Hide")
+        .commit("Harmless")
+        .run("shop-1")
+        .exits(1)
+        .says("not a branch's name");
+}
+
+#[test]
+fn what_a_change_does_not_take_in_is_named() {
+    let repo = Repo::worked();
+    repo.sh("echo staged >> src/cart/cart.py && git add -A && git show HEAD:src/cart/cart.py > src/cart/cart.py").exits(0);
+    repo.run("shop-1 --exclude src/billing")
+        .says("left out: src/cart/cart.py (a staged edit")
+        .says("--exclude src/billing names no untracked file");
+    repo.within("src")
+        .run("diff -- '*.py' :/nowhere")
+        .says("+rounded")
+        .says("no changed file matches nowhere");
+}

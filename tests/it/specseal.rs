@@ -173,3 +173,37 @@ fn an_item_may_live_in_the_git_directory_and_a_foreign_record_is_kept() {
     repo.sh(&format!("rm {record} && git review-brief report --format specseal --write")).exits(0);
     assert!(repo.read(record).contains(FIX) && repo.git("status --porcelain").is_empty());
 }
+
+#[test]
+fn a_row_answers_only_the_findings_that_it_names() {
+    let repo = sealed();
+    repo.review(
+        "",
+        report(&[OPEN, "| 2 | 🟡 y | `src/names.py:1`, `os.path.join` | open | g |"], "yes"),
+    );
+    let open = |rows: &[&str], needs_a_fix: &str| {
+        let verdict = repo.write("fix", "").review("--dry-run", report(rows, needs_a_fix));
+        assert!(rules(&verdict).is_empty(), "{verdict:#}");
+        column(&verdict["findings"], "duty").iter().filter(|duty| *duty == "fix").count()
+    };
+    assert_eq!(
+        open(&["| 3 | 🔴 Round 1's finding 1 was fixed with a crash | HERE | open | g |"], "yes"),
+        3
+    );
+    assert_eq!(open(&["| 🟢 | the imports are in order | HERE | confirmed | g |"], "no"), 2);
+    assert_eq!(open(&["| 1 | 🔴 round 1's finding 1 | HERE | fixed only in part | g |"], "yes"), 2);
+    assert_eq!(
+        open(&["| 🟢 | round 1's findings 1 and 2 are closed | HERE | confirmed | g |"], "no"),
+        0
+    );
+    assert!(
+        rules(
+            &repo.review("", report(&["| 🟢 | round 1's finding 1 | HERE | verified | g |"], "no"))
+        )
+        .contains(&"carried-closure".to_owned())
+    );
+    assert_eq!(
+        rules(&repo.review("", report(&["| new 🔴 | z | HERE | unfixed | g |"], "yes"))),
+        ["finding-id"]
+    );
+}

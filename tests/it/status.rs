@@ -331,3 +331,47 @@ fn no_rewrite_passes_content_that_no_verdict_covered() {
     result.unwrap();
     assert!(passes.get() >= 10, "only {} states were passed, which proves little", passes.get());
 }
+
+#[test]
+fn a_pass_that_has_landed_does_not_cover_a_look_alike() {
+    let function = |name: &str, body: &str| format!("def {name}():\n1\n2\n3\n{body}\n4\n5\n6\n");
+    for twins_at_first in [3, 1] {
+        let repo = Repo::shop();
+        let file = |count: usize, skipped: usize| {
+            (0..count)
+                .map(|n| function(&n.to_string(), if n < skipped { "skip" } else { "check" }))
+                .collect::<String>()
+        };
+        repo.on_main(|repo| repo.write("twins", file(twins_at_first, 0))).git("merge -q main");
+        repo.write("twins", file(twins_at_first, 1)).commit("First (shop-1)").pass("shop-1");
+        repo.write("twins", file(3, 1)).commit("Landed").git("branch -f main");
+        repo.write("twins", file(3, 2)).commit("Second (shop-2)").is("unreviewed");
+    }
+}
+
+#[test]
+fn a_stacked_branch_and_the_one_below_do_not_hold_each_other_up() {
+    let repo = Repo::worked();
+    repo.pass("shop-1").git("switch -qc stacked");
+    repo.edit(TOTAL, "total line 30\n", "thirty\n").commit("More (shop-2)").pass("shop-2");
+    repo.write("bad", "")
+        .commit("Bad (shop-2)")
+        .reject("shop-2")
+        .run("status --head work")
+        .exits(0);
+    repo.sh("git reset -q --hard HEAD~").exits(0);
+    repo.pass("shop-2").sh("git switch -q main && git merge -q --squash work && git commit -qm Squashed && git rebase -q --onto main work stacked").exits(0);
+    repo.is("passed");
+    repo.on_main(|repo| repo.edit(TOTAL, "total line 30\n", "theirs\n"))
+        .git("merge -q --no-edit -X ours main");
+    repo.is("stale");
+}
+
+#[test]
+fn a_rejection_of_a_branch_is_about_that_work_alone() {
+    let repo = Repo::shop();
+    repo.write("a", "wrong").commit("Nameless").reject("--no-item").git("branch -m renamed");
+    repo.write("a", "right").commit("Mended").is("rejected").pass("--no-item").is("passed");
+    repo.sh("git switch -qc work main").exits(0);
+    repo.work().pass("shop-1").is("passed");
+}

@@ -30,7 +30,8 @@ fn plain(text: &str) -> String {
 fn is_duplicate(a: &ReviewFinding, b: &ReviewFinding) -> bool {
     plain(&a.claim) == plain(&b.claim)
         && plain(&a.action) == plain(&b.action)
-        && (!a.claim.is_empty() || a.place() == b.place())
+        && a.file == b.file
+        && (!a.claim.is_empty() || a.line == b.line)
 }
 
 impl Bmad<'_> {
@@ -46,9 +47,9 @@ impl Bmad<'_> {
         let quote = plain(&finding.intent_quote);
         let is_set_aside = matches!(finding.triage.as_str(), "defer" | "reject")
             && (finding.out_of_scope || says_so || !quote.is_empty());
-        if is_set_aside && (quote.is_empty() || !plain(self.intent).contains(&quote)) {
+        if is_set_aside && (!quote.contains(' ') || !plain(self.intent).contains(&quote)) {
             let message = format!(
-                "{label} is set aside as out of scope, which only the intent can say; put its words in `intent_quote`, or triage it as intent_gap or bad_spec"
+                "{label} is set aside as out of scope, which only the intent can say; copy a phrase of it to `intent_quote`, or triage it as intent_gap or bad_spec"
             );
             objections.refuse("intent-quote", message);
         }

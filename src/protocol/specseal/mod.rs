@@ -60,11 +60,15 @@ fn opens_with(verdict: &str, words: &str) -> bool {
         .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '?'))
 }
 
-/// `deferred` closes a finding only with a home.
+/// `deferred` closes a finding only with a home, and no word does if the cell goes on to deny it.
 fn closes(verdict: &str) -> bool {
-    CLOSING_WORDS.iter().any(|words| opens_with(verdict, words))
-        || (opens_with(verdict, "deferred")
-            && plain(verdict)["deferred".len()..].contains(char::is_alphanumeric))
+    let said = plain(verdict);
+    let has_home =
+        opens_with(verdict, "deferred") && said["deferred".len()..].contains(char::is_alphanumeric);
+    let is_denied = ["still open", "in part", "partly", "partial", "not fixed"]
+        .iter()
+        .any(|words| said.contains(words));
+    !is_denied && (has_home || CLOSING_WORDS.iter().any(|words| opens_with(verdict, words)))
 }
 
 impl SpecSeal {
@@ -135,6 +139,13 @@ impl Rules for SpecSeal {
     fn read(&self, reply: &str, case: &Case, objections: &mut Objections) -> Option<Review> {
         let review = report::read(reply, case, objections)?;
         names::check(reply, case, objections);
+        if matches!(crate::review::reply::read(reply), Ok(Some(json)) if json.promoted_findings.is_some())
+        {
+            objections.refuse(
+                "report",
+                "the reply has both a Verdicts table and a JSON review; send one of them",
+            );
+        }
         Some(review)
     }
 
@@ -163,6 +174,11 @@ impl Rules for SpecSeal {
         let expected = self.word(self.stated(review), true).unwrap_or_default();
         if !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected) {
             objections.refuse("needs-a-fix", format!("the review says \"{}\", and its rows say \"{expected}\": only an open {RED} or {YELLOW} needs a fix", review.verdict));
+        }
+        if self.stated(review) == Route::Accept
+            && opens_with(&review.loses_a_record_or_crashes, "yes")
+        {
+            objections.refuse("needs-a-fix", "the review says that the change loses a record or crashes, and no row needs a fix; add one");
         }
         if review.is_own_format {
             return;
@@ -195,6 +211,10 @@ impl Rules for SpecSeal {
 
     fn duty(&self, finding: &ReviewFinding, _is_new: bool) -> Duty {
         if self.needs_a_fix(finding) { Duty::Fix } else { Duty::None }
+    }
+
+    fn is_same(&self, earlier: &ReviewFinding, later: &ReviewFinding) -> bool {
+        earlier.id == later.id || earlier.text() == later.text()
     }
 
     fn stated(&self, review: &Review) -> Route {

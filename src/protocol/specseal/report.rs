@@ -54,7 +54,8 @@ pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Rev
     let mut findings = Vec::new();
     for mut row in rows {
         row.check_id(&mut numbers, objections);
-        if let Some(earlier) = row.answers(case) {
+        let answered = row.answers(case);
+        for earlier in &answered {
             row.check_answer(objections);
             let status = if closes(&row.finding.verdict) { "resolved" } else { "unresolved" };
             review.prior_findings.push(Answer {
@@ -62,10 +63,10 @@ pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Rev
                 status: status.to_owned(),
                 ..Answer::default()
             });
-            // Still open, it goes on as the finding that it was.
-            if !closes(&row.finding.verdict) {
-                continue;
-            }
+        }
+        // Still open, it goes on as the finding that it was.
+        if !answered.is_empty() && !closes(&row.finding.verdict) {
+            continue;
         }
         row.check_carried_closure(objections);
         if SpecSeal.needs_a_fix(&row.finding) {
@@ -202,7 +203,9 @@ fn places(cell: &str) -> Vec<&str> {
     let is_place = |word: &&str| {
         !word.contains(' ')
             && !word.starts_with(':')
-            && (word.contains(['/', '.']) || Lines::split_off(word).1.is_some())
+            && (word.contains('/')
+                || is_path(word.split('#').next().unwrap_or(word))
+                || Lines::split_off(word).1.is_some())
     };
     let words: Vec<&str> = if cell.contains('`') {
         markdown::code_spans(cell).collect()
@@ -260,11 +263,12 @@ impl<'a> Row<'a> {
         let (file, lines) = places.first().map(|place| Lines::split_off(place)).unzip();
         let finding = ReviewFinding {
             id: if is_numbered { id.clone() } else { String::new() },
-            severity: leading(id_cell)
+            severity: first_in(id_cell)
                 .or_else(|| first_in(claim).filter(|_| is_numbered || leading(claim).is_some()))
                 .unwrap_or(unmarked)
                 .to_owned(),
             claim: bare(claim),
+            location: location.clone(),
             file: file.map(RepoPath::new),
             line: lines.flatten(),
             evidence_refs: places.iter().skip(1).map(|place| (*place).to_owned()).collect(),
@@ -281,7 +285,8 @@ impl<'a> Row<'a> {
 
     fn check_id(&self, numbers: &mut HashSet<String>, objections: &mut Objections) {
         let is_owed = [RED, YELLOW].contains(&self.finding.severity.as_str())
-            || opens_with(&self.finding.verdict, "open");
+            || opens_with(&self.finding.verdict, "open")
+            || [RED, YELLOW].iter().any(|glyph| self.finding.verdict.contains(glyph));
         let problem = match self.finding.id.is_empty() {
             _ if !self.has_id_cell => "the # cell is empty; write a number, or the row's glyph",
             true if self.id.contains(|c: char| c.is_ascii_digit()) => "an id is a bare integer",
@@ -292,53 +297,69 @@ impl<'a> Row<'a> {
         self.refuse("finding-id", problem, objections);
     }
 
-    /// The round and the number of the earlier finding that the Finding cell names.
-    fn mention(&self) -> Option<(usize, Option<usize>)> {
+    /// The round, and the numbers of its findings, that the Finding cell opens with.
+    fn mention(&self) -> Option<(usize, Vec<String>)> {
         let claim = self.finding.claim.to_lowercase().replace('’', "'");
-        let leading_number = |text: &str| {
-            text.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-        };
         let (round, rest) =
             claim.trim_start_matches('*').strip_prefix("round ")?.split_once("'s ")?;
         let after_word = rest
             .split_once("finding")
-            .filter(|(before, _)| before.len() < 20)
-            .map(|(_, after)| after);
-        let after_glyph = rest.trim_start_matches(|c: char| !c.is_ascii());
-        let number = after_word.and_then(leading_number).or_else(|| leading_number(after_glyph));
-        Some((round.parse().ok()?, number)).filter(|_| after_word.is_some() || number.is_some())
+            .filter(|(before, _)| before.split_whitespace().count() < 2)
+            .map(|(_, after)| after.trim_start_matches('s'));
+        let words = after_word
+            .unwrap_or(rest)
+            .split_whitespace()
+            .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        let listed = words
+            .filter(|word| !word.is_empty() && *word != "and")
+            .take_while(|word| word.parse::<usize>().is_ok());
+        let numbers: Vec<String> = listed.map(str::to_owned).collect();
+        (after_word.is_some() || !numbers.is_empty()).then_some((round.parse().ok()?, numbers))
     }
 
-    /// The open finding that this row is about: by number, or else by place.
-    fn answers<'b>(&self, case: &'b Case) -> Option<&'b Tracked> {
-        let open = || case.tracked.iter().filter(|tracked| tracked.is_open);
+    /// The open findings that this row is about: by number, or else by place.
+    fn answers<'b>(&self, case: &'b Case) -> Vec<&'b Tracked> {
+        let (own, finding) = (&self.finding.id, &self.finding);
+        // A row that has a number of its own, and is open, is a finding of its own.
+        let is_numbered_alike = |tracked: &&Tracked| {
+            own.is_empty() || tracked.raised.finding.id == *own || closes(&finding.verdict)
+        };
+        let open =
+            || case.tracked.iter().filter(|tracked| tracked.is_open).filter(is_numbered_alike);
         let is_here = |tracked: &&Tracked| {
-            self.finding.file.is_some() && tracked.raised.finding.file == self.finding.file
+            finding.file.is_some() && tracked.raised.finding.file == finding.file
         };
         let is_at_line = |tracked: &&Tracked| {
-            is_here(tracked) && tracked.has_been_at(&self.finding.file, self.finding.line)
+            is_here(tracked) && tracked.has_been_at(&finding.file, finding.line)
         };
-        let Some((round, number)) = self.mention() else {
-            let same_number = |tracked: &&Tracked| {
-                !self.finding.id.is_empty() && tracked.raised.finding.id == self.finding.id
-            };
-            let is_closure =
-                self.finding.id.is_empty() && opens_with(&self.finding.verdict, "confirmed");
-            return open().filter(is_at_line).find(|tracked| same_number(tracked) || is_closure);
+        let Some((round, numbers)) = self.mention() else {
+            let is_closure = own.is_empty()
+                && opens_with(&finding.verdict, "confirmed")
+                && finding.claim.contains("closed");
+            return Vec::from_iter(
+                open()
+                    .filter(is_at_line)
+                    .find(|tracked| is_closure || tracked.raised.finding.id == *own),
+            );
         };
         let of_round = || open().filter(move |tracked| tracked.raised.round == round);
-        match number {
-            Some(number) => {
-                of_round().find(|tracked| tracked.raised.finding.id == number.to_string())
+        match numbers.is_empty() {
+            true => Vec::from_iter(
+                of_round()
+                    .find(is_at_line)
+                    .or_else(|| only(of_round().filter(is_here)))
+                    .or_else(|| only(of_round())),
+            ),
+            false => {
+                of_round().filter(|tracked| numbers.contains(&tracked.raised.finding.id)).collect()
             }
-            None => of_round()
-                .find(is_at_line)
-                .or_else(|| only(of_round().filter(is_here)))
-                .or_else(|| only(of_round())),
         }
     }
 
     fn check_answer(&self, objections: &mut Objections) {
+        if self.finding.severity == "🟢" && !closes(&self.finding.verdict) {
+            self.refuse("carried-closure", "a carried closure says `confirmed`", objections);
+        }
         if self.finding.evidence.trim().is_empty() {
             self.refuse(
                 "grounds",

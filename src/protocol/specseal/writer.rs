@@ -65,6 +65,10 @@ fn glyph(raised: &Raised) -> &str {
 }
 
 fn location(raised: &Raised) -> String {
+    // A carried finding may have moved since its place was written.
+    if !raised.carried && !raised.finding.location.is_empty() {
+        return raised.finding.location.clone();
+    }
     let places = Some(raised.finding.place())
         .filter(|place| !place.is_empty())
         .into_iter()
