@@ -102,6 +102,11 @@ impl AccountFiles {
         Ok(Holding::Nothing)
     }
 
+    /// Whether a file may be account although [`AccountFiles::by_path`] does not say so.
+    pub fn depends_on_content(path: &RepoPath) -> bool {
+        path.matches_any(&["**/*.md", "**/*.jsonl"])
+    }
+
     pub fn by_path(&self, path: &RepoPath) -> Option<Holding> {
         let name = path.name();
         let is_code = name == settings::FILE

@@ -13,7 +13,7 @@ use crate::session::{Request, Session, Showing};
 use crate::text;
 
 pub fn show(args: &Show, request: Request, terminal: &Terminal) -> Result<Exit> {
-    let session = Session::open(&Request { wants_scope_map: !args.release, ..request })?;
+    let session = Session::open(&Request { is_for_a_brief: !args.release, ..request })?;
     if args.release {
         return release(&session, args.reviewer.as_deref(), terminal);
     }

@@ -1,15 +1,13 @@
 //! Blobs, wherever they are: stored, promised by a remote, in the working tree or in memory.
 
-use std::io::{BufRead, BufReader, Cursor};
+use std::io::{BufRead, Cursor, Read};
 use std::thread::JoinHandle;
 
 use gix::objs::Kind;
 
+use super::stream::Held;
 use super::{Git, Oid, Repo, RepoPath};
 use crate::error::{Context, Error, Result};
-
-/// From this size on, a blob that is only passed over once is streamed.
-const STREAM_FROM: u64 = 32 << 20;
 
 #[derive(Clone)]
 pub(super) enum Unstored {
@@ -58,18 +56,24 @@ impl Repo {
         std::thread::spawn(move || then(stored(&gix, id, "blob")?))
     }
 
-    /// Passes a blob to `read` without holding all of a large one in memory.
+    /// Passes a blob to `read`, without holding all of it in memory where that can be helped.
+    /// `held` is another version of the same file.
     pub fn stream<T>(
         &self,
         id: Oid,
-        read: impl FnOnce(&mut dyn BufRead) -> Result<T>,
+        held: Held,
+        read: impl Fn(&mut dyn BufRead) -> Result<T>,
     ) -> Result<T> {
-        if self.unstored.borrow().contains_key(&id) || self.size(id)? < STREAM_FROM {
-            return read(&mut Cursor::new(self.blob(id)?));
+        if let Some(stream) = self.open_stream(id, held) {
+            // A stream that ends early would read as a shorter file. gix has the last word on it.
+            let mut stream = stream.take(self.size(id)?);
+            if let Ok(result) = read(&mut stream)
+                && stream.limit() == 0
+            {
+                return Ok(result);
+            }
         }
-        let (git, pipe) = Git::new(["cat-file", "blob", &id.to_string()]).stream()?;
-        let result = read(&mut BufReader::with_capacity(1 << 16, pipe))?;
-        git.finish().map(|_| result)
+        read(&mut Cursor::new(self.blob(id)?))
     }
 
     /// The id of `bytes` as a blob. [`Repo::blob`] then knows it, though nothing is written.

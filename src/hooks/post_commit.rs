@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::change::{Change, Work};
-use crate::error::Result;
-use crate::git::{Oid, Repo};
+use crate::change::{Change, Measure, Span, Work};
+use crate::error::{Error, Result};
+use crate::git::{Commit, Oid, Repo};
 use crate::item::mentions;
 use crate::ledger::{self, Key, Ledger};
 use crate::review::Record;
@@ -12,23 +12,30 @@ use crate::session::{Head, Project, Request, Trunk};
 use crate::text;
 use crate::verdict::Route;
 
-/// The one line to print, if there is one.
+/// The one line to print, if there is one. Every commit waits for this, so the cheap questions
+/// come first.
 pub fn after_commit(repo: &Rc<Repo>, request: &Request) -> Result<Option<String>> {
     let ledger = Ledger::open(repo)?;
     if ledger.is_empty() || repo.is_rebasing() {
         return Ok(None);
     }
     let head = Head::find(repo, None)?;
-    let window = head.unpublished_window(repo, Trunk::AsHeadSays)?;
-    let project = Project::committed(repo, window.clone(), head.branch, request)?;
     let commit = repo.commit(head.id)?;
     let previous = repo
         .previous_head()
         .or(commit.parents.first().copied())
-        .filter(|previous| repo.has(*previous));
-    let passed_at = |commit: Oid| passed_at(&project, repo, &ledger, window.base, commit);
+        .and_then(|id| repo.commit(id).ok());
+    let now = candidates(repo, &ledger, &commit)?;
+    let before =
+        previous.as_ref().map_or(Ok(Vec::new()), |previous| candidates(repo, &ledger, previous))?;
+    if now.is_empty() && before.is_empty() {
+        return Ok(None);
+    }
 
-    if let Some(pass) = passed_at(head.id)? {
+    let base = head.unpublished_window(repo, Trunk::AsHeadSays)?.base;
+    let span = Span::new(repo, Some(base), Err(Error::new("only the rules are wanted")), false)?;
+    let project = Project::new(span, None, request)?;
+    if let Some(pass) = held_by(&project, repo, now, base, head.id)? {
         let line = format!(
             "this commit holds exactly the change that passed review ({})",
             text::joined(&pass.items)
@@ -36,20 +43,15 @@ pub fn after_commit(repo: &Rc<Repo>, request: &Request) -> Result<Option<String>
         return Ok(ledger::copy(&ledger, &pass, head.id)?.then_some(line));
     }
     // What the remote's trunk has can no longer go stale.
-    let Some(previous) = previous
-        .filter(|previous| window.base != head.id && !repo.is_ancestor(*previous, window.base))
+    let Some(previous) =
+        previous.filter(|previous| base != head.id && !repo.is_ancestor(previous.id, base))
     else {
         return Ok(None);
     };
-    let Some(pass) = passed_at(previous)? else { return Ok(None) };
-    let since = Change::measure(repo, &project.account, previous, head.id, &Work::default())?;
-    let touches_it = pass.files.iter().any(|step| since.file(&step.path).is_some());
-    let is_other_work = || {
-        mentions::in_commit(&project.tracker, &commit).is_ok_and(|named| {
-            !named.is_empty() && !pass.items.iter().any(|item| named.contains(item))
-        })
-    };
-    if since.is_empty() || (!touches_it && is_other_work()) {
+    let Some(pass) = held_by(&project, repo, before, base, previous.id)? else { return Ok(None) };
+    if Change::measure(repo, &project.account, previous.id, head.id, &Work::default())?.is_empty()
+        || is_other_work(&commit, &pass)
+    {
         return Ok(None);
     }
     Ok(Some(format!(
@@ -58,35 +60,51 @@ pub fn after_commit(repo: &Rc<Repo>, request: &Request) -> Result<Option<String>
     )))
 }
 
+/// The standing passes that were given at `commit`, or that make one of its edits.
+fn candidates(repo: &Repo, ledger: &Ledger, commit: &Commit) -> Result<Vec<Rc<Record>>> {
+    let mut keys = vec![Key::Head(commit.id.to_string())];
+    for delta in repo.changed_by(commit)? {
+        let growth =
+            Measure::size(repo, delta.new)? as i64 - Measure::size(repo, delta.old)? as i64;
+        keys.extend([Key::Growth(delta.path.clone(), growth), Key::To(delta.path, delta.new)]);
+    }
+    let mut standing = Vec::new();
+    for record in ledger.records(keys)?.into_iter().filter(|record| record.is(Route::Accept)) {
+        let history = ledger.history(record.items.first().map_or("", String::as_str))?;
+        standing.extend(
+            history.latest().is_some_and(|latest| latest.id == record.id).then_some(record),
+        );
+    }
+    Ok(standing)
+}
+
 /// A pass whose change `commit` holds exactly, from the trunk or from the pass's own base.
-fn passed_at(
+fn held_by(
     project: &Project,
     repo: &Rc<Repo>,
-    ledger: &Ledger,
-    base: Oid,
+    passes: Vec<Rc<Record>>,
+    trunk: Oid,
     commit: Oid,
 ) -> Result<Option<Rc<Record>>> {
-    let whole = Change::measure(repo, &project.account, base, commit, &Work::default())?;
-    let own = repo
-        .changed_by(&repo.commit(commit)?)?
-        .into_iter()
-        .map(|delta| Key::To(delta.path, delta.new));
-    let records = ledger
-        .records(own.chain([Key::Change(whole.id.clone()), Key::Head(commit.to_string())]))?;
-    let is_here = |record: &Record| {
-        record
-            .window()
-            .is_some_and(|(its_base, _)| its_base != base && repo.is_ancestor(its_base, commit))
-    };
-    for record in records.iter().filter(|record| record.is(Route::Accept)) {
-        if record.change_id == whole.id
-            || (is_here(record) && project.holds(repo, commit, record)?)
+    for pass in passes {
+        let Some((its_base, _)) = pass.window() else { continue };
+        let holds_from = |base: Oid| project.holds_from(repo, base, commit, &pass);
+        if holds_from(trunk)?
+            || (its_base != trunk && repo.is_ancestor(its_base, commit) && holds_from(its_base)?)
         {
-            let history = ledger.history(record.items.first().map_or("", String::as_str))?;
-            if history.latest().is_some_and(|latest| latest.id == record.id) {
-                return Ok(Some(Rc::clone(record)));
-            }
+            return Ok(Some(pass));
         }
     }
     Ok(None)
+}
+
+/// Whether the commit names another bead and none of the pass's. Reading the export to be sure
+/// would take longer than the commit did, so any word with a bead's prefix counts.
+fn is_other_work(commit: &Commit, pass: &Record) -> bool {
+    let prefixes: Vec<&str> =
+        pass.assignment.keys().filter_map(|id| Some(&id[..=id.rfind('-')?])).collect();
+    let mut named = mentions::words(&commit.message)
+        .filter(|word| prefixes.iter().any(|prefix| word.starts_with(prefix)))
+        .peekable();
+    named.peek().is_some() && named.all(|id| !pass.assignment.contains_key(id))
 }

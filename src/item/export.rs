@@ -16,6 +16,8 @@ use crate::{limits, text};
 
 pub struct Export {
     pub path: RepoPath,
+    /// The file's exact bytes; empty if it was streamed, or had to be decoded.
+    pub blob: Arc<Vec<u8>>,
     rows: Vec<Row>,
     by_id: HashMap<Arc<str>, Vec<usize>>,
     /// The numbers of the lines that could not be read.
@@ -59,6 +61,7 @@ impl Export {
     fn empty(path: RepoPath) -> Export {
         Export {
             path,
+            blob: Arc::default(),
             rows: Vec::new(),
             by_id: HashMap::new(),
             damaged: Vec::new(),
@@ -68,7 +71,11 @@ impl Export {
 
     pub fn parse(path: RepoPath, data: Vec<u8>) -> Result<Export> {
         let mut export = Export::empty(path);
+        let is_plain = data.first().is_some_and(u8::is_ascii);
         let data = Arc::new(text::without_bom(data));
+        if is_plain {
+            export.blob = Arc::clone(&data);
+        }
         let mut start = 0;
         for (index, end) in memchr::memchr_iter(b'\n', &data).chain([data.len()]).enumerate() {
             export.read_line(&data, start..end, index + 1)?;

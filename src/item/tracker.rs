@@ -139,14 +139,22 @@ impl Tracker {
             return Ok(Some(Rc::clone(known)));
         }
         limits::EXPORT.check(repo.size(entry.id)?, path)?;
-        let sibling = self.parsed.borrow().values().find(|export| export.path == *path).cloned();
+        let is_sibling = |export: &Export| export.path == *path && !export.blob.is_empty();
+        let sibling = self
+            .parsed
+            .borrow()
+            .iter()
+            .find(|(_, export)| is_sibling(export))
+            .map(|((_, id), export)| (*id, Rc::clone(export)));
         let export =
             Rc::new(match (self.ahead.borrow_mut().take_if(|(id, _)| *id == entry.id), sibling) {
                 (Some((_, thread)), _) => {
                     thread.join().map_err(|_| Error::new(format!("cannot read {path}")))??
                 }
-                (None, Some(sibling)) => {
-                    repo.stream(entry.id, |input| sibling.parse_sibling(input))?
+                (None, Some((id, sibling))) => {
+                    repo.stream(entry.id, (id, &sibling.blob), |input| {
+                        sibling.parse_sibling(input)
+                    })?
                 }
                 (None, None) => Export::parse(path.clone(), repo.blob(entry.id)?)?,
             });

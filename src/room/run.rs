@@ -94,7 +94,7 @@ fn review(
     // The item is named, because the author may switch branches while the reviewer works.
     let request = Request {
         item: (session.item.kind != Kind::Branch).then(|| session.item.id.clone()),
-        wants_scope_map: false,
+        is_for_a_brief: false,
         ..session.request.clone()
     };
     let attempt = |prompt: &str| -> Result<(Verdict, String)> {

@@ -12,7 +12,7 @@ use crate::finding::{Finding, Kind as FindingKind};
 use crate::git::{Files, RepoPath};
 use crate::item::{Kind, mentions};
 use crate::review::Tracked;
-use crate::spec::{self, Beadloom, Suite, WorkItem};
+use crate::spec::{Beadloom, Suite, WorkItem};
 use crate::{settings, text};
 
 /// How a brief is shown.
@@ -32,7 +32,8 @@ impl Session {
 
     pub fn brief(&self, showing: Showing) -> Result<Brief> {
         let (item, project, change) = (&self.item, &self.project, self.change.as_ref().ok());
-        let nodes = self.nodes.get_or_try_init(|| project.nodes())?;
+        let specification =
+            self.specification.get_or_try_init(|| project.specification(self.files()))?;
         let work_item = self.work_item()?;
         let changed = change.map(|change| self.listing(change)).transpose()?;
         let mut input = BriefInput {
@@ -40,7 +41,7 @@ impl Session {
             title: item.wording.title.clone(),
             description: item.wording.description.clone(),
             criteria: item.wording.criteria.clone(),
-            nodes: nodes.at_base.clone(),
+            nodes: specification.nodes.clone(),
             base_ref: project
                 .span
                 .window
@@ -60,7 +61,7 @@ impl Session {
             ..BriefInput::default()
         };
         item.all().for_each(|item| input.declared.extend(&item.declared));
-        input.findings.extend(project.unreadable.iter().chain(&nodes.unreadable).map(unreadable));
+        input.findings.extend(specification.unreadable.iter().map(unreadable));
         input.findings.extend(
             self.history()?
                 .damaged
@@ -68,7 +69,7 @@ impl Session {
                 .map(|line| FindingKind::UnreadableInput.because(&line.problem)),
         );
         self.add_rule_edits(&mut input)?;
-        self.add_scenarios(&mut input)?;
+        self.add_scenarios(&mut input, &specification.suite);
         self.add_documents(&mut input, work_item.as_ref())?;
         Ok(assemble_brief(input))
     }
@@ -210,33 +211,14 @@ impl Session {
         Ok(())
     }
 
-    fn add_scenarios(&self, input: &mut BriefInput) -> Result<()> {
-        if self.item.kind != Kind::Bead {
-            return Ok(());
+    fn add_scenarios(&self, input: &mut BriefInput, suite: &Suite) {
+        if self.item.kind == Kind::Bead {
+            let mut broken = Vec::new();
+            input.scenarios = suite.bound_to(&self.item.ids(), &mut broken);
+            input.findings.extend(broken.iter().map(unreadable));
+            input.details.scenario_search =
+                Some(ScenarioSearch { glob: suite.glob.clone(), files: suite.files() });
         }
-        let from_beadloom = || {
-            self.project
-                .beadloom()
-                .scenarios()
-                .map_err(|error| input.findings.push(unreadable(&error)))
-                .ok()?
-        };
-        let glob = self
-            .project
-            .settings
-            .scenarios
-            .clone()
-            .or_else(from_beadloom)
-            .unwrap_or_else(|| spec::DEFAULT_SCENARIOS.to_owned());
-        let suite = Suite::search(
-            self.files(),
-            &glob,
-            &self.item.all().map(|item| item.id.as_str()).collect::<Vec<_>>(),
-        )?;
-        input.findings.extend(suite.unreadable.iter().map(unreadable));
-        input.details.scenario_search = Some(ScenarioSearch { glob, files: suite.files });
-        input.scenarios = suite.bound;
-        Ok(())
     }
 
     fn add_documents(&self, input: &mut BriefInput, work_item: Option<&WorkItem>) -> Result<()> {

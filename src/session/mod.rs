@@ -43,7 +43,7 @@ pub struct Session {
     pub warnings: Vec<String>,
     ledger: OnceCell<Ledger>,
     history: OnceCell<History>,
-    nodes: OnceCell<project::Nodes>,
+    specification: OnceCell<project::Specification>,
 }
 
 impl Session {
@@ -51,14 +51,14 @@ impl Session {
         let status = request.head.is_none().then(Status::start);
         let mut project = Project::open(request)?;
         project.tracker.read_ahead();
-        // All that does not need the item is read while the export is.
-        let mut nodes = OnceCell::new();
-        if request.wants_scope_map {
-            nodes.set(project.nodes()?).ok();
-        }
         let work = project.read_work(request, status);
         let measure = |project: &Project| project.measure(work.as_ref().map_err(Error::clone)?);
         let mut change = measure(&project);
+        // All that does not need the item is read while the export is.
+        let mut specification = match &change {
+            Ok(change) if request.is_for_a_brief => project.specification(&change.after)?.into(),
+            _ => OnceCell::new(),
+        };
         let mut item = project.item(request)?;
         let mut warnings = project.unused_excludes(request, &change);
         if let Some(window) = project.baseline_window(request, &item, &mut warnings) {
@@ -81,9 +81,10 @@ impl Session {
                 )
             }));
             project = project.with_window(window, request)?;
-            (change, item, nodes) = (measure(&project), project.item(request)?, OnceCell::new());
+            (change, item, specification) =
+                (measure(&project), project.item(request)?, OnceCell::new());
         }
-        Ok(Session { warnings, nodes, ..Session::new(request, project, item, change) })
+        Ok(Session { warnings, specification, ..Session::new(request, project, item, change) })
     }
 
     /// The change that `room` or `run` pinned, whatever has happened to the work since.
@@ -122,7 +123,7 @@ impl Session {
             warnings: Vec::new(),
             ledger: OnceCell::new(),
             history: OnceCell::new(),
-            nodes: OnceCell::new(),
+            specification: OnceCell::new(),
             project,
             item,
             change,

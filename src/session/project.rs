@@ -13,7 +13,7 @@ use crate::git::{Config, Files, Oid, Repo, RepoPath};
 use crate::item::{Handing, Reader, Tracker};
 use crate::review::Record;
 use crate::settings::{self, Node, Settings};
-use crate::spec::{self, Beadloom};
+use crate::spec::{self, Beadloom, Suite};
 
 pub struct Project {
     pub span: Span,
@@ -26,13 +26,15 @@ pub struct Project {
     pub tracker: Tracker,
     /// Where Beadloom's files are read: at the base, if it has them.
     beadloom: Files,
-    pub unreadable: Vec<Error>,
+    unreadable: Vec<Error>,
     pub warnings: Vec<String>,
 }
 
-/// The scope map at the base.
-pub(super) struct Nodes {
-    pub at_base: Vec<Node>,
+/// The part of the specification that is the same for every item.
+pub(super) struct Specification {
+    /// The scope map at the base.
+    pub nodes: Vec<Node>,
+    pub suite: Suite,
     pub unreadable: Vec<Error>,
 }
 
@@ -171,27 +173,49 @@ impl Project {
 
     /// Whether `commit` has exactly the change that `record` is about, on the base it had then.
     pub fn holds(&self, repo: &Rc<Repo>, commit: Oid, record: &Record) -> Result<bool> {
-        match record.window() {
-            Some((base, _)) if repo.has(base) => {
-                Ok(Change::measure(repo, &self.account, base, commit, &Work::default())?.id
-                    == record.change_id)
-            }
-            _ => Ok(false),
+        let base = record.window().map(|(base, _)| base).filter(|base| repo.has(*base));
+        base.map_or(Ok(false), |base| self.holds_from(repo, base, commit, record))
+    }
+
+    /// The same from any base. Files are read only if their ids leave the answer open.
+    pub fn holds_from(
+        &self,
+        repo: &Rc<Repo>,
+        base: Oid,
+        commit: Oid,
+        record: &Record,
+    ) -> Result<bool> {
+        let mut deltas = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(commit)?)?;
+        deltas.retain(|delta| {
+            self.account.by_path(&delta.path).is_none()
+                || [delta.old, delta.new].iter().flatten().any(|entry| !entry.mode.is_file())
+        });
+        let is_reviewed =
+            |path: &RepoPath| record.files.binary_search_by(|step| step.path.cmp(path)).is_ok();
+        if deltas.iter().any(|delta| {
+            !is_reviewed(&delta.path) && !AccountFiles::depends_on_content(&delta.path)
+        }) {
+            return Ok(false);
         }
+        let steps = record.files.iter().map(|step| (&step.path, step.from(), step.to()));
+        let is_identical = steps.eq(deltas.iter().map(|delta| (&delta.path, delta.old, delta.new)));
+        Ok(is_identical
+            || Change::measure(repo, &self.account, base, commit, &Work::default())?.id
+                == record.change_id)
     }
 
     pub fn reader(&self, handing: Handing) -> Reader<'_> {
         Reader { span: &self.span, tracker: &self.tracker, account: &self.account, handing }
     }
 
-    pub fn beadloom(&self) -> Beadloom<'_> {
-        Beadloom(&self.beadloom)
-    }
-
-    pub(super) fn nodes(&self) -> Result<Nodes> {
-        let mut unreadable = Vec::new();
-        let graph = self.beadloom().nodes(self.span.newest(), &mut unreadable)?;
-        Ok(Nodes { at_base: [graph, self.settings.nodes.clone()].concat(), unreadable })
+    /// `files` are those under review.
+    pub(super) fn specification(&self, files: &Files) -> Result<Specification> {
+        let (beadloom, mut unreadable) = (Beadloom(&self.beadloom), self.unreadable.clone());
+        let nodes = [beadloom.nodes(files, &mut unreadable)?, self.settings.nodes.clone()].concat();
+        let from_beadloom = || beadloom.scenarios().map_err(|error| unreadable.push(error)).ok()?;
+        let glob = self.settings.scenarios.clone().or_else(from_beadloom);
+        let suite = Suite::read(files, glob.unwrap_or_else(|| spec::DEFAULT_SCENARIOS.to_owned()))?;
+        Ok(Specification { nodes, suite, unreadable })
     }
 
     /// The settings as the change leaves them, if they can be read.

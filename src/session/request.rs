@@ -26,8 +26,8 @@ pub struct Request {
     pub actor: Option<String>,
     /// The device and inode of each file that the command reads a verdict from or writes to.
     pub streams: Vec<(u64, u64)>,
-    /// Whether a brief will be assembled, so that the scope map is worth reading early.
-    pub wants_scope_map: bool,
+    /// Whether a brief will be assembled, so that the specification is worth reading early.
+    pub is_for_a_brief: bool,
 }
 
 impl Request {

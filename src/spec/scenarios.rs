@@ -19,33 +19,36 @@ pub struct Scenario {
     pub line: usize,
 }
 
-/// What a search of the feature files found.
-#[derive(Default)]
+/// The feature files.
 pub struct Suite {
-    pub bound: Vec<Scenario>,
-    pub files: usize,
-    pub unreadable: Vec<Error>,
+    pub glob: String,
+    texts: Vec<(RepoPath, Result<String>)>,
 }
 
 impl Suite {
-    pub fn search(files: &Files, glob: &str, beads: &[&str]) -> Result<Suite> {
+    pub fn read(files: &Files, glob: String) -> Result<Suite> {
+        let read =
+            |path: RepoPath| (path.clone(), files.text(&path).map(Option::unwrap_or_default));
+        Ok(Suite { texts: files.glob(&[&glob])?.into_iter().map(read).collect(), glob })
+    }
+
+    pub fn files(&self) -> usize {
+        self.texts.len()
+    }
+
+    /// The scenarios of these beads. A file that cannot be read is added to `unreadable`.
+    pub fn bound_to(&self, beads: &[String], unreadable: &mut Vec<Error>) -> Vec<Scenario> {
         let tags: Vec<String> = beads.iter().map(|bead| format!("bead:{bead}")).collect();
-        let paths = files.glob(&[glob])?;
-        let mut suite = Suite { files: paths.len(), ..Suite::default() };
-        for path in &paths {
-            let bound = files.text(path).and_then(|text| match text {
+        let bound =
+            self.texts.iter().map(|(path, text)| match text.as_ref().map_err(Error::clone)? {
                 // Parsing costs far more than looking for the tag.
-                Some(text) if tags.iter().any(|tag| text.contains(tag)) => {
-                    bound_in(path, &text, &tags)
-                }
+                text if tags.iter().any(|tag| text.contains(tag)) => bound_in(path, text, &tags),
                 _ => Ok(Vec::new()),
             });
-            match bound {
-                Ok(bound) => suite.bound.extend(bound),
-                Err(error) => suite.unreadable.push(error),
-            }
-        }
-        Ok(suite)
+        bound
+            .filter_map(|bound| bound.map_err(|error| unreadable.push(error)).ok())
+            .flatten()
+            .collect()
     }
 }
 

@@ -7,7 +7,7 @@ use super::coverage::Coverage;
 use super::matching::{Match, Range};
 use super::standing::{Standings, Subject};
 use super::{ItemStatus, State, Status, Uncovered};
-use crate::change::{Change, Work};
+use crate::change::Change;
 use crate::error::{Next, Result};
 use crate::git::{self, Oid, RepoPath};
 use crate::item::mentions;
@@ -272,17 +272,9 @@ impl<'a> Assessment<'a> {
                 .any(|step| self.range.touching(&step.path).any(|touching| touching == *commit))
         };
         for commit in commits.filter(touches).take(20) {
-            let rebased = || {
-                Change::measure(
-                    &self.change.repo,
-                    &self.project.account,
-                    self.change.base,
-                    commit,
-                    &Work::default(),
-                )
-            };
-            if self.project.holds(&self.change.repo, commit, record)?
-                || rebased()?.id == record.change_id
+            let repo = &self.change.repo;
+            if self.project.holds(repo, commit, record)?
+                || self.project.holds_from(repo, self.change.base, commit, record)?
             {
                 return Ok(Some(commit));
             }

@@ -114,3 +114,23 @@ fn the_search_goes_on_until_the_bead_is_found() {
     );
     assert!(source(repo.write(".beads/redirect", "../tracker\n"), "x-far").contains("redirect"));
 }
+
+#[test]
+fn the_bases_export_reads_the_same_however_git_stores_it() {
+    let repo = Repo::shop();
+    let beads = |version: usize| {
+        (0..400).map(move |n| with(bead(&format!("x-{n}")), json!({ "title": format!("v{}", version.min(n % 7)), "notes": lines(&n.to_string(), 30 + version * (n % 3)) }))).collect::<Vec<_>>()
+    };
+    repo.on_main(|repo| repo.beads(&beads(0))).git("merge -q main");
+    (1..6).for_each(|version| _ = repo.beads(&beads(version)).commit("More"));
+    let loose = repo.write("a", "").run("x-398").says("│ v0").says("assignment-edited").out;
+    for packing in [
+        "repack -adfq --window=0",
+        "repack -adfq --window=1 --depth=50",
+        "-c repack.useDeltaBaseOffset=false repack -adfq",
+        "gc -q --aggressive",
+    ] {
+        repo.git(packing);
+        assert_eq!(repo.run("x-398").out, loose, "{packing}");
+    }
+}

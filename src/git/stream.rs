@@ -1,0 +1,136 @@
+//! A large blob as a stream.
+//!
+//! gix and git both hold a whole blob in memory, and a delta's base as well. For a second version
+//! of a 100 MB export that doubles the time and the memory of a brief, so it is read here instead.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use gix::odb::pack::data::Entry;
+use gix::odb::pack::data::entry::Header;
+use gix::odb::pack::index;
+
+use super::{Oid, Repo};
+
+const BUFFER: usize = 1 << 17;
+
+/// A blob that is in memory already.
+pub type Held<'a> = (Oid, &'a [u8]);
+
+struct Inflated(BufReader<File>, gix::zlib::Decompress);
+
+impl Read for Inflated {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        gix::zlib::stream::inflate::read(&mut self.0, &mut self.1, into)
+    }
+}
+
+fn inflated(file: BufReader<File>) -> BufReader<Inflated> {
+    BufReader::with_capacity(BUFFER, Inflated(file, gix::zlib::Decompress::new()))
+}
+
+/// A blob as stretches of a held one, and bytes of its own.
+struct Pieces<'a>(VecDeque<Cow<'a, [u8]>>);
+
+impl Read for Pieces<'_> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let Some(piece) = self.0.pop_front() else { return Ok(0) };
+        let len = piece.len().min(into.len());
+        into[..len].copy_from_slice(&piece[..len]);
+        if len < piece.len() {
+            self.0.push_front(part_of(&piece, len, piece.len()));
+        }
+        Ok(len)
+    }
+}
+
+fn part_of<'a>(piece: &Cow<'a, [u8]>, start: usize, end: usize) -> Cow<'a, [u8]> {
+    match piece {
+        Cow::Borrowed(bytes) => bytes[start..end].into(),
+        Cow::Owned(bytes) => bytes[start..end].to_vec().into(),
+    }
+}
+
+impl Repo {
+    /// `None` if the blob is not in this repository's own store, or is a delta of one not `held`.
+    pub(super) fn open_stream<'a>(&self, id: Oid, held: Held<'a>) -> Option<Box<dyn BufRead + 'a>> {
+        let (objects, hex) = (self.gix.objects.store_ref().path(), id.to_string());
+        if let Ok(file) = File::open(objects.join(&hex[..2]).join(&hex[2..])) {
+            let mut loose = inflated(BufReader::with_capacity(BUFFER, file));
+            // Past `blob <size>\0`.
+            return loose.skip_until(0).ok().map(|_| Box::new(loose) as _);
+        }
+        let files = objects.join("pack").read_dir().ok()?.flatten().map(|file| file.path());
+        let indices = files.filter(|path| path.extension().is_some_and(|end| end == "idx"));
+        let pack = indices
+            .filter_map(|path| index::File::at(path, id.kind()).ok())
+            .find(|pack| pack.lookup(id).is_some())?;
+        let offset_of = |id: Oid| pack.lookup(id).map(|index| pack.pack_offset_at_index(index));
+        let (mut offset, mut deltas) = (offset_of(id)?, Vec::new());
+        // git itself makes no chain longer than this.
+        while Some(offset) != offset_of(held.0) && deltas.len() < 4096 {
+            let mut file = BufReader::with_capacity(
+                BUFFER,
+                File::open(pack.path().with_extension("pack")).ok()?,
+            );
+            file.seek(SeekFrom::Start(offset)).ok()?;
+            let entry = Entry::from_read(&mut file, offset, id.kind().len_in_bytes()).ok()?;
+            offset = match entry.header {
+                Header::Blob if deltas.is_empty() => return Some(Box::new(inflated(file))),
+                Header::OfsDelta { base_distance } => {
+                    entry.checked_base_pack_offset(base_distance)?
+                }
+                Header::RefDelta { base_id } => offset_of(base_id)?,
+                _ => return None,
+            };
+            let mut delta = Vec::new();
+            inflated(file).read_to_end(&mut delta).ok()?;
+            deltas.push(delta);
+        }
+        let whole =
+            Some(vec![Cow::Borrowed(held.1)]).filter(|_| Some(offset) == offset_of(held.0))?;
+        let pieces = deltas.iter().rev().try_fold(whole, |base, delta| apply(delta, &base))?;
+        Some(Box::new(BufReader::with_capacity(BUFFER, Pieces(pieces.into()))))
+    }
+}
+
+/// Applies a delta of git's pack format without copying the base. `None` if it does not fit.
+fn apply<'a>(delta: &[u8], base: &[Cow<'a, [u8]>]) -> Option<Vec<Cow<'a, [u8]>>> {
+    let ends: Vec<usize> = base
+        .iter()
+        .scan(0, |end, piece| Some(*end + piece.len()).inspect(|new| *end = *new))
+        .collect();
+    // It opens with two sizes, each up to a byte whose high bit is clear.
+    let mut rest = delta.splitn(3, |byte| byte & 0x80 == 0).nth(2)?;
+    let mut pieces = Vec::new();
+    while let Some(&opcode) = rest.split_off_first() {
+        if opcode & 0x80 == 0 {
+            pieces.push(
+                rest.split_off(..usize::from(opcode))
+                    .filter(|bytes| !bytes.is_empty())?
+                    .to_vec()
+                    .into(),
+            );
+            continue;
+        }
+        // The low seven bits say which bytes of an offset (four) and a length (three) follow.
+        let mut number = |bits: std::ops::Range<u8>| {
+            let mut present = bits.zip(0..).filter(|(bit, _)| opcode >> bit & 1 == 1);
+            present.try_fold(0, |number, (_, place)| {
+                Some(number | usize::from(*rest.split_off_first()?) << (8 * place))
+            })
+        };
+        let (mut at, len) = (number(0..4)?, number(4..7)?);
+        let end = at + if len == 0 { 0x10000 } else { len };
+        while at < end {
+            let index = ends.partition_point(|piece_end| *piece_end <= at);
+            let (piece, until) = (base.get(index)?, end.min(ends[index]));
+            let start = ends[index] - piece.len();
+            pieces.push(part_of(piece, at - start, until - start));
+            at = until;
+        }
+    }
+    Some(pieces)
+}
