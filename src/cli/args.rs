@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
+use super::schema;
 use crate::hooks::Hook;
-use crate::render::schema;
 use crate::settings::Protocol;
 
 const AFTER_HELP: &str = "\

@@ -4,10 +4,10 @@ use clap::CommandFactory;
 use clap_mangen::Man;
 
 use super::args::{Cli, Generate};
+use super::schema;
 use super::terminal::{Length, Terminal};
 use crate::error::{Error, Exit, Result};
 use crate::git::Config;
-use crate::render::schema;
 use crate::session::{Project, Request};
 use crate::{protocol, text};
 

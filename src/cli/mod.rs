@@ -5,6 +5,7 @@ mod generate;
 mod hook;
 mod report;
 mod review;
+mod schema;
 mod setup;
 mod show;
 mod status;

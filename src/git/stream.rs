@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::sync::mpsc;
 
 use gix::odb::pack::data::Entry;
 use gix::odb::pack::data::entry::Header;
@@ -29,6 +30,36 @@ impl Read for Inflated {
 
 fn inflated(file: BufReader<File>) -> BufReader<Inflated> {
     BufReader::with_capacity(BUFFER, Inflated(file, gix::zlib::Decompress::new()))
+}
+
+/// A stream that another thread keeps a few megabytes ahead of its reader.
+struct Ahead {
+    chunks: mpsc::Receiver<io::Result<Vec<u8>>>,
+    current: io::Cursor<Vec<u8>>,
+}
+
+impl Ahead {
+    fn of(mut source: impl Read + Send + 'static) -> Box<dyn BufRead> {
+        let (sender, chunks) = mpsc::sync_channel(32);
+        std::thread::spawn(move || {
+            let mut next = || {
+                let mut chunk = vec![0; BUFFER];
+                source.read(&mut chunk).map(|len| chunk.truncate(len)).map(|()| chunk)
+            };
+            // Its reader hangs up after the empty chunk that ends it, or after an error.
+            while sender.send(next()).is_ok() {}
+        });
+        Box::new(BufReader::with_capacity(BUFFER, Ahead { chunks, current: io::Cursor::default() }))
+    }
+}
+
+impl Read for Ahead {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        if self.current.fill_buf()?.is_empty() {
+            self.current = io::Cursor::new(self.chunks.recv().map_err(io::Error::other)??);
+        }
+        self.current.read(into)
+    }
 }
 
 /// A blob as stretches of a held one, and bytes of its own.
@@ -60,7 +91,7 @@ impl Repo {
         if let Ok(file) = File::open(objects.join(&hex[..2]).join(&hex[2..])) {
             let mut loose = inflated(BufReader::with_capacity(BUFFER, file));
             // Past `blob <size>\0`.
-            return loose.skip_until(0).ok().map(|_| Box::new(loose) as _);
+            return loose.skip_until(0).ok().map(|_| Ahead::of(loose));
         }
         let files = objects.join("pack").read_dir().ok()?.flatten().map(|file| file.path());
         let indices = files.filter(|path| path.extension().is_some_and(|end| end == "idx"));
@@ -78,7 +109,7 @@ impl Repo {
             file.seek(SeekFrom::Start(offset)).ok()?;
             let entry = Entry::from_read(&mut file, offset, id.kind().len_in_bytes()).ok()?;
             offset = match entry.header {
-                Header::Blob if deltas.is_empty() => return Some(Box::new(inflated(file))),
+                Header::Blob if deltas.is_empty() => return Some(Ahead::of(inflated(file))),
                 Header::OfsDelta { base_distance } => {
                     entry.checked_base_pack_offset(base_distance)?
                 }

@@ -94,6 +94,11 @@ pub struct Written<'a> {
 /// A file, and all that it should hold. The last of a writer's is the protocol's main file.
 pub type NewFile = (RepoPath, Vec<u8>);
 
+/// By this comment in a Markdown file, a later run knows that a verdict has been written.
+fn mark(record: &Record) -> String {
+    format!("<!-- git review-brief: {} -->", record.id)
+}
+
 pub fn writes_files(protocol: Protocol) -> bool {
     matches!(protocol, Protocol::Bmad | Protocol::Beo | Protocol::Specseal)
 }

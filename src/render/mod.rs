@@ -4,7 +4,6 @@ mod brief;
 mod log;
 mod page;
 pub mod report;
-pub mod schema;
 mod setup;
 mod status;
 mod verdict;
@@ -13,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use brief::{Diff, assignment};
-pub use page::Page;
+pub use page::{PLAIN, Page, STRONG};
 pub use status::gate;
 
 use crate::error::Next;

@@ -4,7 +4,6 @@ use super::View;
 use super::page::{BAD, GOOD, PLAIN, Page, STRONG};
 use crate::hooks::{Diagnosis, Installed};
 use crate::ledger::Synced;
-use crate::room::Room;
 
 impl View for Installed {
     const SCHEMA: &'static str = "init";
@@ -56,18 +55,5 @@ impl View for Synced {
                 if self.unpublished { "; some of ours are unpublished" } else { "" }
             ),
         );
-    }
-}
-
-impl View for Room {
-    const SCHEMA: &'static str = "room";
-
-    fn write(&self, page: &mut Page) {
-        page.row(&[
-            (STRONG, "ROOM"),
-            (PLAIN, &format!(" — {}, pinned as {}", self.bead, self.change_id)),
-        ]);
-        page.line(format_args!("start the reviewer in {}", self.path.display()));
-        page.line(format_args!("its brief is {}", self.brief.display()));
     }
 }

@@ -13,11 +13,12 @@ pub use run::{Launch, run};
 
 use crate::brief::Reach;
 use crate::change::{Change, ROOM_MARK, visible};
+use crate::disk;
 use crate::error::{Next, Result};
 use crate::git::{Edits, Git, Overlay, Scratch};
 use crate::ledger::Kept;
+use crate::render::{self, PLAIN, Page, STRONG, View};
 use crate::session::{Session, Showing};
-use crate::{disk, render};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Room {
@@ -97,6 +98,19 @@ impl Room {
         )
         .run()
         .is_err()
+    }
+}
+
+impl View for Room {
+    const SCHEMA: &'static str = "room";
+
+    fn write(&self, page: &mut Page) {
+        page.row(&[
+            (STRONG, "ROOM"),
+            (PLAIN, &format!(" — {}, pinned as {}", self.bead, self.change_id)),
+        ]);
+        page.line(format_args!("start the reviewer in {}", self.path.display()));
+        page.line(format_args!("its brief is {}", self.brief.display()));
     }
 }
 

@@ -9,7 +9,7 @@ use crate::account::story::Story;
 use crate::error::{Error, Result};
 use crate::git::RepoPath;
 use crate::markdown::{self, inline};
-use crate::protocol::{NewFile, Written};
+use crate::protocol::{NewFile, Written, mark};
 use crate::review::{Duty, History, Level, Outcome, Raised, Record};
 use crate::verdict::Route;
 
@@ -30,11 +30,6 @@ pub fn files(written: &Written) -> Result<Vec<NewFile>> {
     })?;
     files.push((path, updated.into_bytes()));
     Ok(files)
-}
-
-/// By this a later run knows that a verdict has been written.
-fn mark(record: &Record) -> String {
-    format!("<!-- git review-brief: {} -->", record.id)
 }
 
 fn saved_patch(story: &RepoPath, record: &Record) -> RepoPath {

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::git::RepoPath;
 use crate::item::Kind;
 use crate::markdown::{self, inline};
-use crate::protocol::{NewFile, Written};
+use crate::protocol::{NewFile, Written, mark};
 use crate::review::{Duty, Level, Raised, Record, Review};
 use crate::text;
 use crate::verdict::Route;
@@ -42,10 +42,6 @@ pub fn files(written: &Written) -> Result<Vec<NewFile>> {
         _ => record(verdicts.len()),
     };
     Ok(vec![(path, content.into_bytes())])
-}
-
-fn mark(record: &Record) -> String {
-    format!("<!-- git review-brief: {} -->", record.id)
 }
 
 fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {

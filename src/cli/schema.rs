@@ -3,12 +3,12 @@
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
-use super::report::Report;
-use super::{Diff, Envelope, Failure, View};
 use crate::account::Release;
 use crate::brief::Brief;
 use crate::hooks::{Diagnosis, Installed};
 use crate::ledger::Synced;
+use crate::render::report::Report;
+use crate::render::{Diff, Envelope, Failure, View};
 use crate::review::{Record, Review};
 use crate::room::Room;
 use crate::session::{Log, Verdict};
