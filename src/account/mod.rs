@@ -4,6 +4,8 @@ mod files;
 mod release;
 pub mod story;
 
+use std::collections::HashSet;
+
 pub use files::{AccountFiles, Holding, SAVED_PATCH_SUFFIX};
 pub use release::{
     Recorded, Release, ReleaseInput, ReleasedComment, release_notes, verdict_recorded,
@@ -15,7 +17,7 @@ use crate::verdict::Marker;
 ///
 /// It has no `Display`, `Debug` or `Serialize`, and only [`release`] can read it, with a verdict in
 /// hand. So no brief, error or prompt can hold it by mistake.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Sealed(String);
 
 impl Sealed {
@@ -33,7 +35,7 @@ impl Sealed {
 }
 
 /// A comment on a bead. Its text can be had back only from [`release_notes`].
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Comment {
     /// Who the tracker says wrote it.
@@ -93,10 +95,8 @@ impl Account {
     pub fn unite_comments(&mut self, other: &Account) {
         let total = |account: &Account| account.comments.len().saturating_add(account.unexported);
         let counted = total(self).max(total(other));
-        let known: std::collections::HashSet<_> =
-            self.comments.iter().map(|c| (&c.author, &c.created, &c.text.0)).collect();
-        let new =
-            other.comments.iter().filter(|c| !known.contains(&(&c.author, &c.created, &c.text.0)));
+        let known: HashSet<&Comment> = self.comments.iter().collect();
+        let new = other.comments.iter().filter(|comment| !known.contains(comment));
         self.comments.extend(new.cloned().collect::<Vec<_>>());
         self.sort_comments();
         self.unexported = counted.saturating_sub(self.comments.len());

@@ -37,7 +37,10 @@ pub use transport::Pushed;
 pub use tree::{Delta, Entry, Mode};
 pub use worktree::{Overlay, Stage, Status};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Next, Result};
+
+/// In the error for a repository that git does not trust.
+pub const FOREIGN_OWNER: &str = "it belongs to another user";
 
 /// An open repository.
 pub struct Repo {
@@ -110,7 +113,17 @@ impl Repo {
 /// git words this better than gix does, and knows the remedy for a foreign owner.
 fn why_not_opened(cause: gix::Error) -> Error {
     match Git::new(["rev-parse", "--git-dir"]).run() {
-        Err(error) => error,
+        Err(error) => match error.message.split_once("--add safe.directory ") {
+            Some((_, quoted)) => {
+                let trust = Next::new(
+                    "if you trust it",
+                    ["git", "config", "--global", "--add", "safe.directory"],
+                );
+                Error::new(format!("git does not open this repository: {FOREIGN_OWNER}"))
+                    .then(trust.with(shlex::split(quoted).unwrap_or_default()))
+            }
+            None => error,
+        },
         Ok(_) => Error::new(format!("cannot open the repository: {cause:#}")),
     }
 }

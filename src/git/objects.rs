@@ -64,7 +64,9 @@ impl Repo {
         held: Held,
         read: impl Fn(&mut dyn BufRead) -> Result<T>,
     ) -> Result<T> {
-        if let Some(stream) = self.open_stream(id, held) {
+        if !self.is_unstored(id)
+            && let Some(stream) = self.open_stream(id, held)
+        {
             // A stream that ends early would read as a shorter file. gix has the last word on it.
             let mut stream = stream.take(self.size(id)?);
             if let Ok(result) = read(&mut stream)

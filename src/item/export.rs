@@ -1,7 +1,7 @@
 //! One version of one export, indexed by id. Only the beads that are asked for are parsed in full.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{BufRead, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -235,6 +235,7 @@ impl Export {
                 .and_then(|earlier| earlier.bead(id).ok()?)
                 .map(|bead| bead.comments.comments)
                 .unwrap_or_default();
+            let known: HashSet<_> = known.into_iter().collect();
             let mut new = self.bead(id).ok()??.comments.comments;
             new.retain(|comment| !known.contains(comment));
             let characters = new.iter().map(|comment| comment.text.characters()).sum();

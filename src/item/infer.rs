@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::export::Export;
 use super::{Item, Reader, mentions};
 use crate::error::{Error, Next, Result};
+use crate::git::RepoPath;
 use crate::text;
 
 impl Reader<'_> {
@@ -34,13 +35,31 @@ impl Reader<'_> {
         let error = match ids.first() {
             Some(id) if ids.len() == 1 => return self.named(id, &[]),
             Some(_) => return Err(several(who, ids.iter().map(String::as_str).collect())),
-            None if self.tracker.nearest()?.is_none() => self.tracker.not_found(""),
+            None if self.tracker.nearest()?.is_none() && self.has_tracker()? => {
+                self.tracker.not_found("")
+            }
+            None if self.tracker.nearest()?.is_none() => {
+                let export = Next::new(
+                    "or, with a tracker, export its beads",
+                    ["bd", "export", "-o", ".beads/issues.jsonl"],
+                );
+                Error::new("no item was given, and there is no tracker export to find one in")
+                    .then(Next::ours(
+                        "name a Markdown file that states the work",
+                        ["show", "FILE.md"],
+                    ))
+                    .then(export)
+            }
             None => {
                 Error::new("no item was given, and neither the branch nor its commits name a bead")
                     .then(Next::ours("name a bead or a Markdown file", ["show", "ITEM"]))
             }
         };
         Err(error.then(Next::ours("review without an assignment", ["show", "--no-item"])))
+    }
+
+    fn has_tracker(&self) -> Result<bool> {
+        Ok(!self.span.newest().children(&RepoPath::new(".beads"))?.is_empty())
     }
 
     fn first_found(

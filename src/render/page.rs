@@ -29,6 +29,7 @@ pub struct Page {
 fn wrapped(text: &str, width: usize) -> Vec<String> {
     let options = textwrap::Options::new(width)
         .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::wrap(&escaped(&text.replace('\t', "    ")), options)
         .into_iter()

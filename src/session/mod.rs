@@ -170,7 +170,9 @@ impl Session {
     pub fn keep(&self, kept: &Kept) -> Result<()> {
         let change = self.measured()?;
         let mut overlay = change.overlay.clone();
-        overlay.retain(|path: &RepoPath, _| self.project.account.by_path(path).is_none());
+        let is_judged =
+            |path: &RepoPath| change.file(path).is_some_and(|file| file.measure.is_some());
+        overlay.retain(|path, _| is_judged(path) || self.project.account.by_path(path).is_none());
         let pin = Pin {
             change_id: change.id.clone(),
             base: change.base.to_string(),

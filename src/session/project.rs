@@ -9,7 +9,7 @@ use crate::account::AccountFiles;
 use crate::change::{Change, ROOM_MARK, Span, Window, Work, remote_default_branch};
 use crate::error::{Error, Next, Result};
 use crate::finding::Kind;
-use crate::git::{Config, Files, Oid, Repo, RepoPath};
+use crate::git::{Config, FOREIGN_OWNER, Files, Oid, Repo, RepoPath};
 use crate::item::{Handing, Reader, Tracker};
 use crate::review::Record;
 use crate::settings::{self, Node, Settings};
@@ -43,7 +43,7 @@ impl Project {
     pub fn open(request: &Request) -> Result<Project> {
         let repo = match Repo::discover() {
             Ok(repo) => Rc::new(repo),
-            Err(why) if why.message.contains("dubious ownership") => return Err(why),
+            Err(why) if why.message.contains(FOREIGN_OWNER) => return Err(why),
             Err(why) => {
                 let here = std::env::current_dir()?;
                 let root =

@@ -327,3 +327,11 @@ fn the_library_decides_from_data_alone() {
         ["dev"]
     );
 }
+
+#[test]
+fn a_path_is_never_wrapped() {
+    let (repo, path) = (Repo::worked(), format!("src/cart/{}file.py", "a-long-folder/".repeat(5)));
+    assert!(
+        repo.write(&path, "").run("shop-1").out.split("\nFindings").nth(1).unwrap().contains(&path)
+    );
+}

@@ -164,3 +164,22 @@ fn the_readmes_brief_is_the_demos() {
         assert!(demo.contains(excerpt), "{excerpt}");
     }
 }
+
+#[test]
+fn the_readmes_steps_end_in_a_gated_push() {
+    let (repo, readme) = (Repo::empty(), page("README.md"));
+    let steps = block(&readme[readme.find("To make pushes depend on it").unwrap()..], "sh");
+    let (init, rest) = steps.split_once('\n').unwrap();
+    repo.write("a", "").commit("Start").publish().sh(init).exits(0);
+    repo.edit(SETTINGS, "push = \"report\"", "push = \"require\"")
+        .sh(&format!("set -e\n{rest}"))
+        .exits(0);
+    repo.git("switch -qc work");
+    repo.write("a", "edited")
+        .commit("Work")
+        .sh("git push origin work")
+        .exits(1)
+        .says("show --no-item");
+    repo.run("").exits(2).says("no item was given");
+    repo.pass("--no-item").sh("git push origin work").exits(0);
+}
