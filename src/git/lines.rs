@@ -32,20 +32,12 @@ pub fn follow(edits: &[Edit], index: usize) -> Option<usize> {
     }
 }
 
-/// Whether every edit from `old` to `partway` is also made, whole, from `old` to `new`.
+/// Whether `partway` lies on a shortest way from `old` to `new`, so that nothing in it is undone.
 pub fn is_partway(old: &[u8], partway: &[u8], new: &[u8]) -> bool {
-    let (all, partway_lines, new_lines) = (diff(old, new), split(partway), split(new));
-    let is_made = |early: &Edit| {
-        let added = &partway_lines[early.new.clone()];
-        let around = all
-            .iter()
-            .filter(|edit| edit.old.start <= early.old.start && early.old.end <= edit.old.end);
-        around.into_iter().any(|edit| {
-            added.is_empty()
-                || new_lines[edit.new.clone()].windows(added.len()).any(|lines| lines == added)
-        })
-    };
-    !is_binary(partway) && diff(old, partway).iter().all(is_made)
+    let distance =
+        |from, to| diff(from, to).iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>();
+    ![old, partway, new].into_iter().any(is_binary)
+        && distance(old, partway) + distance(partway, new) == distance(old, new)
 }
 
 /// git's own test: a NUL near the start.

@@ -157,11 +157,9 @@ impl<'a> Assessment<'a> {
         firm: Option<&Rc<Record>>,
         hopeful: Option<&Rc<Record>>,
     ) -> Result<(State, String)> {
-        // A branch can be renamed or deleted, so any pass over the mended change answers for it.
-        let is_mended = subject.is_branch
-            && self.firm.uncovered.is_empty()
-            && subject.history.on_change(&self.change.id).next().is_none();
-        if let Some(blocked) = self.standings.obstacle(subject).filter(|_| !is_mended) {
+        if let Some(blocked) =
+            self.standings.obstacle(subject).filter(|_| !self.is_mended_branch(subject))
+        {
             return Ok(blocked);
         }
         // What no commit attributes to another item is taken to be this one's.
@@ -213,6 +211,23 @@ impl<'a> Assessment<'a> {
             }
             None => (State::Unreviewed, "no verdict".to_owned()),
         })
+    }
+
+    /// A branch can be renamed or deleted, and then take no more verdicts. So what was said of it is
+    /// answered by any later pass that completes the cover of a different change.
+    fn is_mended_branch(&self, subject: &Subject) -> bool {
+        let history = &subject.history;
+        let Some(last) = history.latest().filter(|_| subject.is_branch) else { return false };
+        let earlier = history.followed_by(|record| record.id == last.id);
+        // Another item's pass follows nothing here, so only the clock can place it.
+        let is_later = |pass: &Match| {
+            !pass.has_landed
+                && !earlier.contains(pass.record.id.as_str())
+                && pass.record.time > last.time
+        };
+        self.firm.uncovered.is_empty()
+            && history.on_change(&self.change.id).next().is_none()
+            && self.firm.counted.iter().any(|index| is_later(&self.passes[*index]))
     }
 
     /// Where only part of a reviewed change is here, the files that are not are what differs.

@@ -261,12 +261,20 @@ impl<'a> Range<'a> {
                     .is_some_and(|file| file.versions.contains_key(&step.to()))
             })
         };
+        // What a merge brought in is the trunk's work, not the verdict's own.
+        let is_own = |from: Oid, to: Oid| {
+            let first_parents = std::iter::successors(Some(to), |id| {
+                repo.commit(*id).ok()?.parents.first().copied()
+            });
+            first_parents.take_while(|id| *id != from).any(|id| id == base)
+        };
         let is_inside = |(from, to): &(Oid, Oid)| {
             *from != base
                 && self.project.span.commits.iter().all(|commit| commit.id != *from)
                 && ends_here()
                 && repo.is_ancestor(base, *to)
                 && repo.is_ancestor(*from, base)
+                && is_own(*from, *to)
         };
         let Some((its_base, _)) = record.window().filter(is_inside) else { return Ok(None) };
         let mut reviewed: BTreeMap<RepoPath, Version> = BTreeMap::new();

@@ -375,3 +375,27 @@ fn a_rejection_of_a_branch_is_about_that_work_alone() {
     repo.sh("git switch -qc work main").exits(0);
     repo.work().pass("shop-1").is("passed");
 }
+
+#[test]
+fn earlier_passes_do_not_clear_a_branchs_rejection() {
+    for item in ["--no-item", "shop-1"] {
+        let repo = Repo::worked();
+        repo.pass(item).write("untracked", "").reject("--no-item").is("rejected");
+    }
+}
+
+#[test]
+fn a_pass_does_not_cover_undoing_the_trunks_work() {
+    let repo = Repo::worked();
+    repo.on_main(|repo| repo.write(CART, "the trunk's fix\n"))
+        .git("merge -q --no-edit -s ours main");
+    repo.pass("shop-1 --since main~").is("stale");
+
+    let repo = Repo::shop();
+    repo.on_main(|repo| repo.write("f", "a\nrun1\nrun2\nb\n")).git("merge -q main");
+    repo.write("f", "a\ncheck\nRUN1\nRUN2\nb\n").commit("Work (shop-1)").pass("shop-1");
+    repo.on_main(|repo| repo.write("f", "a\ncheck\nrun1\ncheck\nrun2\nb\n"))
+        .sh("git switch -qc again main && git checkout work -- f")
+        .exits(0);
+    repo.commit("Again (shop-1)").is("stale");
+}
