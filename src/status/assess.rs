@@ -170,7 +170,10 @@ impl<'a> Assessment<'a> {
             .firm
             .culprits()
             .iter()
-            .filter(|path| !self.range.touching(path).all(is_anothers))
+            .filter(|path| {
+                self.range.touching(path).next().is_none()
+                    || !self.range.touching(path).all(is_anothers)
+            })
             .collect();
         let last_pass = subject.history.verdicts().rfind(|record| record.is(Route::Accept));
         if let Some(record) = firm.filter(|_| own_gaps.is_empty()) {
