@@ -77,8 +77,13 @@ struct Gate {
 
 impl Written {
     fn parse(path: &RepoPath, text: &str) -> Result<Written> {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-            .map_err(|cause| Error::new(format!("{path} is not a ticket: {cause}; mend it")))
+        let broken =
+            |cause: String| Error::new(format!("{path} is not a ticket: {cause}; mend it"));
+        let mut json = serde_json::Deserializer::from_str(text);
+        let ticket = serde_path_to_error::deserialize(&mut json)
+            .map_err(|cause| broken(cause.to_string()))?;
+        json.end().map_err(|cause| broken(cause.to_string()))?;
+        Ok(ticket)
     }
 
     fn commands(&self) -> Vec<String> {

@@ -262,3 +262,12 @@ fn if_one_file_cannot_be_parsed_none_is_written() {
         assert_eq!(repo.git("diff"), before);
     }
 }
+
+#[test]
+fn a_ticket_with_anything_after_it_is_refused() {
+    let repo = ticketed(json!({}));
+    repo.write(TICKET, repo.read(TICKET) + "{}")
+        .run("shop-1")
+        .exits(2)
+        .says("is not a ticket: trailing characters");
+}
