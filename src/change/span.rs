@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::Window;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Commit, Files, Oid, Repo, RepoPath};
 
 pub struct Span {
@@ -45,8 +45,13 @@ impl Span {
         })
     }
 
+    /// The files at one commit and in the working tree, for a caller that measures no change.
+    pub fn at(repo: &Rc<Repo>, commit: Option<Oid>, with_uncommitted: bool) -> Result<Span> {
+        Span::new(repo, commit, Err(Error::new("no change is measured")), with_uncommitted)
+    }
+
     /// A folder that git cannot tell us about.
-    pub fn folder(root: &Path, why: crate::error::Error) -> Span {
+    pub fn folder(root: &Path, why: Error) -> Span {
         let files = Files::Folder(root.to_owned());
         Span {
             repo: None,
@@ -72,6 +77,10 @@ impl Span {
             }
         }
         Ok(None)
+    }
+
+    pub fn has_tracker(&self) -> Result<bool> {
+        Ok(!self.newest().children(&RepoPath::new(".beads"))?.is_empty())
     }
 
     /// A file as it was first committed in the range.

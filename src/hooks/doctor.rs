@@ -58,8 +58,7 @@ pub fn diagnose(repo: &Rc<Repo>, request: &Request, path: &std::ffi::OsStr) -> R
         diagnosis.add(hook.name(), would_run(repo, &hooks_dir, hook));
     }
     diagnosis.add("program", program(repo, path));
-    let span =
-        Span::new(repo, repo.resolve("HEAD"), Err(Error::new("no change is measured")), true)?;
+    let span = Span::at(repo, repo.resolve("HEAD"), true)?;
     diagnosis.add("settings", settings_state(&span, repo));
     if let Ok(project) = Project::new(span, None, request) {
         diagnosis.add("export", export(&project));
@@ -133,8 +132,7 @@ fn settings_state(span: &Span, repo: &Repo) -> Result<String> {
 
 fn export(project: &Project) -> Result<String> {
     let Some((export, place, differing)) = project.tracker.survey()? else {
-        let has_tracker = !project.span.newest().children(&RepoPath::new(".beads"))?.is_empty();
-        return if has_tracker {
+        return if project.span.has_tracker()? {
             Err(project.tracker.not_found(""))
         } else {
             Ok("no tracker; review a Markdown file, or use --no-item".to_owned())

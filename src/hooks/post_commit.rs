@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::change::{Change, Measure, Span, Work};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::{Commit, Oid, Repo};
 use crate::item::mentions;
 use crate::ledger::{self, Key, Ledger};
@@ -33,8 +33,7 @@ pub fn after_commit(repo: &Rc<Repo>, request: &Request) -> Result<Option<String>
     }
 
     let base = head.unpublished_window(repo, Trunk::AsHeadSays)?.base;
-    let span = Span::new(repo, Some(base), Err(Error::new("only the rules are wanted")), false)?;
-    let project = Project::new(span, None, request)?;
+    let project = Project::new(Span::at(repo, Some(base), false)?, None, request)?;
     if let Some(pass) = held_by(&project, repo, now, base, head.id)? {
         let line = format!(
             "this commit holds exactly the change that passed review ({})",

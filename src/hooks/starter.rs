@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use crate::change::Span;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::{Files, Repo, RepoPath};
 use crate::item::Tracker;
 use crate::spec::{self, Beadloom};
@@ -42,8 +42,7 @@ fn quoted(text: impl ToString) -> String {
 }
 
 pub fn settings(repo: &Rc<Repo>) -> Result<String> {
-    let span =
-        Span::new(repo, repo.resolve("HEAD"), Err(Error::new("no change is measured")), true)?;
+    let span = Span::at(repo, repo.resolve("HEAD"), true)?;
     let files = &span.head;
     let has_graph = Beadloom(files).is_present()?;
     let parts = if has_graph { Vec::new() } else { parts(files)? };

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::export::Export;
 use super::{Item, Reader, mentions};
 use crate::error::{Error, Next, Result};
-use crate::git::RepoPath;
 use crate::text;
 
 impl Reader<'_> {
@@ -35,7 +34,7 @@ impl Reader<'_> {
         let error = match ids.first() {
             Some(id) if ids.len() == 1 => return self.named(id, &[]),
             Some(_) => return Err(several(who, ids.iter().map(String::as_str).collect())),
-            None if self.tracker.nearest()?.is_none() && self.has_tracker()? => {
+            None if self.tracker.nearest()?.is_none() && self.span.has_tracker()? => {
                 self.tracker.not_found("")
             }
             None if self.tracker.nearest()?.is_none() => {
@@ -56,10 +55,6 @@ impl Reader<'_> {
             }
         };
         Err(error.then(Next::ours("review without an assignment", ["show", "--no-item"])))
-    }
-
-    fn has_tracker(&self) -> Result<bool> {
-        Ok(!self.span.newest().children(&RepoPath::new(".beads"))?.is_empty())
     }
 
     fn first_found(

@@ -116,7 +116,7 @@ fn id_of(record: &Value) -> String {
     let mut rest = record.clone();
     rest.as_object_mut().map(|keys| keys.remove("id"));
     rest.sort_all_objects();
-    text::short_digest(serde_json::to_vec(&rest).unwrap_or_default(), 32)
+    text::short_digest(rest.to_string(), 32)
 }
 
 /// `note` with those of `lines` that it lacks.

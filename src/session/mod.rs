@@ -62,24 +62,7 @@ impl Session {
         let mut item = project.item(request)?;
         let mut warnings = project.unused_excludes(request, &change);
         if let Some(window) = project.baseline_window(request, &item, &mut warnings) {
-            let skipped = project
-                .span
-                .commits
-                .iter()
-                .filter(|commit| {
-                    project
-                        .span
-                        .repo
-                        .as_ref()
-                        .is_some_and(|repo| repo.is_ancestor(commit.id, window.base))
-                })
-                .count();
-            warnings.extend((skipped > 0).then(|| {
-                format!(
-                    "the item's baseline leaves out {} of this branch; --since takes them in",
-                    crate::text::count(skipped, "commit")
-                )
-            }));
+            warnings.extend(project.left_out_by(&window)?);
             project = project.with_window(window, request)?;
             (change, item, specification) =
                 (measure(&project), project.item(request)?, OnceCell::new());
@@ -251,6 +234,18 @@ impl Project {
             }
             None => reader.inferred(self.branch.as_deref()),
         }
+    }
+
+    /// A warning, if a baseline lies after some of the branch's own commits.
+    fn left_out_by(&self, baseline: &Window) -> Result<Option<String>> {
+        let (Some(repo), Ok(trunk)) = (&self.span.repo, &self.span.window) else { return Ok(None) };
+        let skipped = repo.commits(trunk.base, baseline.base)?.len();
+        let commits = crate::text::count(skipped, "commit");
+        Ok((skipped > 0).then(|| {
+            format!(
+                "the item's baseline leaves out {commits} of this branch; --since takes them in"
+            )
+        }))
     }
 
     /// The window from the item's own baseline, where that is the one to use.

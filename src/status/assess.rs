@@ -339,7 +339,8 @@ fn named_items(
     }
     let mut by_branch =
         mentions::in_branch(branch, |id| assigned.contains(id) || project.tracker.knows(id));
-    // A branch's name is used again, and by others: its verdicts count here only if they could be about this work.
+    // A branch's name is used again, and by others: its verdicts count here only if they could be
+    // about this work.
     let is_recent = |record: &Rc<Record>| {
         record.items == [branch]
             && record.base == change.base

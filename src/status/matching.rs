@@ -193,11 +193,15 @@ impl<'a> Range<'a> {
                     .any(|commit| record.window().is_some_and(|(_, head)| head == commit.id)),
             has_same_start: record.files.len() == self.change.product().count()
                 && record.files.iter().zip(self.change.product()).all(starts_alike),
-            hops: self.remainder(&record)?.map_or(hops.clone(), |mut rest| {
-                rest.iter_mut()
-                    .for_each(|(path, rest)| rest.extend(hops.get(path).into_iter().flatten()));
-                rest
-            }),
+            hops: match self.remainder(&record)? {
+                Some(mut rest) => {
+                    for (path, own) in &mut rest {
+                        own.extend(hops.remove(path).unwrap_or_default());
+                    }
+                    rest
+                }
+                None => hops,
+            },
             record,
         })
     }

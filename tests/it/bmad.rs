@@ -121,6 +121,8 @@ fn the_baseline_is_the_base_unless_the_trunks_is_later() {
     assert_eq!((&brief["base"], &brief["exit_code"]), (&json!(baseline), &json!(0)));
     repo.git("switch -qc later");
     assert_eq!(repo.write("a", "").commit("Later").json(PATH)["base_ref"], "main");
+    repo.edit(PATH, &baseline, &repo.git("rev-parse HEAD")).write("b", "").commit("Skip ahead");
+    repo.run(PATH).says("baseline leaves out 1 commit of this branch");
 }
 
 #[test]
