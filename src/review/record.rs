@@ -44,6 +44,9 @@ pub struct Record {
     /// The items' latest records at the time. Order comes from this, never from a clock.
     pub follows: Vec<String>,
     pub time: String,
+    /// Random, so that two records never share an id, whatever their clocks said.
+    #[serde(default)]
+    pub nonce: String,
     pub reviewer: Identity,
     pub independent: bool,
     /// Why `independent` is false.

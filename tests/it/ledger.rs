@@ -31,6 +31,9 @@ fn sixty_four_parallel_verdicts_keep_sixty_four_records() {
         64
     );
     assert_eq!(column(&repo.json("log shop-1")["rounds"][0]["verdicts"], "id").len(), 64);
+    // Without these, two that read the clock in the same microsecond would be one record.
+    let nonces = std::collections::HashSet::<_>::from_iter(column(&json!(repo.records()), "nonce"));
+    assert_eq!(nonces.len(), 64);
 }
 
 #[test]

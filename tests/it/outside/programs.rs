@@ -42,6 +42,19 @@ fn add_snippets(repo: &Repo, install: &str) {
 }
 
 #[test]
+#[ignore = "needs faketime"]
+fn the_same_verdict_at_the_same_instant_is_another_record() {
+    let repo = Repo::worked();
+    repo.publish().git("push -q origin work");
+    for clone in ["one", "two"].map(|name| repo.clone_as(name, "-b work")) {
+        clone.sh("faketime -f '2030-01-01 00:00:00' git review-brief verdict shop-1 -m 'REVIEW PASSED:' && git review-brief sync").exits(0);
+    }
+    repo.run("sync").exits(0);
+    assert_eq!(column(&json!(repo.records()), "time"), ["2030-01-01T00:00:00.000000Z"; 2]);
+    assert_eq!(column(&repo.json("log shop-1")["rounds"][0]["verdicts"], "id").len(), 2);
+}
+
+#[test]
 #[ignore = "needs python3"]
 fn beside_a_hook_in_python() {
     let hook = "#!/usr/bin/env python3\nimport os, sys\nopen('../seen', 'w').write(sys.argv[1] + '\\n' + sys.stdin.read())\nsys.exit(os.path.exists('../veto'))\n";
