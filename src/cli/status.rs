@@ -37,7 +37,9 @@ pub fn status(args: args::Status, request: Request, terminal: &Terminal) -> Resu
     let project = Project::committed(&repo, window.clone(), head.branch, &request)?;
     let project = if args.require { project.with_present_requirements() } else { project };
     let ledger = Ledger::open(&repo)?;
-    let mut status = Status::of(&project, &ledger, &|| request.flags_for(&repo, &window))?;
+    let mut status = Status::of(&project, &project.measure_commits()?, &ledger, &|| {
+        request.flags_for(&repo, &window)
+    })?;
     // A clone brings no notes.
     if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {
         status.next.push(Next::ours(

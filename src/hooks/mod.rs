@@ -11,7 +11,7 @@ mod starter;
 pub use doctor::{Diagnosis, diagnose};
 pub use install::{Installed, init, uninstall};
 pub use post_commit::after_commit;
-pub use pre_push::{Gate, Pushed, Update};
+pub use pre_push::{Carried, Gate, MOST_IN_A_PUSH, Pushed, Update};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Hook {

@@ -5,10 +5,14 @@ use std::rc::Rc;
 use crate::change::{Window, remote_default_branch};
 use crate::error::{Error, Next, Result};
 use crate::git::{Files, Oid, Repo, RepoPath};
+use crate::item::{Handing, Item};
 use crate::ledger::{self, Ledger};
-use crate::session::{Head, Project, Request, Trunk};
+use crate::session::{Head, Project, Request, Session, Trunk};
 use crate::settings::{self, Push, Settings};
 use crate::status::Status;
+
+/// A push describes at most this many items; `status` has them all.
+pub const MOST_IN_A_PUSH: usize = 10;
 
 /// One line of the hook's input.
 pub struct Update {
@@ -23,7 +27,13 @@ pub struct Pushed {
     pub branch: String,
     pub policy: Push,
     /// The error is why we cannot tell.
-    pub status: Result<Status>,
+    pub carried: Result<Carried>,
+}
+
+pub struct Carried {
+    pub status: Status,
+    /// For the first of its items, the names of the brief's findings. They never block.
+    pub findings: Vec<Result<Vec<String>>>,
 }
 
 pub struct Gate {
@@ -75,7 +85,26 @@ impl Update {
 impl Pushed {
     pub fn is_blocked(&self) -> bool {
         self.policy == Push::Require
-            && !self.status.as_ref().is_ok_and(|status| status.state.is_clear())
+            && !self.carried.as_ref().is_ok_and(|carried| carried.status.state.is_clear())
+    }
+}
+
+impl Carried {
+    fn by(
+        repo: &Rc<Repo>,
+        project: Project,
+        ledger: &Ledger,
+        request: &Request,
+    ) -> Result<Carried> {
+        let change = project.measure_commits()?;
+        let status = Status::of(&project, &change, ledger, &|| flags(repo, &project, request))?;
+        let reader = project.reader(Handing::Earliest);
+        let items = status.items.iter().take(MOST_IN_A_PUSH).map(|row| match row.is_branch {
+            true => Ok(Item::branch(&row.item)),
+            false => reader.recorded(&row.item),
+        });
+        let items = items.collect();
+        Ok(Carried { findings: Session::findings_of(request, project, change, items), status })
     }
 }
 
@@ -103,14 +132,9 @@ impl Gate {
                 .ok()
                 .filter(|_| assumed != Push::Require)
                 .map_or(assumed, |project| project.settings.push);
-            let status = || {
-                project.and_then(|project| {
-                    Status::of(&project, ledger.as_ref().map_err(Error::clone)?, &|| {
-                        flags(repo, &project, request)
-                    })
-                })
-            };
-            (policy != Push::Off).then(|| Pushed { status: status(), branch, policy })
+            let carried =
+                || Carried::by(repo, project?, ledger.as_ref().map_err(Error::clone)?, request);
+            (policy != Push::Off).then(|| Pushed { carried: carried(), branch, policy })
         };
         let is_off = matches!(settings::personal(&repo.config, "push"), Ok(Some(Push::Off)));
         let branches: Vec<Pushed> = updates.iter().filter(|_| !is_off).filter_map(check).collect();

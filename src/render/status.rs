@@ -4,13 +4,14 @@ use anstyle::Style;
 
 use super::View;
 use super::page::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
+use crate::error::Result;
 use crate::git;
-use crate::hooks::{Gate, Pushed};
-use crate::status::{State, Status};
-use crate::text::{clipped, count, some_of};
+use crate::hooks::{Carried, Gate, MOST_IN_A_PUSH, Pushed};
+use crate::status::{ItemStatus, State, Status};
+use crate::text::{clipped, count, joined, some_of};
 
-/// A push names at most this many items and files; `status` has them all.
-const MOST_IN_A_PUSH: usize = 10;
+/// Puts an item's later lines under its id.
+const UNDER_THE_ID: &str = "             ";
 
 fn style(state: State) -> Style {
     match state {
@@ -29,38 +30,45 @@ fn extent(status: &Status) -> String {
     )
 }
 
-fn items(status: &Status, most: usize, page: &mut Page) {
-    for item in status.items.iter().take(most) {
-        page.row(&[
-            (PLAIN, "  "),
-            (style(item.state), &format!("{:10}", item.state)),
-            (STRONG, &format!("  {}  ", item.item)),
-            (PLAIN, &clipped(&item.title, 60)),
-        ]);
-        let overridden = item
-            .overridden
-            .as_ref()
-            .map(|reason| format!("; override: {reason}"))
-            .unwrap_or_default();
-        page.labelled(
-            PLAIN,
-            &" ".repeat(13),
-            format_args!(
-                "{}, {}; {}{overridden}",
-                count(item.files.len(), "file"),
-                count(item.open_findings, "open finding"),
-                item.reason
+fn item(item: &ItemStatus, page: &mut Page) {
+    page.row(&[
+        (PLAIN, "  "),
+        (style(item.state), &format!("{:10}", item.state)),
+        (STRONG, &format!("  {}  ", item.item)),
+        (PLAIN, &clipped(&item.title, 60)),
+    ]);
+    let overridden =
+        item.overridden.as_ref().map(|reason| format!("; override: {reason}")).unwrap_or_default();
+    page.labelled(
+        PLAIN,
+        UNDER_THE_ID,
+        format_args!(
+            "{}, {}; {}{overridden}",
+            count(item.files.len(), "file"),
+            count(item.open_findings, "open finding"),
+            item.reason
+        ),
+    );
+}
+
+fn pushed_items(items: &[ItemStatus], findings: &[Result<Vec<String>>], page: &mut Page) {
+    for (row, findings) in items.iter().zip(findings) {
+        item(row, page);
+        match findings {
+            Ok(names) if names.is_empty() => {}
+            Ok(names) => page.labelled(
+                PLAIN,
+                UNDER_THE_ID,
+                format_args!("its brief finds: {}", joined(names)),
             ),
-        );
+            Err(error) => {
+                page.labelled(PLAIN, UNDER_THE_ID, format_args!("it has no brief: {error}"))
+            }
+        }
     }
-    if status.items.len() > most {
-        page.styled(
-            FAINT,
-            format_args!(
-                "and {} more, which `git review-brief status` lists",
-                status.items.len() - most
-            ),
-        );
+    if items.len() > findings.len() {
+        let more = items.len() - findings.len();
+        page.styled(FAINT, format_args!("and {more} more, which `git review-brief status` lists"));
     }
 }
 
@@ -72,7 +80,7 @@ impl View for Status {
             (style(self.state).bold(), &self.state.to_string()),
             (PLAIN, &format!(" — {}", extent(self))),
         ]);
-        items(self, usize::MAX, page);
+        self.items.iter().for_each(|row| item(row, page));
         if !self.uncovered.is_empty() {
             page.heading("Not covered by a pass", count(self.uncovered.len(), "file"));
         }
@@ -106,7 +114,7 @@ pub fn gate(gate: &Gate, colour: bool) -> String {
 }
 
 fn branch(pushed: &Pushed, page: &mut Page) {
-    let next = match &pushed.status {
+    let next = match &pushed.carried {
         Err(error) => {
             page.labelled(
                 STRONG,
@@ -115,14 +123,14 @@ fn branch(pushed: &Pushed, page: &mut Page) {
             );
             &error.next
         }
-        Ok(status) => {
+        Ok(Carried { status, findings }) => {
             page.row(&[
                 (STRONG, "review-brief:"),
                 (PLAIN, &format!(" {}: ", pushed.branch)),
                 (style(status.state), &status.state.to_string()),
                 (FAINT, &format!(" — {}", extent(status))),
             ]);
-            items(status, MOST_IN_A_PUSH, page);
+            pushed_items(&status.items, findings, page);
             if !status.uncovered.is_empty() {
                 page.line(format_args!(
                     "not covered: {}",

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Session;
+use super::{Project, Request, Session};
 use crate::brief::{
     Brief, BriefInput, Covered, Details, DocumentState, Reach, ScenarioSearch, assemble_brief,
 };
@@ -10,7 +10,7 @@ use crate::change::{Change, ChangedFile};
 use crate::error::{Error, Next, Result};
 use crate::finding::{Finding, Kind as FindingKind};
 use crate::git::{Files, RepoPath};
-use crate::item::{Kind, mentions};
+use crate::item::{Item, Kind, mentions};
 use crate::review::Tracked;
 use crate::spec::{Beadloom, Suite, WorkItem};
 use crate::{settings, text};
@@ -31,11 +31,60 @@ impl Session {
     }
 
     pub fn brief(&self, showing: Showing) -> Result<Brief> {
-        let (item, project, change) = (&self.item, &self.project, self.change.as_ref().ok());
+        let work_item = self.work_item()?;
+        let changed = self.change.as_ref().ok().map(|change| self.listing(change)).transpose()?;
+        let reachability = self.reachability(showing, work_item.as_ref())?;
+        let details = self.details(showing, changed.as_deref())?;
+        let mut input = self.input(changed, details, work_item.as_ref())?;
+        input.reachability = reachability;
+        let damaged = self.history()?.damaged.iter();
+        input
+            .findings
+            .extend(damaged.map(|line| FindingKind::UnreadableInput.because(&line.problem)));
+        Ok(assemble_brief(input))
+    }
+
+    /// The names of the findings that each item's brief would have. What the briefs share is read
+    /// once, and what makes no finding is not read.
+    pub fn findings_of(
+        request: &Request,
+        project: Project,
+        change: Change,
+        items: Vec<Result<Item>>,
+    ) -> Vec<Result<Vec<String>>> {
+        let listing = change.listing();
+        let mut session = Session::new(request, project, Item::default(), Ok(change));
+        let work_item = session.work_item();
+        let findings = |item: Result<Item>| {
+            session.item = item?;
+            let file_scope = session.item.ticket.as_ref().map(|ticket| ticket.scope.clone());
+            let input = session.input(
+                Some(listing.clone()?),
+                Details { file_scope, ..Details::default() },
+                work_item.as_ref().map_err(Error::clone)?.as_ref(),
+            )?;
+            let findings = assemble_brief(input).findings;
+            let mut names: Vec<String> = findings
+                .iter()
+                .filter_map(|finding| finding.split(':').next())
+                .map(str::to_owned)
+                .collect();
+            names.dedup();
+            Ok(names)
+        };
+        items.into_iter().map(findings).collect()
+    }
+
+    /// All of the brief's input that neither the ledger nor a channel gives.
+    fn input(
+        &self,
+        changed: Option<Vec<ChangedFile>>,
+        details: Details,
+        work_item: Option<&WorkItem>,
+    ) -> Result<BriefInput> {
+        let (item, project) = (&self.item, &self.project);
         let specification =
             self.specification.get_or_try_init(|| project.specification(self.files()))?;
-        let work_item = self.work_item()?;
-        let changed = change.map(|change| self.listing(change)).transpose()?;
         let mut input = BriefInput {
             bead: item.id.clone(),
             title: item.wording.title.clone(),
@@ -50,28 +99,22 @@ impl Session {
                 .ok()
                 .or(self.request.since.clone())
                 .unwrap_or_default(),
-            reachability: self.reachability(showing, work_item.as_ref())?,
             scope_is_optional: !matches!(item.kind, Kind::Bead | Kind::Document)
                 || item.ticket.is_some(),
             scenarios_are_optional: item.kind != Kind::Bead,
             findings: item.all().flat_map(|item| item.findings.clone()).collect(),
             excuse: project.settings.excuse.clone(),
-            details: self.details(showing, changed.as_deref())?,
+            details,
             changed,
             ..BriefInput::default()
         };
         item.all().for_each(|item| input.declared.extend(&item.declared));
         input.findings.extend(specification.unreadable.iter().map(unreadable));
-        input.findings.extend(
-            self.history()?
-                .damaged
-                .iter()
-                .map(|line| FindingKind::UnreadableInput.because(&line.problem)),
-        );
+
         self.add_rule_edits(&mut input)?;
         self.add_scenarios(&mut input, &specification.suite);
-        self.add_documents(&mut input, work_item.as_ref())?;
-        Ok(assemble_brief(input))
+        self.add_documents(&mut input, work_item)?;
+        Ok(input)
     }
 
     fn work_item(&self) -> Result<Option<WorkItem>> {

@@ -171,6 +171,12 @@ impl Project {
         Change::measure(repo, &self.account, window.base, window.head, work)
     }
 
+    /// The change that the commits make. The export is read meanwhile.
+    pub fn measure_commits(&self) -> Result<Change> {
+        self.tracker.read_ahead();
+        self.measure(&Work::default())
+    }
+
     /// Whether `commit` has exactly the change that `record` is about, on the base it had then.
     pub fn holds(&self, repo: &Rc<Repo>, commit: Oid, record: &Record) -> Result<bool> {
         let base = record.window().map(|(base, _)| base).filter(|base| repo.has(*base));

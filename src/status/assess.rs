@@ -116,6 +116,7 @@ impl<'a> Assessment<'a> {
             status.items.push(ItemStatus {
                 item: id.clone(),
                 title: subject.title.clone(),
+                is_branch: subject.is_branch,
                 open_findings: Tracked::all(&subject.history)
                     .iter()
                     .filter(|tracked| tracked.is_open)

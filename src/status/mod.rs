@@ -8,7 +8,7 @@ mod standing;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::change::Work;
+use crate::change::Change;
 use crate::error::{Exit, Next, Result};
 use crate::git::RepoPath;
 use crate::ledger::Ledger;
@@ -68,6 +68,9 @@ pub struct ItemStatus {
     /// The reason that its latest verdict gave with `--override`.
     #[serde(rename = "override")]
     pub overridden: Option<String>,
+    /// Whether it was reviewed with `--no-item`.
+    #[serde(skip)]
+    pub is_branch: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,11 +92,10 @@ impl Status {
     /// `flags` gives those that make a printed command see the same range.
     pub fn of(
         project: &Project,
+        change: &Change,
         ledger: &Ledger,
         flags: &dyn Fn() -> Vec<String>,
     ) -> Result<Status> {
-        project.tracker.read_ahead();
-        let change = project.measure(&Work::default())?;
         let mut status = Status {
             state: State::Empty,
             base: change.base.to_string(),
@@ -114,7 +116,7 @@ impl Status {
         status.warnings.extend(ledger.damaged()?.into_iter().map(|line| line.problem));
         // A rejected change that has been reverted can take no verdict, and carries nothing.
         if !change.is_empty() {
-            Assessment::new(project, ledger, &change)?.report(&mut status, flags)?;
+            Assessment::new(project, ledger, change)?.report(&mut status, flags)?;
         }
         Ok(status)
     }

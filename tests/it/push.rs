@@ -26,6 +26,21 @@ fn report_prints_a_few_lines_per_bead_and_never_blocks() {
 }
 
 #[test]
+fn a_push_names_the_briefs_findings_and_they_never_block() {
+    let repo = gated("require");
+    let reworded = with(bead("shop-1"), json!({ "description": "MARKER\nrefs: billing, cart" }));
+    repo.beads(&[reworded]).write("src/cart/new.py", "x").work().pass("shop-1");
+    assert_eq!(findings(&repo.json("shop-1")), ["changed-outside-scope", "assignment-edited"]);
+    repo.sh("git push origin work")
+        .exits(0)
+        .says("its brief finds: changed-outside-scope, assignment-edited")
+        .never_says("no-bound-scenario")
+        .never_says("MARKER");
+    repo.beads(&[with(bead("shop-1"), json!({ "status": "tombstone" }))]).commit("Delete it");
+    repo.sh("git push origin work").says("it has no brief: shop-1 was deleted from the tracker");
+}
+
+#[test]
 fn require_looks_at_every_ref() {
     let repo = gated("require");
     repo.work().pass("shop-1").git("switch -qc zebra main");
