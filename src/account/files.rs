@@ -1,7 +1,7 @@
 //! Which files hold the account. That depends on a file's path and content, never on the item.
 
 use super::story::Story;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::RepoPath;
 use crate::spec::DEFAULT_WORK_ITEMS;
 use crate::{settings, text};
@@ -102,10 +102,13 @@ impl AccountFiles {
         Ok(Holding::Nothing)
     }
 
-    /// Whether a file may be account although [`AccountFiles::by_path`] does not say so.
-    pub fn depends_on_content(path: &RepoPath) -> bool {
-        path.matches_any(&["**/*.md", "**/*.jsonl"])
+    /// Whether a file is account, where [`AccountFiles::holding`] needs no content to say so.
+    pub fn without_reading(&self, path: &RepoPath) -> Option<bool> {
+        let holding = self.holding(path, || Err(Error::new("not read"))).ok()?;
+        Some(!matches!(holding, Holding::Nothing))
     }
+
+    /// What the path alone suggests. A script there is still code.
 
     pub fn by_path(&self, path: &RepoPath) -> Option<Holding> {
         let name = path.name();

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::{Wording, criteria};
 use crate::account::{Account, Comment, Part};
 use crate::markdown;
+use crate::spec::Declaration;
 
 /// Fields that the tracker fills in, or that we hand over. Any other is account.
 const NOT_ACCOUNT: [&str; 29] = [
@@ -99,6 +100,11 @@ impl Bead {
             criteria => criteria,
         };
         Wording { title: self.text("title").trim().to_owned(), description, criteria }
+    }
+
+    /// The scope that design and notes declare. Of those two, only this is handed over.
+    pub fn noted_scope(&self) -> Declaration {
+        Declaration::read([self.text("design").as_str(), &self.text("notes")])
     }
 
     pub fn is_review(&self) -> bool {

@@ -128,6 +128,7 @@ pub struct Item {
     /// The protocol that its files select.
     pub protocol: Option<Protocol>,
     pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
     pub account: Account,
     /// The beads that a review bead reviews.
     pub covers: Vec<Item>,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::bead::Bead;
 use super::{Handing, Item, Kind, Reader, mentions};
 use crate::error::{Error, Next, Result};
 use crate::finding::Kind as Finding;
-use crate::spec::Declaration;
+use crate::text;
 
 impl Reader<'_> {
     pub(super) fn bead(&self, id: &str) -> Result<Item> {
@@ -41,9 +42,9 @@ impl Reader<'_> {
             }),
             _ => None,
         };
-        let earlier =
-            at_base.filter(|old| !old.is_deleted() && old.wording().hash() != newest.hash());
-        let handed = earlier.as_ref().unwrap_or(bead);
+        let at_base = at_base.filter(|old| !old.is_deleted());
+        let earlier = at_base.as_ref().filter(|old| old.wording().hash() != newest.hash());
+        let handed = earlier.unwrap_or(bead);
         if handed.is_compacted() {
             findings.push(
                 Finding::AssignmentEdited
@@ -68,8 +69,10 @@ impl Reader<'_> {
             findings,
             ..Item::new(id, Kind::Bead, handed.wording())
         };
-        item.declared
-            .extend(&Declaration::read([bead.text("design").as_str(), &bead.text("notes")]));
+        if let Some(old) = &at_base {
+            item.warnings.extend(rescoped(&item, old, bead));
+        }
+        item.declared.extend(&bead.noted_scope());
         if earlier.is_some() {
             item.edited_to(&newest);
         }
@@ -128,4 +131,20 @@ impl Reader<'_> {
         }
         item.covers.iter_mut().for_each(|covered| self.add_uncommitted_account(covered));
     }
+}
+
+/// A warning, if design or notes have changed a scope that the base declared. Authors often declare
+/// theirs as they start, so a first declaration is none.
+fn rescoped(item: &Item, old: &Bead, new: &Bead) -> Option<String> {
+    let refs = |bead: &Bead| -> BTreeSet<String> {
+        bead.noted_scope().refs.into_iter().chain(item.declared.refs.clone()).collect()
+    };
+    let (was, is) = (refs(old), refs(new));
+    (!was.is_empty() && was != is).then(|| {
+        format!(
+            "the range changed the scope of {} in its design or notes; at the base it was: {}",
+            item.id,
+            text::joined(was)
+        )
+    })
 }

@@ -120,6 +120,11 @@ impl Session {
             .map_err(|why| Error { message: format!("unmeasured-change: {why}"), ..why.clone() })
     }
 
+    pub fn all_warnings(&self) -> Vec<String> {
+        let of_items = self.item.all().flat_map(|item| &item.warnings);
+        self.project.warnings.iter().chain(&self.warnings).chain(of_items).cloned().collect()
+    }
+
     /// The uncommitted work, read again.
     pub fn work_now(&self) -> Result<Work> {
         self.project.read_work(&self.request, Some(Status::start()))

@@ -9,7 +9,7 @@ use crate::account::AccountFiles;
 use crate::change::{Change, ROOM_MARK, Span, Window, Work, remote_default_branch};
 use crate::error::{Error, Next, Result};
 use crate::finding::Kind;
-use crate::git::{Config, FOREIGN_OWNER, Files, Oid, Repo, RepoPath};
+use crate::git::{Config, Delta, FOREIGN_OWNER, Files, Oid, Repo, RepoPath};
 use crate::item::{Handing, Reader, Tracker};
 use crate::review::Record;
 use crate::settings::{self, Node, Settings};
@@ -192,15 +192,13 @@ impl Project {
         record: &Record,
     ) -> Result<bool> {
         let mut deltas = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(commit)?)?;
-        deltas.retain(|delta| {
-            self.account.by_path(&delta.path).is_none()
-                || [delta.old, delta.new].iter().flatten().any(|entry| !entry.mode.is_file())
-        });
+        deltas.retain(|delta| self.is_account(delta) != Some(true));
         let is_reviewed =
             |path: &RepoPath| record.files.binary_search_by(|step| step.path.cmp(path)).is_ok();
-        if deltas.iter().any(|delta| {
-            !is_reviewed(&delta.path) && !AccountFiles::depends_on_content(&delta.path)
-        }) {
+        if deltas
+            .iter()
+            .any(|delta| !is_reviewed(&delta.path) && self.is_account(delta) == Some(false))
+        {
             return Ok(false);
         }
         let steps = record.files.iter().map(|step| (&step.path, step.from(), step.to()));
@@ -208,6 +206,14 @@ impl Project {
         Ok(is_identical
             || Change::measure(repo, &self.account, base, commit, &Work::default())?.id
                 == record.change_id)
+    }
+
+    /// `None` where only the content can tell. A link or a submodule is never account.
+    pub(super) fn is_account(&self, delta: &Delta) -> Option<bool> {
+        match [delta.old, delta.new].iter().flatten().all(|entry| entry.mode.is_file()) {
+            true => self.account.without_reading(&delta.path),
+            false => Some(false),
+        }
     }
 
     pub fn reader(&self, handing: Handing) -> Reader<'_> {

@@ -173,10 +173,6 @@ impl Session {
         })
     }
 
-    pub fn all_warnings(&self) -> Vec<String> {
-        [&self.project.warnings[..], &self.warnings].concat()
-    }
-
     pub fn refuse(&self, rule: &'static str, message: String) -> Result<Verdict> {
         Ok(Verdict {
             refusals: vec![Refusal { rule, message }],

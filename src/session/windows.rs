@@ -46,7 +46,7 @@ impl Session {
             .take_while(|commit| commit.seconds >= created);
         let is_work = |commit: &git::Commit| {
             change.repo.changed_by(commit).is_ok_and(|deltas| {
-                deltas.iter().any(|delta| self.project.account.by_path(&delta.path).is_none())
+                deltas.iter().any(|delta| self.project.is_account(delta) != Some(true))
             })
         };
         let naming: Vec<_> = since_created

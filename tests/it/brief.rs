@@ -146,6 +146,19 @@ fn an_edited_assignment_is_handed_over_as_it_was() {
 }
 
 #[test]
+fn a_scope_that_the_range_changes_in_notes_is_named() {
+    let repo = Repo::worked();
+    let noting =
+        |notes: &str| repo.beads(&[with(bead("shop-1"), json!({ "notes": notes }))]).commit("Note");
+    noting("refs: billing").run("shop-1").exits(0).never_says("warning");
+    noting("MARKER\nrefs: cart MARKER")
+        .run("shop-1")
+        .exits(0)
+        .says("warning: the range changed the scope of shop-1 in its design or notes; at the base it was: billing")
+        .never_says("MARKER");
+}
+
+#[test]
 fn ticking_a_box_is_no_edit() {
     let repo = Repo::shop();
     repo.on_main(|repo| repo.edit(EXPORT, "Do it.", "## Acceptance Criteria\\n- [ ] one\\n"))

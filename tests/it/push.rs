@@ -150,6 +150,15 @@ fn post_commit_says_one_line_and_copies_the_record() {
 }
 
 #[test]
+fn post_commit_counts_a_script_among_account_files_as_code() {
+    let repo = gated("report");
+    repo.write("a", "1").pass("shop-1").write(".beads/backup/restore", "#!/bin/sh\n");
+    repo.sh("git add -A && git commit -m Work").exits(0).never_says("holds exactly");
+    repo.write(".beads/backup/restore", "data\n");
+    repo.sh("git commit -a --amend -m Work").exits(0).says("holds exactly");
+}
+
+#[test]
 fn an_old_base_does_not_escape_the_trunks_requirements() {
     let repo = gated("report");
     repo.on_main(|repo| {
