@@ -17,6 +17,7 @@ use crate::limits::Limit;
 
 const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(1);
+const DRAIN: Duration = Duration::from_secs(3);
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 /// Where lines about work in progress go.
@@ -24,12 +25,20 @@ pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 static INTERRUPTED: Lazy<Arc<AtomicBool>> = Lazy::new(|| {
     let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hang_ups()).then_some(SIGHUP)) {
         // Without a handler the signal ends this process, which is no worse.
         let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
     }
     flag
 });
+
+/// Whether we were started by `nohup`. Only Linux tells that without unsafe code.
+fn ignores_hang_ups() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
+}
 
 /// Fails if Ctrl-C was pressed. From the first call on, Ctrl-C no longer ends the process, so
 /// that callers can clean up.
@@ -155,7 +164,9 @@ impl Job<'_> {
         let took = started.elapsed();
         drop(group);
         // The pipe stays open if something left the group, so the wait for its end is bounded.
-        output.extend(std::iter::from_fn(|| chunks.recv_timeout(GRACE).ok()).flatten());
+        let deadline = Instant::now() + DRAIN;
+        let next = || chunks.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+        output.extend(std::iter::from_fn(next).flatten());
         if output.len() as u64 > most {
             end = End::TooMuchOutput;
         }

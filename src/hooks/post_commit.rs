@@ -74,6 +74,7 @@ fn candidates(repo: &Repo, ledger: &Ledger, commit: &Commit) -> Result<Vec<Rc<Re
             history.latest().is_some_and(|latest| latest.id == record.id).then_some(record),
         );
     }
+    standing.sort_by(|a, b| a.items.cmp(&b.items));
     Ok(standing)
 }
 

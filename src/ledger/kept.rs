@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::write::update;
 use crate::change::Change;
 use crate::error::{Context, Result};
 use crate::git::{Oid, Overlay, Repo};
@@ -44,15 +45,12 @@ impl Kept {
             overlay,
             &serde_json::to_string(pin).context("cannot write a pin")?,
         )?;
-        // Reviewers of one change write the same commit, so whoever wins a race serves them all.
-        let is_there = || change.repo.resolve(&self.0) == Some(commit);
-        if is_there() {
-            return Ok(());
-        }
-        change
-            .repo
-            .set_ref(&self.0, commit)
-            .or_else(|error| if is_there() { Ok(()) } else { Err(error) })
+        self.point_at(&change.repo, commit)
+    }
+
+    /// Reviewers of one change write the same commit, so whoever wins a race serves them all.
+    pub fn point_at(&self, repo: &Repo, commit: Oid) -> Result<()> {
+        update(repo, &self.0, |_| Ok(Some(commit))).map(drop)
     }
 
     /// The pin, the commit that holds its tree, and the head beneath that.

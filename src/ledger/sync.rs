@@ -49,8 +49,9 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
     let tracking = tracking_ref(remote);
     let tip = |name: &str| tips(repo).map(|tips| tips.get(name).copied());
     let absorb = || {
-        tip(&tracking)?
-            .map_or(Ok(false), |theirs| update(repo, |ours| union(repo, ours, theirs).map(Some)))
+        tip(&tracking)?.map_or(Ok(false), |theirs| {
+            update(repo, NOTES_REF, |ours| union(repo, ours, theirs).map(Some))
+        })
     };
     restore_removed(repo, tip(&tracking)?)?;
     // An earlier `git fetch` may have brought records that the remote has since lost.
@@ -94,7 +95,7 @@ fn restore_removed(repo: &Repo, published: Option<Oid>) -> Result<()> {
     for before in
         commits.iter().filter(|commit| !commit.is_ours()).flat_map(|commit| &commit.parents)
     {
-        update(repo, |ours| union(repo, ours, *before).map(Some))?;
+        update(repo, NOTES_REF, |ours| union(repo, ours, *before).map(Some))?;
     }
     Ok(())
 }

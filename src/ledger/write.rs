@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::line::{Line, with_lines};
-use super::{Key, Ledger, NOTES_REF, tips};
+use super::{Key, Ledger, NOTES_REF};
 use crate::error::{Error, Next, Result};
 use crate::git::{Oid, Repo};
 use crate::review::Record;
@@ -13,32 +13,40 @@ use crate::review::Record;
 const CONTENDED: Duration = Duration::from_secs(120);
 /// How long it keeps trying while the ref does not move.
 const STUCK: Duration = Duration::from_secs(3);
+/// The same behind a lock, whose holder may only be slow.
+const LOCKED: Duration = Duration::from_secs(15);
 
 /// Waits a random time that grows with `attempt`, so that rivals fall out of step.
 pub(super) fn back_off(attempt: u32) {
     std::thread::sleep(Duration::from_millis(fastrand::u64(1..10 << attempt.min(7))));
 }
 
-/// Moves the notes ref to what `build` makes of its tip, building again if somebody else moved it.
+/// Moves a ref to what `build` makes of its tip, building again if somebody else moved it.
 /// Returns whether there was anything to write.
 pub(super) fn update(
     repo: &Repo,
+    name: &str,
     mut build: impl FnMut(Option<Oid>) -> Result<Option<Oid>>,
 ) -> Result<bool> {
-    let (started, mut last_moved, mut last_tip, mut attempt) =
-        (Instant::now(), Instant::now(), None, 0);
+    let read = || {
+        repo.refs(name)
+            .map(|refs| refs.into_iter().find(|(found, _)| found == name).map(|(_, tip)| tip))
+    };
+    let (started, mut attempt) = (Instant::now(), 0);
+    // The time and the attempt at which a write first failed although the ref had not moved.
+    let mut stalled: Option<(Instant, u32)> = None;
+    let mut last_tip = None;
     loop {
-        let tip = tips(repo)?.get(NOTES_REF).copied();
-        if std::mem::replace(&mut last_tip, tip) != tip {
-            last_moved = Instant::now();
-        }
+        let tip = read()?;
         let Some(new) = build(tip)?.filter(|new| Some(*new) != tip) else { return Ok(false) };
-        let Err(error) = repo.swap_ref(NOTES_REF, new, tip) else { return Ok(true) };
-        let is_stuck = last_moved.elapsed() > STUCK
-            && attempt > 4
-            && tips(repo)?.get(NOTES_REF).copied() == tip;
-        if is_stuck || started.elapsed() > CONTENDED {
-            return Err(with_lock_named(repo, NOTES_REF, error));
+        let Err(error) = repo.swap_ref(name, new, tip) else { return Ok(true) };
+        if std::mem::replace(&mut last_tip, tip) != tip || read()? != tip {
+            stalled = None;
+        }
+        let (since, first) = *stalled.get_or_insert((Instant::now(), attempt));
+        let patience = if repo.lock_on(name).is_some() { LOCKED } else { STUCK };
+        if (since.elapsed() > patience && attempt - first > 4) || started.elapsed() > CONTENDED {
+            return Err(with_lock_named(repo, name, error));
         }
         back_off(attempt);
         attempt += 1;
@@ -59,7 +67,7 @@ pub(super) fn with_lock_named(repo: &Repo, name: &str, error: Error) -> Error {
 }
 
 fn add_line(repo: &Repo, commit: Oid, line: &[u8], message: &str) -> Result<bool> {
-    update(repo, |tip| {
+    update(repo, NOTES_REF, |tip| {
         repo.edit_notes(tip.as_slice(), &[commit], message, |_, note| Ok(with_lines(note, [line])))
     })
 }

@@ -116,24 +116,40 @@ impl History {
         })
     }
 
-    fn checks<'a>(&'a self, change_id: &'a str) -> impl Iterator<Item = &'a Rc<Record>> {
-        self.records
+    /// What `part` finds in this change's checks, less what has been run again since; latest first.
+    fn last_runs<'a, T>(
+        &'a self,
+        change_id: &str,
+        part: impl Fn(&Record) -> Option<&T>,
+    ) -> Vec<&'a T> {
+        let is_run = |record: &Record| {
+            record.kind == Kind::Checks && record.change_id == change_id && part(record).is_some()
+        };
+        let repeated = self.followed_by(is_run);
+        let last = self
+            .records
             .iter()
             .rev()
-            .filter(move |record| record.kind == Kind::Checks && record.change_id == change_id)
+            .filter(|record| is_run(record) && !repeated.contains(record.id.as_str()));
+        last.filter_map(|record| part(record)).collect()
     }
 
-    /// The latest run of `command` on this change.
-    pub fn result<'a>(&'a self, change_id: &'a str, command: &str) -> Option<&'a CheckResult> {
-        self.checks(change_id)
-            .flat_map(|record| &record.results)
-            .find(|result| result.command == command)
+    /// The latest run of `command` on this change. Of concurrent runs, a failure stands.
+    pub fn result(&self, change_id: &str, command: &str) -> Option<&CheckResult> {
+        self.last_runs(change_id, |record| record.results.iter().find(|run| run.command == command))
+            .into_iter()
+            .min_by_key(|run| run.outcome() == Outcome::Passed)
     }
 
-    /// The latest mutation check on this change. One that crashed does not erase one that ran.
-    pub fn mutation<'a>(&'a self, change_id: &'a str) -> Option<&'a Mutation> {
-        let runs = || self.checks(change_id).filter_map(|record| record.mutation.as_ref());
-        runs().find(|run| run.not_checked.is_none()).or_else(|| runs().next())
+    /// The latest mutation check on this change. One that crashed does not erase one that ran, and
+    /// of concurrent ones, that with most survivors stands.
+    pub fn mutation(&self, change_id: &str) -> Option<&Mutation> {
+        self.last_runs(change_id, |record| {
+            record.mutation.as_ref().filter(|run| run.not_checked.is_none())
+        })
+        .into_iter()
+        .max_by_key(|run| run.survivors.len())
+        .or_else(|| self.last_runs(change_id, |record| record.mutation.as_ref()).pop())
     }
 }
 
@@ -145,10 +161,7 @@ fn ordered(records: Vec<Rc<Record>>) -> Vec<Rc<Record>> {
     for id in by_id.values().flat_map(|record| &record.follows) {
         *followers.entry(id).or_default() += 1;
     }
-    let rank = |record: &Record| {
-        let failed = record.results.iter().any(|result| result.outcome() == Outcome::Failed);
-        (record.kind == Kind::Checks, failed, record.route, record.id.clone())
-    };
+    let rank = |record: &Record| (record.kind == Kind::Checks, record.route, record.id.clone());
     let mut ready: BinaryHeap<_> = by_id
         .values()
         .filter(|record| !followers.contains_key(record.id.as_str()))

@@ -1,5 +1,6 @@
 //! The loop's memory: findings, from the round that raises one to the round that closes it.
 
+use once_cell::unsync::Lazy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,8 @@ pub struct Tracked {
     pub is_gone: bool,
     /// Every place at which it has been listed.
     places: Vec<(RepoPath, Option<Lines>)>,
+    /// The verdicts that have raised or carried it, and that no resolving verdict has seen.
+    raised_by: Vec<String>,
 }
 
 /// An open finding, at its present line.
@@ -87,24 +90,30 @@ impl OpenFinding {
 impl Tracked {
     pub fn all(history: &History) -> Vec<Tracked> {
         let mut all: Vec<Tracked> = Vec::new();
-        for review in history.verdicts().filter_map(|record| record.review.as_ref()) {
+        for record in history.verdicts() {
+            let Some(review) = &record.review else { continue };
+            let seen = Lazy::new(|| history.followed_by(|later| later.id == record.id));
             for tracked in
                 all.iter_mut().filter(|tracked| review.resolved.contains(&tracked.raised.id))
             {
-                tracked.is_open = false;
+                tracked.raised_by.retain(|id| !seen.contains(id.as_str()));
+                tracked.is_open &= !tracked.raised_by.is_empty();
             }
             for raised in review.findings.iter().filter(|raised| raised.duty != Duty::None) {
                 let earlier = all
                     .iter()
                     .position(|tracked| tracked.raised.id == raised.id)
                     .map(|index| all.remove(index));
-                let mut places = earlier.map(|tracked| tracked.places).unwrap_or_default();
+                let (mut places, mut raised_by) =
+                    earlier.map(|tracked| (tracked.places, tracked.raised_by)).unwrap_or_default();
+                raised_by.push(record.id.clone());
                 places.extend(raised.finding.file.clone().map(|file| (file, raised.finding.line)));
                 all.push(Tracked {
                     raised: raised.clone(),
                     is_open: raised.duty == Duty::Fix,
                     is_gone: false,
                     places,
+                    raised_by,
                 });
             }
         }

@@ -85,6 +85,10 @@ fn review(
         Showing { patch: false, blind: true, reach: Reach::Run, has_ask: launch.ask.is_some() };
     let brief = session.brief(Showing { patch: true, ..showing })?;
     let room = Room::build(session, &folder.join("room"), showing)?;
+    // Another run on this change shares the pin, and removes it when it is done.
+    let (repo, pin) = (&session.measured()?.repo, Kept::pinned(&room.change_id));
+    let pinned = pin.read(repo).map(|(_, commit, _)| commit);
+    let pin_again = || pinned.map_or(Ok(()), |commit| pin.point_at(repo, commit));
     let layers = protocol::layers(session.protocol, &session.project.settings).unwrap_or_default();
     let found = (!layers.is_empty())
         .then(|| layers::findings(session, &brief, &layers, reviewer))
@@ -114,7 +118,8 @@ fn review(
                 ..error
             })
         };
-        Ok((submit(&request, &submission).map_err(saved)?, submission.text))
+        let verdict = pin_again().and_then(|()| submit(&request, &submission));
+        Ok((verdict.map_err(saved)?, submission.text))
     };
     let (mut verdict, mut reply) = attempt(&prompt)?;
     if !verdict.refusals.is_empty() && verdict.refusals.iter().all(Refusal::is_mendable) {

@@ -5,6 +5,7 @@ mod checks;
 mod earlier;
 mod head;
 mod log;
+mod people;
 mod project;
 mod reaching;
 mod recording;

@@ -6,10 +6,11 @@ use serde::Serialize;
 use super::{Request, Session};
 use crate::change::Change;
 use crate::error::{Exit, Next, Result};
-use crate::git::{Identity, Mailmap, RepoPath, Stage};
-use crate::ledger::{self, Kept};
+use crate::git::{Identity, RepoPath, Stage};
+use crate::item;
+use crate::ledger::{self, Kept, Key};
 use crate::review::{self, Case, Duty, Kind, Raised, Record, Refusal, Via};
-use crate::verdict::{Authors, Route};
+use crate::verdict::Route;
 use crate::{protocol, text};
 
 /// A reply, and what was said along with it.
@@ -110,54 +111,6 @@ pub fn submit(request: &Request, submission: &Submission) -> Result<Verdict> {
 }
 
 impl Session {
-    pub fn reviewer(&self, named: Option<&str>) -> Identity {
-        let named = named.or(self.request.actor.as_deref()).map(Identity::parse);
-        let who = named.or_else(|| self.project.span.repo.as_ref()?.user()).unwrap_or_default();
-        self.mailmap().resolve(&who)
-    }
-
-    /// The base's, so that a change cannot rename its own author.
-    fn mailmap(&self) -> Mailmap {
-        Mailmap::parse(
-            &self
-                .project
-                .span
-                .base
-                .text(&RepoPath::new(".mailmap"))
-                .ok()
-                .flatten()
-                .unwrap_or_default(),
-        )
-    }
-
-    pub(super) fn authors(&self) -> Authors {
-        // A review bead's own assignee is its reviewer.
-        let worked = if self.item.covers.is_empty() {
-            std::slice::from_ref(&self.item)
-        } else {
-            &self.item.covers
-        };
-        let mailmap = self.mailmap();
-        let names = |who: &Identity| [mailmap.resolve(who), who.clone()];
-        let assigned = worked
-            .iter()
-            .filter_map(|item| Some((&item.id, Identity::parse(item.assignee.as_ref()?))));
-        Authors {
-            assignees: assigned
-                .flat_map(|(id, who)| {
-                    names(&who).map(|who| (id.clone(), format!("{} <{}>", who.name, who.mail)))
-                })
-                .collect(),
-            of_commits: self
-                .project
-                .span
-                .commits
-                .iter()
-                .flat_map(|commit| names(&commit.author))
-                .collect(),
-        }
-    }
-
     fn blank_verdict(&self, change: &Change) -> Result<Verdict> {
         Ok(Verdict {
             bead: self.item.id.clone(),
@@ -307,6 +260,11 @@ impl Session {
         if record.prompt_hash.is_some() {
             record.via = Via::Run;
         }
+        if self.item.kind == item::Kind::Branch && route != Route::Accept {
+            record.follows.extend(self.passes_in_sight(change)?);
+            record.follows.sort();
+            record.follows.dedup();
+        }
         ledger::append(&change.repo, change.head, &mut record)?;
         if let Err(error) = self.keep(&Kept::last_reviewed(&self.item.id)) {
             verdict
@@ -315,6 +273,27 @@ impl Session {
         }
         verdict.next = self.after_verdict(route, &verdict, &record)?;
         Ok(Verdict { recorded: true, record: Some(record.id), ..verdict })
+    }
+
+    /// Any item's later pass can answer a verdict on a branch, so that verdict follows the earlier
+    /// passes on its commits and files.
+    fn passes_in_sight(&self, change: &Change) -> Result<Vec<String>> {
+        let Some(ledger) = self.ledger()? else { return Ok(Vec::new()) };
+        let commits =
+            self.project.span.commits.iter().map(|commit| Key::Head(commit.id.to_string()));
+        let files = change.steps().into_iter().flat_map(|step| {
+            [
+                Key::From(step.path.clone(), step.from()),
+                Key::To(step.path.clone(), step.to()),
+                Key::Growth(step.path, step.growth),
+            ]
+        });
+        let records = ledger.records(commits.chain(files))?;
+        Ok(records
+            .iter()
+            .filter(|record| record.is(Route::Accept))
+            .map(|record| record.id.clone())
+            .collect())
     }
 
     fn after_refusal(&self, refusals: &[Refusal], change_id: &str) -> Result<Vec<Next>> {

@@ -7,6 +7,7 @@ use super::Session;
 use crate::error::{Error, Result};
 use crate::git::{RepoPath, Stage};
 use crate::item::Kind;
+use crate::ledger::Ledger;
 use crate::protocol::{self, Written};
 use crate::review::Record;
 use crate::settings::Protocol;
@@ -31,7 +32,18 @@ impl Session {
         }
         let (change, root) = (self.measured()?, self.files_root()?);
         let lock = protocol::lock_file(protocol, &self.item).filter(|_| write);
-        let _held = lock.map(|path| hold(&disk::inside(&root, path.on_disk())?)).transpose()?;
+        let held = lock.map(|path| hold(&disk::inside(&root, path.on_disk())?)).transpose()?;
+        if held.is_some() {
+            // Whoever held the lock may have written a newer verdict.
+            let now = Ledger::open(&change.repo)?.history(&self.item.id)?;
+            if now.latest().map(|record| &record.id)
+                != self.history()?.latest().map(|record| &record.id)
+            {
+                return Err(Error::new(
+                    "nothing was written: a verdict was recorded meanwhile; run this again",
+                ));
+            }
+        }
         let bytes =
             |path: &RepoPath| disk::read(&disk::inside(&root, path.on_disk())?, limits::FILE);
         let is_current = change.id == latest.change_id;

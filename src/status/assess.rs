@@ -85,14 +85,11 @@ impl<'a> Assessment<'a> {
         for (id, commits) in &self.items {
             let subject = self.standings.subject(id)?;
             let counted = |coverage: &Coverage| {
-                coverage
-                    .counted
-                    .iter()
-                    .map(|index| &self.passes[*index])
-                    .filter(|pass| !pass.has_landed)
-                    .map(|pass| &pass.record)
-                    .find(|record| record.items.contains(id))
-                    .cloned()
+                let passes = || coverage.counted.iter().map(|index| &self.passes[*index]);
+                let is_counted = |record: &&Rc<Record>| {
+                    passes().any(|pass| !pass.has_landed && pass.record.id == record.id)
+                };
+                subject.history.verdicts().rfind(is_counted).cloned()
             };
             let (firm, hopeful) = (counted(&self.firm), counted(&self.hopeful));
             let (state, reason) = self.judge(&subject, commits, firm.as_ref(), hopeful.as_ref())?;
@@ -223,7 +220,7 @@ impl<'a> Assessment<'a> {
         let history = &subject.history;
         let Some(last) = history.latest().filter(|_| subject.is_branch) else { return false };
         let earlier = history.followed_by(|record| record.id == last.id);
-        // Another item's pass follows nothing here, so only the clock can place it.
+        // Another item's pass that the verdict did not see can be placed only by the clock.
         let is_later = |pass: &Match| {
             !pass.has_landed
                 && !earlier.contains(pass.record.id.as_str())

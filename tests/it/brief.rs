@@ -9,10 +9,12 @@ fn the_demo_runs_and_reads_as_it_should() {
     let filters = vec![
         (r"\b[0-9a-f]{7}\b", "[id]"),
         (r"\d{4}-\d\d-\d\dT[\d:]+Z", "[time]"),
-        (r"cd /\S+", "cd [folder]"),
+        (r"cd '?/.*", "cd [folder]"),
     ];
     insta::with_settings!({ filters => filters }, { insta::assert_snapshot!(ran.all()) });
-    assert!(ran.out.lines().all(|line| line.chars().count() <= 100 || line.starts_with('$')));
+    // A command is never wrapped, and the folder's name is the machine's.
+    let is_command = |line: &str| line.starts_with('$') || line.trim_start().starts_with("cd ");
+    assert!(ran.out.lines().all(|line| line.chars().count() <= 100 || is_command(line)));
     place.within("shop").is("rejected");
     place.run("demo shop").exits(2).says("not empty");
 }

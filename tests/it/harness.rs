@@ -403,6 +403,12 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
     );
 }
 
+/// Gives `run` the shortest timeout within which its script gets as far as writing `sign`.
+pub fn timing_out(sign: &Path, run: impl Fn(u32) -> Ran) -> Ran {
+    let has_started = |_: &Ran| sign.metadata().is_ok_and(|file| file.len() > 0);
+    [1, 8, 64].into_iter().map(run).find(has_started).expect("it never started")
+}
+
 pub fn is_running(pid: &str) -> bool {
     let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
     !state.is_empty() && !state.trim_ascii().starts_with(b"Z")

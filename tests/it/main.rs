@@ -9,6 +9,7 @@ mod beo;
 mod bmad;
 mod brief;
 mod change;
+mod concurrent;
 mod export;
 mod harness;
 mod hooks;

@@ -114,7 +114,9 @@ fn deletes_tags_and_notes_pass_untouched() {
 #[test]
 fn a_hook_works_with_a_bare_path_or_fails_loudly() {
     let repo = gated("require");
-    let bare = "PATH=$(dirname $(command -v git)) git push origin work";
+    // git's own folder may hold an installed copy of the program.
+    repo.sh("mkdir ../bare && ln -s \"$(command -v git)\" ../bare").exits(0);
+    let bare = "PATH=~/bare git push origin work";
     repo.work().sh(bare).exits(1).says("unreviewed");
     repo.git("config reviewBrief.binary /moved/away");
     repo.pass("shop-1").sh(bare).exits(1).says("NOT CHECKED");

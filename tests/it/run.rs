@@ -70,11 +70,10 @@ fn a_crash_a_hang_or_a_flood_records_nothing() {
     let repo = Repo::worked();
     run(&repo, "shop-1", "echo 'REVIEW PASSED:'; exit 7").exits(2).says("exited with 7");
     run(&repo, "shop-1", "echo 'REVIEW PASSED:'; yes").exits(2).says("8 MiB");
-    run(
-        &repo,
-        "shop-1 --timeout 1",
-        "trap '' TERM; echo 'REVIEW PASSED:'; sleep 600 & echo $! > ~/child; wait",
-    )
+    let hang = "trap '' TERM; echo 'REVIEW PASSED:'; sleep 600 & echo $! > ~/child; wait";
+    timing_out(&repo.outside("child"), |seconds| {
+        run(&repo, &format!("shop-1 --timeout {seconds}"), hang)
+    })
     .exits(2)
     .says("timed out");
     assert!(!is_running(&repo.read("../child")));
@@ -87,6 +86,28 @@ fn a_reviewer_may_ignore_its_input_and_leave_a_child() {
     repo.write("big", lines("a long enough line to fill any pipe", 10_000));
     run(&repo, "shop-1", "sleep 600 & echo $! > ~/child; echo 'REVIEW PASSED:'").exits(0);
     assert!(!is_running(&repo.read("../child")));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_that_leaves_the_group_and_keeps_writing_is_not_waited_for() {
+    let repo = Repo::worked();
+    let child =
+        "touch ~/left; for n in \\$(seq 300); do echo || exit; sleep 0.2; done; touch ~/outwaited";
+    let script = format!(
+        "echo REVIEW PASSED:; setsid sh -c \"{child}\" 2>&- & until [ -e ~/left ]; do sleep 0.05; done"
+    );
+    run(&repo, "shop-1", &script).exits(0);
+    assert!(!repo.outside("outwaited").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn under_nohup_a_hang_up_ends_nothing() {
+    let repo = Repo::worked();
+    repo.sh("nohup git-review-brief run shop-1 --command 'kill -HUP $PPID; echo REVIEW PASSED:'")
+        .exits(0);
+    repo.is("passed");
 }
 
 #[test]

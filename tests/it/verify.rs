@@ -50,8 +50,11 @@ fn with_head_the_checks_see_that_commit_and_not_the_working_tree() {
 
 #[test]
 fn a_check_that_hangs_is_ended_and_one_that_litters_is_named() {
-    let repo = reviewed("verify = ['sleep 600 & echo $! > ../child; touch litter; wait']");
-    repo.run("verify shop-1 --timeout 1 --json")
+    let repo = reviewed("verify = ['touch litter; sleep 600 & echo $! > ../child; wait']");
+    let verify = |seconds| {
+        repo.sh(&format!("rm -f litter; git review-brief verify shop-1 --timeout {seconds} --json"))
+    };
+    timing_out(&repo.outside("child"), verify)
         .exits(2)
         .says("timed out")
         .says("altered the change (litter)")

@@ -47,11 +47,19 @@ fn the_same_verdict_at_the_same_instant_is_another_record() {
     let repo = Repo::worked();
     repo.publish().git("push -q origin work");
     for clone in ["one", "two"].map(|name| repo.clone_as(name, "-b work")) {
-        clone.sh("faketime -f '2030-01-01 00:00:00' git review-brief verdict shop-1 -m 'REVIEW PASSED:' && git review-brief sync").exits(0);
+        clone.sh("TZ=UTC faketime -f '2030-01-01 00:00:00' git review-brief verdict shop-1 -m 'REVIEW PASSED:' && git review-brief sync").exits(0);
     }
     repo.run("sync").exits(0);
     assert_eq!(column(&json!(repo.records()), "time"), ["2030-01-01T00:00:00.000000Z"; 2]);
     assert_eq!(column(&repo.json("log shop-1")["rounds"][0]["verdicts"], "id").len(), 2);
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn a_pass_from_a_fast_clock_does_not_clear_a_later_rejection() {
+    let repo = Repo::worked();
+    repo.sh("faketime -f +1h git review-brief verdict shop-1 -m 'REVIEW PASSED:'").exits(0);
+    repo.write("untracked", "").reject("--no-item").is("rejected");
 }
 
 #[test]
