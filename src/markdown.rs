@@ -72,11 +72,29 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
 impl<'a> Line<'a> {
     /// The level and title, if this is an ATX heading.
     pub fn heading(&self) -> Option<(usize, &'a str)> {
-        let title = self.text.trim_start_matches('#');
-        let level = self.text.len() - title.len();
-        let is_heading = !self.fenced && (1..=6).contains(&level) && title.starts_with([' ', '\t']);
+        let marked = unindented(self.text);
+        let title = marked.trim_start_matches('#');
+        let level = marked.len() - title.len();
+        let unclosed = title.trim_end().trim_end_matches('#');
+        let title = if unclosed.ends_with(char::is_whitespace) { unclosed } else { title };
+        let is_heading =
+            !self.fenced && (1..=6).contains(&level) && title.starts_with(char::is_whitespace);
         is_heading.then(|| (level, title.trim()))
     }
+}
+
+/// `line` less the three blanks that a block may be indented by; four would make it code.
+pub fn unindented(line: &str) -> &str {
+    (0..3).fold(line, |line, _| line.strip_prefix([' ', '\u{a0}']).unwrap_or(line))
+}
+
+/// A title or label as it is compared: in lower case, with single blanks, no emphasis and no colon.
+pub fn name_of(title: &str) -> String {
+    crate::text::one_line(title).trim_matches(['#', '*', '_', ':', ' ']).to_lowercase()
+}
+
+pub fn is_named(title: &str, name: &str) -> bool {
+    name_of(title).eq_ignore_ascii_case(name)
 }
 
 /// The bodies of the sections whose heading is `wanted`, each up to the next heading of its rank.
@@ -98,7 +116,7 @@ pub fn sections(text: &str, wanted: impl Fn(&str) -> bool) -> Vec<Range<usize>> 
 
 /// The body of the first section with this title.
 pub fn section<'a>(text: &'a str, title: &str) -> Option<&'a str> {
-    let found = sections(text, |heading| heading.eq_ignore_ascii_case(title));
+    let found = sections(text, |heading| is_named(heading, title));
     found.into_iter().next().map(|span| &text[span])
 }
 
@@ -114,15 +132,22 @@ pub fn title(text: &str) -> Option<&str> {
 /// The rows of the tables in `text`, headers included, each with its own line.
 pub fn table_rows(text: &str) -> Vec<(&str, Vec<String>)> {
     let is_rule = |line: &str| line.contains('-') && line.chars().all(|c| "|-: \t".contains(c));
-    let rows = lines(text).into_iter().filter(|line| !line.fenced).map(|line| line.text.trim());
-    rows.filter(|line| line.starts_with('|') && !is_rule(line))
+    // A row may leave out its outer pipes. Prose has few, outside its code spans.
+    let is_row = |line: &str| {
+        line.starts_with('|')
+            || line.split('`').step_by(2).map(|prose| prose.matches('|').count()).sum::<usize>() > 2
+    };
+    let lines = lines(text).into_iter().filter(|line| !line.fenced);
+    lines
+        .map(|line| line.text.trim().trim_start_matches(['>', ' ']))
+        .filter(|line| is_row(line) && !is_rule(line))
         .map(|line| (line, cells(line)))
         .collect()
 }
 
 fn cells(row: &str) -> Vec<String> {
     let row = row.replace("\\|", "\0");
-    let inner = &row[1..];
+    let inner = row.strip_prefix('|').unwrap_or(&row);
     let inner = inner.strip_suffix('|').unwrap_or(inner);
     inner.split('|').map(|cell| cell.trim().replace('\0', "|")).collect()
 }
@@ -141,7 +166,7 @@ pub fn list_item(line: &str) -> Option<&str> {
         true => unnumbered.strip_prefix(['.', ')']),
         false => line.strip_prefix(['-', '*', '+', '•']),
     }?;
-    rest.starts_with([' ', '\t']).then(|| rest.trim_start())
+    rest.starts_with(char::is_whitespace).then(|| rest.trim_start())
 }
 
 /// `text` with every ticked box emptied: a tick is the author's claim.

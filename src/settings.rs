@@ -149,7 +149,7 @@ where
 
 impl Settings {
     pub fn parse(source: &str) -> Result<Settings> {
-        toml::from_str(source).map_err(|error: toml::de::Error| {
+        toml::from_str(source).map(Settings::tidied).map_err(|error: toml::de::Error| {
             let offset = error.span().map_or(0, |span| span.start);
             let line = source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
             let has_no_break_space =
@@ -157,6 +157,20 @@ impl Settings {
             let hint = if has_no_break_space { " (the line has a no-break space)" } else { "" };
             Error::new(format!("{FILE}, line {line}: {}{hint}", reworded(error.message())))
         })
+    }
+
+    /// A pattern that matches nothing would withhold or own nothing, and nobody would be told.
+    fn tidied(mut self) -> Settings {
+        let lists = [
+            Some(&mut self.withhold),
+            self.work_items.as_mut(),
+            self.prompts.as_mut(),
+            self.mutation.as_mut().map(|mutation| &mut mutation.tests),
+        ];
+        let of_nodes = self.nodes.iter_mut().flat_map(|node| [&mut node.sources, &mut node.docs]);
+        let patterns = lists.into_iter().flatten().chain(of_nodes).flatten();
+        patterns.chain(&mut self.scenarios).chain(&mut self.export).for_each(text::tidy_pattern);
+        self
     }
 
     /// The `trunk` of a file that may be broken in other ways.

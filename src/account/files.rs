@@ -91,7 +91,7 @@ impl AccountFiles {
             });
         }
         if name.ends_with(".md") && !self.is_instruction(path) {
-            let text = text::lossy(&content()?);
+            let text = text::decode_keeping_crlf(content()?);
             if let Some(story) = Story::parse(&text) {
                 return Ok(Holding::Sections {
                     blanked: story.blanked(),

@@ -89,6 +89,13 @@ impl<'a> Story<'a> {
         Some(Story { text, front_matter, contract, lines })
     }
 
+    /// Whether `text` has a contract and account sections, as a story has, whatever else it lacks.
+    pub fn is_resembled_by(text: &str) -> bool {
+        let lines = markdown::lines(text);
+        let mut prose = lines.iter().filter(|line| !line.fenced);
+        prose.any(|line| tag_on(line.text.trim_start()).is_some()) && prose.any(is_account_heading)
+    }
+
     fn visible(&self, in_contract: bool) -> impl Iterator<Item = &str> {
         let wanted = self
             .lines
@@ -104,7 +111,7 @@ impl<'a> Story<'a> {
         });
         let untagged = untagged.map(|line| {
             CONTRACT_TAGS.iter().fold(line.to_owned(), |line, tag| {
-                line.trim_end_matches(&format!("</{tag}>")).to_owned()
+                line.trim_end().strip_suffix(&format!("</{tag}>")).unwrap_or(&line).to_owned()
             })
         });
         untagged.collect::<Vec<_>>().join("\n").trim().to_owned()
@@ -145,11 +152,14 @@ impl<'a> Story<'a> {
     }
 }
 
-/// Real stories have a byte order mark or an HTML comment before it.
+/// Real stories have a byte order mark, an HTML comment or their title before it.
 fn front_matter(text: &str, lines: &[Line]) -> Option<Range<usize>> {
     let mut rest = text.trim_start_matches('\u{feff}').trim_start();
     while let Some(comment) = rest.strip_prefix("<!--") {
         rest = comment.split_once("-->")?.1.trim_start();
+    }
+    if rest.starts_with("# ") {
+        rest = rest.split_once('\n')?.1.trim_start();
     }
     let start = text.len() - rest.len();
     let mut after = lines.iter().skip_while(|line| line.span.end <= start);
@@ -159,7 +169,7 @@ fn front_matter(text: &str, lines: &[Line]) -> Option<Range<usize>> {
 }
 
 fn tag_on(line: &str) -> Option<&'static str> {
-    let name = line.strip_prefix('<')?;
+    let name = markdown::unindented(line).strip_prefix('<')?;
     CONTRACT_TAGS
         .into_iter()
         .find(|tag| name.strip_prefix(tag).is_some_and(|rest| rest.starts_with(['>', ' '])))
@@ -173,8 +183,10 @@ fn contract(lines: &[Line], from: usize) -> Option<Range<usize>> {
         .filter(|(_, line)| line.span.start > from && !line.fenced)
         .find_map(|(i, line)| Some((i, tag_on(line.text)?)))?;
     let (start, lines, closing) = (lines[first].span.start, &lines[first..], format!("</{tag}>"));
-    let closes =
-        |line: &&Line| line.text.starts_with(&closing) || line.text.trim_end().ends_with(&closing);
+    let closes = |line: &&Line| {
+        markdown::unindented(line.text).starts_with(&closing)
+            || line.text.trim_end().ends_with(&closing)
+    };
     if let Some(last) = lines.iter().take_while(|line| !is_account_heading(line)).find(closes) {
         return Some(start..last.span.end);
     }
@@ -188,13 +200,13 @@ fn contract(lines: &[Line], from: usize) -> Option<Range<usize>> {
 }
 
 fn opens_with(title: &str, names: &[&str]) -> bool {
-    let title = title.trim_start_matches(['#', '*', ' ']).to_lowercase();
+    let title = markdown::name_of(title);
     names.iter().any(|name| title.starts_with(name))
 }
 
 /// At any level, and inside a fence too: a stray fence must not bring the account into view.
 fn is_account_heading(line: &Line) -> bool {
-    line.text.starts_with('#') && opens_with(line.text, &ACCOUNT_HEADINGS)
+    markdown::unindented(line.text).starts_with('#') && opens_with(line.text, &ACCOUNT_HEADINGS)
 }
 
 /// What may be seen of a line outside the contract. Headings and labels move `section` on.
@@ -205,21 +217,16 @@ fn shown<'a>(line: &Line<'a>, section: &mut Section) -> Option<Cow<'a, str>> {
         && markdown::list_item(line.text).is_none();
     match line.heading() {
         _ if is_account_heading(line) => *section = Section::Account,
-        Some((..=2, title)) if title.eq_ignore_ascii_case("verification") => {
+        Some((..=2, title)) if markdown::is_named(title, "verification") => {
             *section = Section::Commands;
             return Some(line.text.into());
         }
-        Some((..=2, title))
-            if PLAN_HEADINGS
-                .iter()
-                .any(|name| title.trim_end_matches(':').eq_ignore_ascii_case(name)) =>
-        {
+        Some((..=2, title)) if PLAN_HEADINGS.iter().any(|name| markdown::is_named(title, name)) => {
             *section = Section::Plan
         }
         Some((..=2, _)) => *section = Section::Account,
         _ if is_label && matches!(*section, Section::Commands | Section::Results) => {
-            let names_commands =
-                line.text.trim_matches(['#', '*', ':', ' ']).eq_ignore_ascii_case("commands");
+            let names_commands = markdown::is_named(line.text, "commands");
             *section = if names_commands { Section::Commands } else { Section::Results };
         }
         _ if is_label
@@ -238,16 +245,19 @@ fn shown<'a>(line: &Line<'a>, section: &mut Section) -> Option<Cow<'a, str>> {
 }
 
 fn command(line: &str) -> Option<Command<'_>> {
-    let item = markdown::list_item(line).filter(|_| !line.starts_with([' ', '\t']))?;
+    // One blank is too few to nest an item, and a nested one is a result.
+    let is_nested = line.strip_prefix(' ').unwrap_or(line).starts_with([' ', '\t']);
+    let item = markdown::list_item(line).filter(|_| !is_nested)?;
     let (run, after) = item.strip_prefix('`')?.split_once('`')?;
     let lower = after.to_ascii_lowercase();
-    let kept = match lower.trim_start_matches([' ', '-', '—', '–', ':']).starts_with("expected")
-    {
-        true => {
-            RESULT_MARKS.iter().filter_map(|mark| lower.find(mark)).min().unwrap_or(after.len())
-        }
-        false => 0,
-    };
+    let kept =
+        match lower.trim_start_matches([' ', '\u{a0}', '-', '—', '–', ':']).starts_with("expected")
+        {
+            true => {
+                RESULT_MARKS.iter().filter_map(|mark| lower.find(mark)).min().unwrap_or(after.len())
+            }
+            false => 0,
+        };
     let line =
         line[..line.len() - after.len() + kept].trim_end_matches([' ', '-', '—', '*', '(', ';']);
     (!run.trim().is_empty()).then_some(Command { run, line })

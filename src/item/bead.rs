@@ -90,7 +90,7 @@ impl Bead {
 
     pub fn time(&self, field: &str) -> Option<Timestamp> {
         let text = self.text(field);
-        text.parse().or_else(|_| format!("{text}Z").parse()).ok()
+        ["", "Z", "T00:00Z"].iter().find_map(|rest| format!("{}{rest}", text.trim()).parse().ok())
     }
 
     pub fn wording(&self) -> Wording {

@@ -25,6 +25,7 @@ fn with_line_breaks(field: &str) -> String {
 
 /// The list under a criteria heading or label: each item is one criterion.
 pub fn in_text(text: &str) -> Vec<String> {
+    let text = &text.replace('\u{a0}', " ");
     let lines = markdown::lines(text);
     let Some((start, rest)) =
         lines.iter().enumerate().find_map(|(i, line)| Some((i, after_label(line)?)))
@@ -54,7 +55,8 @@ pub fn in_text(text: &str) -> Vec<String> {
 
 /// What follows the label on its line, if this line opens the criteria.
 fn after_label<'a>(line: &Line<'a>) -> Option<&'a str> {
-    let plain = line.text.trim_start_matches(['#', '*', '_', ' ']);
+    let plain = line.heading().map_or(line.text, |(_, title)| title);
+    let plain = plain.trim_start_matches(['#', '*', '_', ' ']);
     let label = LABELS.iter().find(|label| {
         !line.fenced
             && plain.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))

@@ -28,6 +28,16 @@ impl Reader<'_> {
                     "{path} was a story, and has lost its front matter or its intent contract; restore them"
                 )));
             }
+            (None, None) if Story::is_resembled_by(&file.handed) => {
+                return Err(Error::new(format!(
+                    "{path} has a story's account, which cannot be withheld; open it with front matter, and start a line with its intent contract"
+                )));
+            }
+            (None, None) if file.newest.trim().is_empty() => {
+                return Err(Error::new(format!(
+                    "{path} is empty; state the work in it, or use --no-item"
+                )));
+            }
             (None, None) => {}
         }
         let newest = wording(path, &file.newest);
@@ -50,7 +60,7 @@ pub(super) fn wording(path: &RepoPath, text: &str) -> Wording {
             let body = text
                 .trim_start()
                 .split_once('\n')
-                .filter(|(first, _)| first.starts_with("# "))
+                .filter(|(first, _)| markdown::title(first).is_some())
                 .map_or(text, |(_, body)| body);
             (title.map(str::to_owned), markdown::unticked(body.trim()), criteria::in_text(text))
         }

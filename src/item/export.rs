@@ -182,7 +182,7 @@ impl Export {
             let bead = Bead::parse(row.text()).filter(|_| row.is_whole);
             let problem = || {
                 format!(
-                    "line {}: {id} is not one whole JSON object on a line of its own, in UTF-8 and within the nesting limit of {}",
+                    "line {}: {id} is not one whole JSON object on a line of its own that ends in LF or CRLF, in UTF-8 and within the nesting limit of {}",
                     row.number,
                     limits::NESTING
                 )
@@ -214,7 +214,7 @@ impl Export {
     pub fn damage(&self) -> Option<String> {
         let lines = text::some_of(&self.damaged, 5);
         (!self.damaged.is_empty()).then(|| {
-            format!("{}, line {lines}: not one JSON object on one line, so skipped", self.path)
+            format!("{}, line {lines}: not one JSON object on a line that ends in LF or CRLF, so skipped", self.path)
         })
     }
 

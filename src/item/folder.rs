@@ -77,7 +77,7 @@ impl Reader<'_> {
         let overview = files.text(&folder.join("overview.md"))?.unwrap_or_default();
         for title in CLAIMS {
             for claims in markdown::sections(&overview, |heading| {
-                heading.to_lowercase().starts_with(&title.to_lowercase())
+                markdown::name_of(heading).starts_with(&title.to_lowercase())
             }) {
                 item.account
                     .parts

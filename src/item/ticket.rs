@@ -46,13 +46,31 @@ struct Written {
     done_criteria: Vec<String>,
     scope: WrittenScope,
     #[serde(default)]
-    mode: String,
-    #[serde(default)]
-    strict: Value,
+    mode: Mode,
+    strict: Option<Strict>,
     #[serde(default)]
     risk: Value,
     #[serde(default)]
     human_gates: Value,
+}
+
+/// Any other word is an error: read as "not strict", it would spare the second reviewer.
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    Quick,
+    #[default]
+    Standard,
+    Strict,
+}
+
+#[derive(PartialEq, Deserialize)]
+struct Strict {
+    #[serde(default)]
+    worktree_isolation: bool,
+    /// Kept so that an edit to it shows.
+    #[serde(flatten)]
+    rest: Value,
 }
 
 #[derive(PartialEq, Deserialize)]
@@ -80,9 +98,14 @@ impl Written {
         let broken =
             |cause: String| Error::new(format!("{path} is not a ticket: {cause}; mend it"));
         let mut json = serde_json::Deserializer::from_str(text);
-        let ticket = serde_path_to_error::deserialize(&mut json)
+        let mut ticket: Written = serde_path_to_error::deserialize(&mut json)
             .map_err(|cause| broken(cause.to_string()))?;
         json.end().map_err(|cause| broken(cause.to_string()))?;
+        let WrittenScope { files, generated_outputs, .. } = &mut ticket.scope;
+        [&mut files.allow, &mut files.forbid, generated_outputs]
+            .into_iter()
+            .flatten()
+            .for_each(text::tidy_pattern);
         Ok(ticket)
     }
 
@@ -184,8 +207,8 @@ impl Reader<'_> {
                 Some(hash) => hash != text::digest(&file.newest),
                 None => *approved.as_ref().unwrap_or(&handed) != newest,
             },
-            strict: handed.mode == "strict",
-            worktree_isolation: handed.strict["worktree_isolation"] == true,
+            strict: handed.mode == Mode::Strict,
+            worktree_isolation: handed.strict.is_some_and(|strict| strict.worktree_isolation),
             scope: FileScope {
                 generated_outputs: handed.scope.generated_outputs,
                 ..handed.scope.files

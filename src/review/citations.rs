@@ -55,9 +55,9 @@ fn normalize_place(
 /// What is wrong with a place, if anything.
 pub fn fault(tree: &dyn Reviewed, file: &RepoPath, line: Option<Lines>) -> Option<String> {
     match (tree.line_count(file), line) {
-        (None, _) => {
-            Some(format!("{file} is not in the reviewed tree; give its path from the root"))
-        }
+        (None, _) => Some(format!(
+            "{file} is not a file in the reviewed tree; give a file's path from the root"
+        )),
         (Some(_), Some(line)) if line.first == 0 => {
             Some("its line is not a line number; write 12 or \"12-15\"".to_owned())
         }

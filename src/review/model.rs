@@ -214,12 +214,12 @@ impl ReviewFinding {
         }
     }
 
-    /// How a refusal names it; `index` counts from 0.
+    /// How a refusal names it: by the reviewer's own number, or else by `index`, which counts from 0.
     pub fn label(&self, index: usize) -> String {
         let place = Some(self.place()).filter(|place| !place.is_empty());
         format!(
             "finding {} ({})",
-            index + 1,
+            self.id.parse().unwrap_or(index + 1),
             place.unwrap_or_else(|| crate::text::clipped(&self.text(), 40))
         )
     }

@@ -21,6 +21,21 @@ const REVIEW_KEYS: [&str; 6] = [
     "\"rubric\"",
 ];
 
+/// The fields that hold one of a few words.
+const WORDS: [&str; 11] = [
+    "verdict",
+    "status",
+    "severity",
+    "kind",
+    "origin",
+    "priority",
+    "triage",
+    "category",
+    "recommended_route",
+    "disposition",
+    "item",
+];
+
 fn looks_like_review(text: &str) -> bool {
     REVIEW_KEYS
         .iter()
@@ -105,10 +120,19 @@ fn parse(json: &str) -> Result<Review, String> {
         .map_err(|cause| format!("{cause}; see `git review-brief generate schema review`"))
 }
 
-/// Models write `null` or `""` for a field that they have nothing to put in.
+/// Models write `null` or `""` for a field that they have nothing to put in, and pad their words.
 fn drop_blanks(value: &mut Value) {
     match value {
         Value::Object(fields) => {
+            for (key, value) in fields.iter_mut().filter(|(key, _)| WORDS.contains(&key.as_str())) {
+                if let Value::String(word) = value {
+                    *word = if key == "priority" {
+                        word.trim().to_uppercase()
+                    } else {
+                        word.trim().to_owned()
+                    };
+                }
+            }
             fields.retain(|_, value| !value.is_null() && *value != "");
             fields.values_mut().for_each(drop_blanks);
         }

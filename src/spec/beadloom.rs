@@ -112,7 +112,8 @@ impl Beadloom<'_> {
                 doc.starts_with(&format!("{docs_dir}/")) || (!exists(&under) && exists(&doc));
             if from_root { doc } else { under }
         };
-        let node = |node: GraphNode| {
+        let node = |mut node: GraphNode| {
+            node.source.iter_mut().chain(&mut node.docs).for_each(crate::text::tidy_pattern);
             let id = node.ref_id?;
             let part_of = parents.get(&id).cloned().unwrap_or_default();
             Some(Node {

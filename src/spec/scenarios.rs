@@ -54,8 +54,13 @@ impl Suite {
 
 fn bound_in(path: &RepoPath, text: &str, wanted: &[String]) -> Result<Vec<Scenario>> {
     let (numbers, lines): (Vec<usize>, Vec<&str>) = outline_of(text).into_iter().unzip();
-    let feature = Feature::parse(lines.join("\n"), GherkinEnv::default());
-    let feature = feature.map_err(|_| Error::new(format!("{path} is not Gherkin")))?;
+    let feature = Feature::parse(lines.join("\n").replace('\u{a0}', " "), GherkinEnv::default());
+    let feature = feature.map_err(|cause| {
+        // The parser gives its position only in words: `Error at 3:1: …`.
+        let at = cause.to_string().split([' ', ':']).find_map(|word| word.parse::<usize>().ok());
+        let line = at.and_then(|at| numbers.get(at.wrapping_sub(1)).or(numbers.last()));
+        Error::new(format!("{path} is not Gherkin, near line {}", line.unwrap_or(&1)))
+    })?;
     let tagged = |tags: &[String]| tags.iter().any(|tag| wanted.contains(tag));
     let is_bound = |(scenario, by_rule): &(&gherkin::Scenario, bool)| {
         let inherited = *by_rule || tagged(&feature.tags) || tagged(&scenario.tags);

@@ -103,6 +103,7 @@ impl<'a> Assessment<'a> {
             files.extend(
                 hopeful
                     .iter()
+                    .chain(subject.history.latest().filter(|record| record.rejects()))
                     .flat_map(|record| &record.files)
                     .map(|step| step.path.clone())
                     .filter(|path| self.change.file(path).is_some()),

@@ -1,5 +1,8 @@
 //! Records that do not know of each other. No answer may depend on their ids or their clocks.
 
+use std::process::Stdio;
+
+use crate::beo;
 use crate::harness::*;
 use crate::reviews::{TOTAL, finding, reviewed, sidecar};
 
@@ -79,4 +82,28 @@ fn a_run_outlives_another_of_the_same_change() {
     let run = "git review-brief run shop-1 --timeout 120 --command";
     repo.sh(&format!("({run} ~/quick; touch ~/first more) & until [ -e ~/first ]; do sleep 0.05; done; {run} ~/slow")).exits(0).says("moved on");
     assert_eq!(column(&json!(repo.records()), "route"), ["accept", "fix"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_writer_that_waited_for_the_lock_does_not_write_an_older_verdict() {
+    let repo = beo::ticketed(json!({}));
+    let before = repo.reject("shop-1").read(beo::STATE);
+    let path = repo.dir.join(beo::STATE).with_extension("lock");
+    let lock = std::fs::File::create(&path).unwrap();
+    lock.lock().unwrap();
+    let mut command = repo.command(BINARY);
+    let writer = command
+        .args(["report", "shop-1", "--format=beo", "--write"])
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    eventually(|| {
+        let open = std::fs::read_dir(format!("/proc/{}/fd", writer.id())).unwrap().flatten();
+        open.filter_map(|file| file.path().read_link().ok()).any(|file| file == path)
+    });
+    repo.reject("shop-1");
+    lock.unlock().unwrap();
+    Ran::from(writer.wait_with_output().unwrap()).exits(2).says("nothing was written");
+    assert_eq!(repo.read(beo::STATE), before);
 }

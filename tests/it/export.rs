@@ -34,7 +34,10 @@ fn every_ordinary_form_reads_as_the_clean_one() {
 fn of_one_id_twice_the_newer_instant_wins_and_comments_are_united() {
     let newer = json!({ "id": "x-1", "title": "new", "updated_at": "2026-01-01T09:00:00-08:00", "comments": [{ "id": 1, "text": "a" }] });
     let older = json!({ "id": "x-1", "title": "old", "updated_at": "2026-01-01T10:00:00Z", "comments": [{ "id": "1", "text": "a" }, { "text": "b" }] });
-    for export in [format!("{newer}\n{older}"), format!("{older}\n{newer}")] {
+    let dated = with(newer.clone(), json!({ "updated_at": "2026-01-02" }));
+    for export in
+        [format!("{newer}\n{older}"), format!("{older}\n{newer}"), format!("{dated}\n{older}")]
+    {
         let brief = brief_of(export, "x-1").json();
         assert_eq!(
             (&brief["title"], &brief["reachability"][0]["carries"]),

@@ -11,6 +11,7 @@ mod brief;
 mod change;
 mod concurrent;
 mod export;
+mod forms;
 mod harness;
 mod hooks;
 mod leaks;

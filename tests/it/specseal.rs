@@ -52,6 +52,9 @@ fn each_rule_of_the_report_is_checked() {
         ("carried-closure", beside("| 🟢 | round 1's 🔴 3 is closed | HERE | confirmed | g |")),
         ("citation", beside("| 2 | 🟡 x | everywhere | open | g |")),
         ("citation", good.replace("cart.py:3", "cart.py:300")),
+        ("citation", good.replace("cart.py:3,9", "cart.py:3,900")),
+        ("proof", format!("| Target SHA | 1a2b3c4 |\n\n{}", good.split('📋').next().unwrap())),
+        ("proof", format!("{good}· Not opened: `a/b.py`\n· compared: src/unread.py\n")),
         ("fix", good.replace(FIX, "")),
         ("name-not-in-tree", good.replace("real_name", "only_in_seal")),
         ("proof", good.replace("routing.md", "src/unread.py")),
@@ -76,6 +79,25 @@ fn each_rule_of_the_report_is_checked() {
     assert_eq!(
         (&verdict["native_route"], column(&verdict["findings"], "level")),
         (&json!("Pass"), ["major", "minor", "note", "blocker"].map(String::from).to_vec())
+    );
+}
+
+#[test]
+fn the_habits_of_real_reports_are_read_rightly() {
+    let repo = sealed();
+    let rows = [
+        "| 🟡 5 | x | HERE, `src/` | open | g |",
+        "| carried | round 1's ❓ about locks | | deferred PR #9 | g |",
+    ];
+    let reply = report(&rows, "no") + "\nNot opened: `a/b.py`,\nor `a/c.py`.\n";
+    repo.feed("verdict -F -", reply.replace(":10`", ":99`")).exits(3).says("finding 5 (");
+    let verdict = repo.review("", reply);
+    assert_eq!(verdict["route"], "fix", "{verdict:#}");
+    assert!(verdict["warnings"][0].as_str().unwrap().contains("an open 🟡 holds the change"));
+    assert_eq!(verdict["findings"][1]["finding"]["severity"], "❓");
+    assert_eq!(
+        column(&repo.json("status")["items"][0]["files"], ""),
+        [&format!("{ITEM}/routing.md"), TOTAL, "src/names.py"]
     );
 }
 

@@ -107,10 +107,17 @@ fn updated_state(text: &str, path: &RepoPath, written: &Written, route: Route) -
         serde_json::from_str(json).map_err(|cause| unreadable(path, cause.line()))?;
     let state: Value =
         serde_json::from_str(json).map_err(|cause| unreadable(path, cause.line()))?;
-    let sequence = state["phase_sequence_id"].as_u64().filter(|_| {
-        STATE_KEYS.iter().all(|key| raw.contains_key(*key)) && raw.len() == STATE_KEYS.len()
-    });
-    let sequence = sequence.ok_or_else(|| Error::new(format!("nothing was written: {path} must have exactly the keys {}; mend it, and run this again", text::joined(STATE_KEYS))))?;
+    let lacking = |what: String| {
+        Error::new(format!(
+            "nothing was written: {path} must have {what}; mend it, and run this again"
+        ))
+    };
+    if !STATE_KEYS.iter().all(|key| raw.contains_key(*key)) || raw.len() != STATE_KEYS.len() {
+        return Err(lacking(format!("exactly the keys {}", text::joined(STATE_KEYS))));
+    }
+    let sequence = state["phase_sequence_id"]
+        .as_u64()
+        .ok_or_else(|| lacking("a whole number as its phase_sequence_id".to_owned()))?;
     let phase = match route {
         Route::Accept | Route::Fix | Route::Rework | Route::CannotDeliver => "reviewed",
         Route::Abandoned => "abandoned",

@@ -41,8 +41,11 @@ fn saved_patch(story: &RepoPath, record: &Record) -> RepoPath {
 }
 
 fn update(text: &str, path: &RepoPath, written: &Written) -> Result<String> {
-    let story = Story::parse(text)
-        .ok_or_else(|| Error::new("it has no front matter or no intent contract"))?;
+    let story = Story::parse(text).ok_or_else(|| {
+        Error::new(
+            "it has no front matter or no intent contract, or its lines do not end in LF or CRLF",
+        )
+    })?;
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut front = FrontMatter::read(&text[story.front_matter.clone()], line_end)?;
     let mut body = Body { text: text[story.contract.end..].to_owned(), line_end };
@@ -92,7 +95,7 @@ impl Body {
     /// Adds `entry` after the last text of the last section with this title, or in a new section.
     fn append(&mut self, title: &str, entry: &str) {
         let section =
-            markdown::sections(&self.text, |heading| heading.eq_ignore_ascii_case(title)).pop();
+            markdown::sections(&self.text, |heading| markdown::is_named(heading, title)).pop();
         let (end, heading) = section
             .map_or((self.text.len(), format!("\n## {title}\n")), |section| {
                 (section.end, String::new())

@@ -1,6 +1,7 @@
 //! specseal: the specification first and then quality, along fixed axes, in a Markdown report.
 
 mod names;
+mod places;
 mod report;
 mod writer;
 
@@ -13,6 +14,7 @@ use crate::review::{
     Axis, Case, Citing, Duty, Level, Lines, Objections, Raised, Review, ReviewFinding, Rules,
     citations,
 };
+use crate::text;
 use crate::verdict::Route;
 
 const RED: &str = "🔴";
@@ -51,7 +53,7 @@ pub struct SpecSeal;
 
 /// A Verdict cell without its emphasis.
 fn plain(verdict: &str) -> String {
-    verdict.replace(['*', '_'], "").trim().to_lowercase()
+    text::one_line(&verdict.replace(['*', '_'], "")).to_lowercase()
 }
 
 fn opens_with(verdict: &str, words: &str) -> bool {
@@ -74,6 +76,16 @@ fn closes(verdict: &str) -> bool {
 impl SpecSeal {
     fn needs_a_fix(&self, finding: &ReviewFinding) -> bool {
         self.level(finding) >= Some(Level::Major) && !closes(&finding.verdict)
+    }
+
+    /// Real reports say `Needs a fix: no` beside an open 🟡 that the author may answer with grounds.
+    fn expects_justifying(&self, review: &Review) -> bool {
+        let mut open =
+            review.findings().iter().filter(|finding| self.needs_a_fix(finding)).peekable();
+        review.is_own_format
+            && open.peek().is_some()
+            && open
+                .all(|finding| finding.severity == YELLOW && opens_with(&finding.verdict, "open"))
     }
 
     fn check_findings(&self, review: &Review, case: &Case, objections: &mut Objections) {
@@ -172,7 +184,11 @@ impl Rules for SpecSeal {
             objections.refuse("proof", format!("the proof block names {path}, which is not in the tree; list only files that you opened"));
         }
         let expected = self.word(self.stated(review), true).unwrap_or_default();
-        if !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected) {
+        let disagrees =
+            !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected);
+        if disagrees && self.expects_justifying(review) {
+            objections.warn(format!("the report says that no fix is needed, but an open {YELLOW} holds the change until a later round closes it"));
+        } else if disagrees {
             objections.refuse("needs-a-fix", format!("the review says \"{}\", and its rows say \"{expected}\": only an open {RED} or {YELLOW} needs a fix", review.verdict));
         }
         if self.stated(review) == Route::Accept

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{GLYPHS, RED, SpecSeal, UNVERIFIED, YELLOW, closes, opens_with};
+use super::{GLYPHS, RED, SpecSeal, UNVERIFIED, YELLOW, closes, opens_with, places};
 use crate::git::RepoPath;
 use crate::markdown;
 use crate::review::{Answer, Case, Lines, Objections, Review, ReviewFinding, Tracked};
@@ -19,7 +19,7 @@ struct Row<'a> {
 
 /// `None` unless the reply has a Verdicts section.
 pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Review> {
-    let tables = markdown::sections(reply, |title| title.eq_ignore_ascii_case("Verdicts"));
+    let tables = markdown::sections(reply, |title| markdown::is_named(title, "Verdicts"));
     let lines: Vec<(&str, Vec<String>)> =
         tables.iter().flat_map(|span| markdown::table_rows(&reply[span.clone()])).collect();
     tables.first()?;
@@ -88,7 +88,7 @@ fn described(fixes: &str) -> Option<String> {
 }
 
 fn is_header(cells: &[String]) -> bool {
-    cells.first().is_some_and(|cell| cell == "#")
+    cells.first().is_some_and(|cell| cell.trim_matches(['*', '`', '\\']) == "#")
 }
 
 fn cell(cells: &[String], index: usize) -> String {
@@ -108,11 +108,8 @@ fn is_field(line: &str) -> bool {
 
 /// What follows `name` on a line of its own, or in a record's table of fields.
 fn value_of<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    let rest = line
-        .trim_start_matches(['|', '*', '-', ' '])
-        .strip_prefix(name)?
-        .trim_start_matches(['*', ' ']);
-    Some(rest.strip_prefix([':', '|'])?.trim_matches(['*', '|', ' ']))
+    let (label, value) = line.trim_start_matches(['|', '*', '-', ' ']).split_once([':', '|'])?;
+    markdown::is_named(label, name).then(|| value.trim_matches(['*', '|', ' ']))
 }
 
 fn field(reply: &str, name: &str) -> Option<String> {
@@ -143,81 +140,22 @@ fn needs_a_fix(reply: &str, objections: &mut Objections) -> String {
     }
 }
 
-/// The files that the proof block names.
+/// A round record has a report's tables, its fields in a table too, and no proof block.
+fn is_round_record(reply: &str) -> bool {
+    ["Target SHA", "Needs a fix"].iter().all(|name| {
+        reply.lines().any(|line| line.starts_with('|') && value_of(line, name).is_some())
+    })
+}
+
 fn proof(reply: &str, objections: &mut Objections) -> Vec<String> {
-    let section = markdown::sections(reply, |title| title.to_lowercase().starts_with("proof"))
-        .pop()
-        .map(|span| &reply[span]);
-    let Some(block) = section.or_else(|| reply.rfind("📋").map(|at| &reply[at..])) else {
-        // A round record has the report's tables, and no proof block.
-        if !reply.lines().any(|line| value_of(line, "Target SHA").is_some()) {
-            objections.refuse(
-                "proof",
-                "the report has no proof block; end it with the files that you opened",
-            );
-        }
-        return Vec::new();
-    };
-    let mut files = Vec::new();
-    for line in
-        block.lines().filter(|line| !line.contains("none —") && !line.contains("NAME NOT IN TREE"))
-    {
-        let is_listing =
-            ["· spec:", "· compared:"].iter().any(|label| line.trim_start().starts_with(label));
-        let words: Vec<&str> = if is_listing {
-            line.split([' ', ';', '`', '(', ')']).collect()
-        } else {
-            markdown::code_spans(line).collect()
-        };
-        files.extend(
-            words
-                .into_iter()
-                .map(|word| word.trim_end_matches([',', '.']))
-                .filter(|word| is_path(word))
-                .map(str::to_owned),
+    let files = places::in_proof(reply);
+    if files.is_none() && !is_round_record(reply) {
+        objections.refuse(
+            "proof",
+            "the report has no proof block; end it with the files that you opened",
         );
     }
-    files
-}
-
-/// A word with an extension, and with a folder or a line unless that extension is a common one.
-fn is_path(word: &str) -> bool {
-    let (path, line) = Lines::split_off(word);
-    let extension = path
-        .rsplit_once('.')
-        .filter(|(stem, _)| !stem.is_empty())
-        .map_or("", |(_, extension)| extension);
-    let is_common =
-        ["md", "py", "rs", "js", "ts", "go", "sh", "json", "yml", "yaml", "toml", "txt"]
-            .contains(&extension);
-    let is_plain = !path.starts_with(['/', '~'])
-        && path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    is_plain
-        && extension.chars().all(|c| c.is_ascii_alphabetic())
-        && !extension.is_empty()
-        && (is_common || line.is_some() || path.contains('/'))
-}
-
-/// The places in a Location cell: what is in backticks, or else the words that are paths.
-fn places(cell: &str) -> Vec<&str> {
-    let is_place = |word: &&str| {
-        !word.contains(' ')
-            && !word.starts_with(':')
-            && (word.contains('/')
-                || is_path(word.split('#').next().unwrap_or(word))
-                || Lines::split_off(word).1.is_some())
-    };
-    let words: Vec<&str> = if cell.contains('`') {
-        markdown::code_spans(cell).collect()
-    } else {
-        cell.split_whitespace().map(|word| word.trim_end_matches([',', ';'])).collect()
-    };
-    // `path#unit` and `path::test` name a part of a file.
-    words
-        .into_iter()
-        .filter(is_place)
-        .filter_map(|place| place.split('#').next()?.split("::").next())
-        .collect()
+    files.unwrap_or_default()
 }
 
 impl<'a> Row<'a> {
@@ -254,12 +192,14 @@ impl<'a> Row<'a> {
         // A numbered row with no glyph is owed an answer like any other.
         let unmarked = if is_numbered && !closes(verdict) {
             YELLOW
-        } else if closes(verdict) {
+        } else if closes(verdict)
+            && !(opens_with(verdict, "deferred") && claim.contains(UNVERIFIED))
+        {
             "🟢"
         } else {
             UNVERIFIED
         };
-        let places = places(location);
+        let places = places::in_cell(location);
         let (file, lines) = places.first().map(|place| Lines::split_off(place)).unzip();
         let finding = ReviewFinding {
             id: if is_numbered { id.clone() } else { String::new() },
@@ -271,7 +211,7 @@ impl<'a> Row<'a> {
             location: location.clone(),
             file: file.map(RepoPath::new),
             line: lines.flatten(),
-            evidence_refs: places.iter().skip(1).map(|place| (*place).to_owned()).collect(),
+            evidence_refs: places.iter().skip(1).cloned().collect(),
             verdict: verdict.clone(),
             evidence: grounds.join("|"),
             ..ReviewFinding::default()
