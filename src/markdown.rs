@@ -83,9 +83,9 @@ impl<'a> Line<'a> {
     }
 }
 
-/// `line` less the three blanks that a block may be indented by; four would make it code.
+/// `line` less one stray blank. Two would nest it in a list item.
 pub fn unindented(line: &str) -> &str {
-    (0..3).fold(line, |line, _| line.strip_prefix([' ', '\u{a0}']).unwrap_or(line))
+    line.strip_prefix([' ', '\u{a0}']).unwrap_or(line)
 }
 
 /// A title or label as it is compared: in lower case, with single blanks, no emphasis and no colon.
@@ -132,17 +132,18 @@ pub fn title(text: &str) -> Option<&str> {
 /// The rows of the tables in `text`, headers included, each with its own line.
 pub fn table_rows(text: &str) -> Vec<(&str, Vec<String>)> {
     let is_rule = |line: &str| line.contains('-') && line.chars().all(|c| "|-: \t".contains(c));
-    // A row may leave out its outer pipes. Prose has few, outside its code spans.
-    let is_row = |line: &str| {
-        line.starts_with('|')
-            || line.split('`').step_by(2).map(|prose| prose.matches('|').count()).sum::<usize>() > 2
-    };
-    let lines = lines(text).into_iter().filter(|line| !line.fenced);
-    lines
-        .map(|line| line.text.trim().trim_start_matches(['>', ' ']))
-        .filter(|line| is_row(line) && !is_rule(line))
-        .map(|line| (line, cells(line)))
-        .collect()
+    let lines: Vec<&str> =
+        lines(text).iter().map(|line| if line.fenced { "" } else { line.text.trim() }).collect();
+    let (mut rows, mut in_table) = (Vec::new(), false);
+    for (index, line) in lines.iter().enumerate() {
+        // Only within a table may a row leave out its first pipe: elsewhere it is prose or a quotation.
+        let is_header =
+            || lines.get(index + 1).is_some_and(|next| is_rule(next) && next.contains('|'));
+        in_table = line.starts_with('|') || (line.contains('|') && (in_table || is_header()));
+        let row = line.trim_start_matches(['>', ' ']);
+        rows.extend((in_table && !is_rule(row)).then(|| (row, cells(row))));
+    }
+    rows
 }
 
 fn cells(row: &str) -> Vec<String> {

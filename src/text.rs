@@ -26,20 +26,22 @@ pub fn decode(bytes: Vec<u8>) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-/// The same lines as [`decode`] gives, where CRLF stays as it is.
-pub fn decode_keeping_crlf(bytes: Vec<u8>) -> String {
+/// Markdown with the lines that git counts, unless CR ends all of them or one before a heading.
+pub fn decode_keeping_lines(bytes: Vec<u8>) -> String {
     let text = lossy(&without_bom(bytes));
-    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
+    if text.contains('\n') && !text.contains("\r#") { text } else { decode(text.into_bytes()) }
 }
 
-/// A path or glob as it was meant: with no blanks around it, and `/` for Windows's separator. A
-/// backslash before a bracket, a `?` or a blank is an escape, and stays.
+/// A path or glob as it was meant: with no blanks around it, and `/` for Windows's separator.
+/// Beside a `/`, or before a bracket, a backslash is an escape.
 pub fn tidy_pattern(pattern: &mut String) {
-    let mut parts = pattern.trim().split('\\');
-    let first = parts.next().unwrap_or_default().to_owned();
-    *pattern = parts.fold(first, |tidy, part| {
-        tidy + if part.starts_with(['[', ']', '?', ' ']) { "\\" } else { "/" } + part
-    });
+    let trimmed = pattern.trim();
+    let escapes = trimmed.contains('/')
+        || trimmed
+            .split('\\')
+            .skip(1)
+            .any(|part| part.starts_with(['[', ']', '(', ')', '{', '}', '?', ' ']));
+    *pattern = if escapes { trimmed.to_owned() } else { trimmed.replace('\\', "/") };
 }
 
 pub fn lossy(bytes: &[u8]) -> String {

@@ -91,7 +91,7 @@ impl AccountFiles {
             });
         }
         if name.ends_with(".md") && !self.is_instruction(path) {
-            let text = text::decode_keeping_crlf(content()?);
+            let text = text::decode_keeping_lines(content()?);
             if let Some(story) = Story::parse(&text) {
                 return Ok(Holding::Sections {
                     blanked: story.blanked(),
@@ -109,7 +109,6 @@ impl AccountFiles {
     }
 
     /// What the path alone suggests. A script there is still code.
-
     pub fn by_path(&self, path: &RepoPath) -> Option<Holding> {
         let name = path.name();
         let is_code = name == settings::FILE

@@ -160,6 +160,9 @@ fn front_matter(text: &str, lines: &[Line]) -> Option<Range<usize>> {
     }
     if rest.starts_with("# ") {
         rest = rest.split_once('\n')?.1.trim_start();
+        // Under a title, `---` is usually a horizontal rule.
+        let (key, _) = rest.lines().nth(1)?.split_once(':')?;
+        key.chars().all(|c| c.is_ascii_lowercase() || c == '_').then_some(())?;
     }
     let start = text.len() - rest.len();
     let mut after = lines.iter().skip_while(|line| line.span.end <= start);
@@ -206,7 +209,10 @@ fn opens_with(title: &str, names: &[&str]) -> bool {
 
 /// At any level, and inside a fence too: a stray fence must not bring the account into view.
 fn is_account_heading(line: &Line) -> bool {
-    markdown::unindented(line.text).starts_with('#') && opens_with(line.text, &ACCOUNT_HEADINGS)
+    // An indented `#` is more often a comment in some code.
+    let is_indented_heading =
+        !line.fenced && (line.heading().is_some() || line.text.trim_start().starts_with("##"));
+    (line.text.starts_with('#') || is_indented_heading) && opens_with(line.text, &ACCOUNT_HEADINGS)
 }
 
 /// What may be seen of a line outside the contract. Headings and labels move `section` on.
@@ -245,8 +251,8 @@ fn shown<'a>(line: &Line<'a>, section: &mut Section) -> Option<Cow<'a, str>> {
 }
 
 fn command(line: &str) -> Option<Command<'_>> {
-    // One blank is too few to nest an item, and a nested one is a result.
-    let is_nested = line.strip_prefix(' ').unwrap_or(line).starts_with([' ', '\t']);
+    // A nested item is a result.
+    let is_nested = markdown::unindented(line).starts_with([' ', '\t']);
     let item = markdown::list_item(line).filter(|_| !is_nested)?;
     let (run, after) = item.strip_prefix('`')?.split_once('`')?;
     let lower = after.to_ascii_lowercase();

@@ -1,7 +1,7 @@
 //! A Markdown file as the item: a plain statement of the work, or a story.
 
 use super::own_file::OwnFile;
-use super::{Check, Item, Kind, Reader, Wording, criteria};
+use super::{Check, Handing, Item, Kind, Reader, Wording, criteria};
 use crate::account::Part;
 use crate::account::story::Story;
 use crate::error::{Error, Result};
@@ -17,6 +17,10 @@ impl Reader<'_> {
                 "{path} is part of the author's account; name the file that states the work"
             )));
         }
+        // `status` hands nothing over, and has to see that such a file has changed.
+        if self.handing != Handing::Glance {
+            check_handed(&file)?;
+        }
         let mut item = Item {
             source: file.source.clone(),
             ..Item::new(path.to_string(), Kind::Document, wording(path, &file.handed))
@@ -28,16 +32,6 @@ impl Reader<'_> {
                     "{path} was a story, and has lost its front matter or its intent contract; restore them"
                 )));
             }
-            (None, None) if Story::is_resembled_by(&file.handed) => {
-                return Err(Error::new(format!(
-                    "{path} has a story's account, which cannot be withheld; open it with front matter, and start a line with its intent contract"
-                )));
-            }
-            (None, None) if file.newest.trim().is_empty() => {
-                return Err(Error::new(format!(
-                    "{path} is empty; state the work in it, or use --no-item"
-                )));
-            }
             (None, None) => {}
         }
         let newest = wording(path, &file.newest);
@@ -46,6 +40,19 @@ impl Reader<'_> {
         }
         Ok(Some(item))
     }
+}
+
+fn check_handed(file: &OwnFile) -> Result<()> {
+    if file.handed.trim().is_empty() {
+        return Err(file.unusable("is empty", "state the work in it"));
+    }
+    if Story::parse(&file.handed).is_none() && Story::is_resembled_by(&file.handed) {
+        return Err(file.unusable(
+            "has a story's account, which cannot be withheld",
+            "open it with front matter, and start a line with its intent contract",
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn wording(path: &RepoPath, text: &str) -> Wording {

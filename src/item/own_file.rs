@@ -1,7 +1,7 @@
 //! The versions of a file that states an item's work, and which of them is handed over.
 
 use super::{Handing, Reader};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::RepoPath;
 
 pub struct OwnFile {
@@ -9,6 +9,18 @@ pub struct OwnFile {
     pub newest: String,
     pub at_base: Option<String>,
     pub source: String,
+}
+
+impl OwnFile {
+    /// The error for a version that cannot be handed over, which a later one may have mended.
+    pub fn unusable(&self, problem: &str, remedy: &str) -> Error {
+        let remedy = if self.handed == self.newest {
+            remedy
+        } else {
+            "--assignment head takes the newer version"
+        };
+        Error::new(format!("{} {problem}; {remedy}", self.source))
+    }
 }
 
 impl Reader<'_> {

@@ -94,13 +94,11 @@ struct Gate {
 }
 
 impl Written {
-    fn parse(path: &RepoPath, text: &str) -> Result<Written> {
-        let broken =
-            |cause: String| Error::new(format!("{path} is not a ticket: {cause}; mend it"));
+    fn parse(text: &str) -> Result<Written, String> {
         let mut json = serde_json::Deserializer::from_str(text);
         let mut ticket: Written = serde_path_to_error::deserialize(&mut json)
-            .map_err(|cause| broken(cause.to_string()))?;
-        json.end().map_err(|cause| broken(cause.to_string()))?;
+            .map_err(|cause| format!("is not a ticket: {cause}"))?;
+        json.end().map_err(|cause| format!("is not a ticket: {cause}"))?;
         let WrittenScope { files, generated_outputs, .. } = &mut ticket.scope;
         [&mut files.allow, &mut files.forbid, generated_outputs]
             .into_iter()
@@ -147,8 +145,10 @@ impl Reader<'_> {
         let file =
             if id.contains('/') || id.starts_with('.') { None } else { self.own_file(&path)? };
         let Some(file) = file else { return Ok(bead) };
-        let (handed, newest) =
-            (Written::parse(&path, &file.handed)?, Written::parse(&path, &file.newest)?);
+        let newest = Written::parse(&file.newest)
+            .map_err(|problem| Error::new(format!("{path} {problem}; mend it")))?;
+        let handed =
+            Written::parse(&file.handed).map_err(|problem| file.unusable(&problem, "mend it"))?;
         let mut item = bead.unwrap_or_else(|| Item::new(&id, Kind::Bead, Wording::default()));
         item.head_wording =
             text::short_digest(item.head_wording + &newest.wording(&Wording::default()).hash(), 32);
@@ -182,7 +182,7 @@ impl Reader<'_> {
 
         let at_base = file
             .at_base
-            .and_then(|text| Written::parse(&path, &text).ok())
+            .and_then(|text| Written::parse(&text).ok())
             .map(|ticket| ticket.commands());
         item.checks = Check::list(
             &handed.commands(),
@@ -220,7 +220,7 @@ impl Reader<'_> {
     /// The ticket at the commit where it was approved.
     fn approved(&self, path: &RepoPath, commit: Option<&str>) -> Option<Written> {
         let repo = self.span.repo.as_ref()?;
-        Written::parse(path, &Files::at(repo, repo.resolve(commit?)?).ok()?.text(path).ok()??).ok()
+        Written::parse(&Files::at(repo, repo.resolve(commit?)?).ok()?.text(path).ok()??).ok()
     }
 }
 

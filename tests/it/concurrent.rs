@@ -98,6 +98,8 @@ fn a_writer_that_waited_for_the_lock_does_not_write_an_older_verdict() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
+    // Until it has been executed in full, it has this process's files.
+    eventually(|| repo.read(format!("/proc/{}/cmdline", writer.id())).contains("--write"));
     eventually(|| {
         let open = std::fs::read_dir(format!("/proc/{}/fd", writer.id())).unwrap().flatten();
         open.filter_map(|file| file.path().read_link().ok()).any(|file| file == path)

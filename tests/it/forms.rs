@@ -12,7 +12,9 @@ fn a_story_keeps_its_checks_and_its_account_in_any_form() {
     let edits = [
         ("", ""),
         ("\n", "\r"),
+        ("\n\n### Review Findings\n\n", "\r\r### Review Findings\r\r"),
         ("\n#", "\n #"),
+        ("### Review", "   ### Review"),
         ("# ", "#\u{a0}"),
         ("\n- ", "\n-\u{a0}"),
         ("\n- `", "\n - `"),
@@ -58,7 +60,47 @@ fn what_is_nearly_a_story_or_is_empty_is_not_handed_over() {
         .exits(2)
         .says("front matter")
         .never_says("LEAK_");
-    repo.write(PATH, "\n").run(PATH).exits(2).says("is empty");
+    repo.commit("Add it")
+        .write(PATH, STORY)
+        .run(PATH)
+        .exits(2)
+        .says("--assignment head")
+        .never_says("LEAK_");
+    repo.run(&format!("{PATH} --assignment head")).says("Totals round").never_says("LEAK_");
+    repo.write("task.md", "\n").run("task.md").exits(2).says("is empty");
+
+    let repo = Repo::worked();
+    repo.on_main(|repo| repo.write("task.md", "Round it")).git("rebase -q main");
+    repo.pass("task.md")
+        .is("passed")
+        .on_main(|repo| repo.write("task.md", ""))
+        .git("rebase -q main");
+    repo.is("stale");
+}
+
+#[test]
+fn a_document_that_only_speaks_of_stories_is_shown_whole() {
+    let text =
+        "# Guide\n\n---\n\nNote: never delete.\n\n---\n\n<intent-contract> opens the intent.\n";
+    Repo::worked().write("guide.md", text).run("diff shop-1").says("+Note: never delete.");
+}
+
+#[test]
+fn what_is_nested_in_a_story_is_no_heading_of_it() {
+    let story = STORY
+        .replace("## Intent\n", "## Intent\n```yaml\n  # Debug logging stays off\n```\n")
+        .replace("the total\n", "the total\n  # change log level\n")
+        .replace(
+            "Triage Log\n",
+            "Triage Log\n- 10%\r50%, and replaced:\n  ## Design Notes\n  LEAK_log\n",
+        );
+    let repo = Repo::worked();
+    let brief =
+        repo.write(PATH, &story).run(&format!("{PATH} --patch --json")).never_says("LEAK_").json();
+    assert!(brief["assignment"].as_str().unwrap().ends_with("part of this."));
+    assert_eq!(column(&brief["criteria"], "text").len(), 1);
+    repo.run(&format!("room {PATH} --into ../room")).exits(0);
+    assert_eq!(repo.read(format!("../room/{PATH}")).lines().count(), story.lines().count());
 }
 
 #[test]
@@ -82,9 +124,9 @@ fn criteria_are_found_under_any_form_of_their_heading() {
 #[test]
 fn a_pattern_may_have_blanks_around_it_or_backslashes() {
     let repo = Repo::shop_with(
-        "withhold = ['notes\\**', ' HANDOFF.md', 'a/\\[id\\].md']\n[[node]]\nid = 'tax'\nsources = ['src\\tax\\ ']",
+        "withhold = ['notes\\**', ' HANDOFF.md', 'a/\\[id\\].md', 'a/\\(b\\).md']\n[[node]]\nid = 'tax'\nsources = ['src\\tax\\ ']",
     );
-    for path in ["notes/a.txt", "HANDOFF.md", "a/[id].md"] {
+    for path in ["notes/a.txt", "HANDOFF.md", "a/[id].md", "a/(b).md"] {
         repo.write(path, "LEAK_");
     }
     let brief =
@@ -102,6 +144,12 @@ fn a_ticket_is_never_read_as_laxer_than_it_was_meant() {
         .run("shop-1")
         .exits(2)
         .says("strict.worktree_isolation");
+    let repo = beo::ticketed(json!({ "mode": "Quick" }));
+    repo.edit(beo::TICKET, "Quick", "quick")
+        .run("shop-1")
+        .exits(2)
+        .says("(the base) is not a ticket")
+        .says("--assignment head");
     let repo = beo::ticketed(json!({}));
     repo.edit(STATE, "\"phase_sequence_id\": 4", "\"phase_sequence_id\": \"4\"").reject("shop-1");
     repo.run("report shop-1 --format beo --write")
@@ -121,15 +169,21 @@ fn a_reviews_words_may_be_padded() {
 }
 
 #[test]
-fn no_row_of_a_report_is_dropped() {
+fn no_row_of_a_report_is_dropped_and_no_prose_becomes_one() {
     let repo = sealed();
     for row in ["1 | 🔴 x | HERE | open | g", "> | 1 | 🔴 x | HERE | open | g |"] {
         assert_eq!(rules(&repo.review("", report(&[row], "no"))), ["needs-a-fix"], "{row}");
     }
+    let aside = "\n\nThe guard is a || b || c. The author wrote:\n\n> | 🔴 3 | x | HERE | open | g |\n\n## Paste";
     let clean = report(&[OPEN, "| 2 | 🟡 x | HERE | not a defect | g |"], "yes");
-    for (old, new) in
-        [("| # |", "| **#** |"), ("a fix:", "a Fix:"), ("## ", "##\u{a0}"), ("not a", "not\u{a0}a")]
-    {
+    for (old, new) in [
+        ("| # |", "| **#** |"),
+        ("a fix:", "a Fix:"),
+        ("## ", "##\u{a0}"),
+        ("not a", "not\u{a0}a"),
+        ("\n\n## Paste", aside),
+        ("routing.md\n", "routing.md\n\n- needs a fix: finding 1\n"),
+    ] {
         let verdict = repo.review("--dry-run", clean.replace(old, new));
         assert_eq!(column(&verdict["findings"], "duty"), ["fix", "none"], "{new}: {verdict:#}");
     }

@@ -55,6 +55,7 @@ fn each_rule_of_the_report_is_checked() {
         ("citation", good.replace("cart.py:3,9", "cart.py:3,900")),
         ("proof", format!("| Target SHA | 1a2b3c4 |\n\n{}", good.split('📋').next().unwrap())),
         ("proof", format!("{good}· Not opened: `a/b.py`\n· compared: src/unread.py\n")),
+        ("proof", format!("{good}\nNot opened: nothing\nOpened: `src/unread.py`\n")),
         ("fix", good.replace(FIX, "")),
         ("name-not-in-tree", good.replace("real_name", "only_in_seal")),
         ("proof", good.replace("routing.md", "src/unread.py")),

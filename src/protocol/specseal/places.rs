@@ -31,13 +31,21 @@ pub fn in_proof(reply: &str) -> Option<Vec<String>> {
     Some(files)
 }
 
-/// The lines of a proof block, less what runs from "not opened" to the end of its paragraph or item.
+/// The lines of a proof block, less what runs from "not opened" to the next paragraph, item or label.
 fn claimed(block: &str) -> impl Iterator<Item = &str> {
-    let is_item = |line: &str| markdown::list_item(line).is_some() || line.starts_with('·');
+    let is_item =
+        |line: &str| markdown::list_item(line).is_some() || line.trim_start().starts_with('·');
+    let is_labelled = |line: &str| {
+        line.split_once(':').is_some_and(|(label, _)| {
+            label.chars().all(|c| c.is_alphabetic() || "*·- ".contains(c))
+        })
+    };
     // While passing over such a list: whether it began in an item.
     let mut unopened: Option<bool> = None;
     block.lines().filter_map(move |line| {
-        unopened.take_if(|in_item| line.trim().is_empty() || (*in_item && is_item(line)));
+        unopened.take_if(|in_item| {
+            line.trim().is_empty() || is_labelled(line) || (*in_item && is_item(line))
+        });
         let claim = unopened.is_none().then_some(line)?;
         let Some(at) = claim.to_ascii_lowercase().find("not opened") else { return Some(claim) };
         unopened = Some(is_item(line));

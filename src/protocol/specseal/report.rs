@@ -113,12 +113,11 @@ fn value_of<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 }
 
 fn field(reply: &str, name: &str) -> Option<String> {
-    markdown::lines(reply)
-        .iter()
-        .filter(|line| !line.fenced)
-        .rev()
-        .find_map(|line| value_of(line.text, name))
-        .map(str::to_owned)
+    let lines = markdown::lines(reply);
+    let values =
+        || lines.iter().filter(|line| !line.fenced).filter_map(|line| value_of(line.text, name));
+    let is_answer = |value: &&str| opens_with(value, "yes") || opens_with(value, "no");
+    values().rfind(is_answer).or_else(|| values().next_back()).map(str::to_owned)
 }
 
 /// A report that is cut short lacks its closing lines, and must not read as a pass.
