@@ -37,6 +37,8 @@ pub use transport::Pushed;
 pub use tree::{Delta, Entry, Mode};
 pub use worktree::{Overlay, Stage, Status};
 
+use once_cell::unsync::Lazy;
+
 use crate::error::{Context, Error, Next, Result};
 
 /// In the error for a repository that git does not trust.
@@ -46,7 +48,8 @@ pub const FOREIGN_OWNER: &str = "it belongs to another user";
 pub struct Repo {
     gix: gix::Repository,
     root: Option<PathBuf>,
-    pub config: Config,
+    /// git lists it meanwhile, and is waited for only when a value is needed.
+    pub config: Lazy<Config, Box<dyn FnOnce() -> Config>>,
     trees: RefCell<HashMap<Oid, Rc<tree::Listing>>>,
     /// Blobs that are not in the object store.
     unstored: RefCell<HashMap<Oid, objects::Unstored>>,
@@ -71,7 +74,7 @@ impl Repo {
         Ok(Repo {
             gix,
             root,
-            config: Config::finish(config),
+            config: Lazy::new(Box::new(|| Config::finish(config))),
             trees: Default::default(),
             unstored: Default::default(),
         })

@@ -56,6 +56,21 @@ impl Repo {
         std::thread::spawn(move || then(stored(&gix, id, "blob")?))
     }
 
+    /// Passes two blobs to `read` on another thread, while two more inflate them. `None`, now or
+    /// from the thread, unless both are stored whole and are read to their ends.
+    pub fn stream_both_ahead<T: Send + 'static>(
+        &self,
+        ids: [Oid; 2],
+        read: impl FnOnce(&mut dyn BufRead, &mut dyn BufRead) -> Option<T> + Send + 'static,
+    ) -> Option<JoinHandle<Option<T>>> {
+        let open = |id: Oid| Some(self.open_stream(id, None)?.take(self.size(id).ok()?));
+        // The second is the likelier to be a delta.
+        let (mut second, mut first) = (open(ids[1])?, open(ids[0])?);
+        Some(std::thread::spawn(move || {
+            read(&mut first, &mut second).filter(|_| first.limit() == 0 && second.limit() == 0)
+        }))
+    }
+
     /// Passes a blob to `read`, without holding all of it in memory where that can be helped.
     /// `held` is another version of the same file.
     pub fn stream<T>(
@@ -65,7 +80,7 @@ impl Repo {
         read: impl Fn(&mut dyn BufRead) -> Result<T>,
     ) -> Result<T> {
         if !self.is_unstored(id)
-            && let Some(stream) = self.open_stream(id, held)
+            && let Some(stream) = self.open_stream(id, Some(held))
         {
             // A stream that ends early would read as a shorter file. gix has the last word on it.
             let mut stream = stream.take(self.size(id)?);

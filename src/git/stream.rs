@@ -39,7 +39,7 @@ struct Ahead {
 }
 
 impl Ahead {
-    fn of(mut source: impl Read + Send + 'static) -> Box<dyn BufRead> {
+    fn of(mut source: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
         let (sender, chunks) = mpsc::sync_channel(32);
         std::thread::spawn(move || {
             let mut next = || {
@@ -49,16 +49,26 @@ impl Ahead {
             // Its reader hangs up after the empty chunk that ends it, or after an error.
             while sender.send(next()).is_ok() {}
         });
-        Box::new(BufReader::with_capacity(BUFFER, Ahead { chunks, current: io::Cursor::default() }))
+        Box::new(Ahead { chunks, current: io::Cursor::default() })
+    }
+}
+
+impl BufRead for Ahead {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.current.fill_buf()?.is_empty() {
+            self.current = io::Cursor::new(self.chunks.recv().map_err(io::Error::other)??);
+        }
+        self.current.fill_buf()
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.current.consume(len);
     }
 }
 
 impl Read for Ahead {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        if self.current.fill_buf()?.is_empty() {
-            self.current = io::Cursor::new(self.chunks.recv().map_err(io::Error::other)??);
-        }
-        self.current.read(into)
+        self.fill_buf()?.read(into).inspect(|len| self.consume(*len))
     }
 }
 
@@ -86,7 +96,11 @@ fn part_of<'a>(piece: &Cow<'a, [u8]>, start: usize, end: usize) -> Cow<'a, [u8]>
 
 impl Repo {
     /// `None` if the blob is not in this repository's own store, or is a delta of one not `held`.
-    pub(super) fn open_stream<'a>(&self, id: Oid, held: Held<'a>) -> Option<Box<dyn BufRead + 'a>> {
+    pub(super) fn open_stream<'a>(
+        &self,
+        id: Oid,
+        held: Option<Held<'a>>,
+    ) -> Option<Box<dyn BufRead + Send + 'a>> {
         let (objects, hex) = (self.gix.objects.store_ref().path(), id.to_string());
         if let Ok(file) = File::open(objects.join(&hex[..2]).join(&hex[2..])) {
             let mut loose = inflated(BufReader::with_capacity(BUFFER, file));
@@ -100,8 +114,9 @@ impl Repo {
             .find(|pack| pack.lookup(id).is_some())?;
         let offset_of = |id: Oid| pack.lookup(id).map(|index| pack.pack_offset_at_index(index));
         let (mut offset, mut deltas) = (offset_of(id)?, Vec::new());
+        let held_at = held.and_then(|(id, _)| offset_of(id));
         // git itself makes no chain longer than this.
-        while Some(offset) != offset_of(held.0) && deltas.len() < 4096 {
+        while Some(offset) != held_at && deltas.len() < 4096 {
             let mut file = BufReader::with_capacity(
                 BUFFER,
                 File::open(pack.path().with_extension("pack")).ok()?,
@@ -110,6 +125,7 @@ impl Repo {
             let entry = Entry::from_read(&mut file, offset, id.kind().len_in_bytes()).ok()?;
             offset = match entry.header {
                 Header::Blob if deltas.is_empty() => return Some(Ahead::of(inflated(file))),
+                _ if held.is_none() => return None,
                 Header::OfsDelta { base_distance } => {
                     entry.checked_base_pack_offset(base_distance)?
                 }
@@ -120,8 +136,7 @@ impl Repo {
             inflated(file).read_to_end(&mut delta).ok()?;
             deltas.push(delta);
         }
-        let whole =
-            Some(vec![Cow::Borrowed(held.1)]).filter(|_| Some(offset) == offset_of(held.0))?;
+        let whole = Some(vec![Cow::Borrowed(held?.1)]).filter(|_| Some(offset) == held_at)?;
         let pieces = deltas.iter().rev().try_fold(whole, |base, delta| apply(delta, &base))?;
         Some(Box::new(BufReader::with_capacity(BUFFER, Pieces(pieces.into()))))
     }

@@ -14,6 +14,8 @@ use crate::error::{Error, Next, Result};
 use crate::git::RepoPath;
 use crate::{limits, text};
 
+const BLOCK: usize = 1 << 20;
+
 pub struct Export {
     pub path: RepoPath,
     /// The file's exact bytes; empty if it was streamed, or had to be decoded.
@@ -39,6 +41,28 @@ struct Row {
 impl Row {
     fn text(&self) -> &[u8] {
         &self.data[self.span.clone()]
+    }
+}
+
+/// A stream, at one of its lines.
+struct Lines<'a> {
+    input: &'a mut dyn BufRead,
+    text: Vec<u8>,
+    number: usize,
+}
+
+impl Lines<'_> {
+    fn of(input: &mut dyn BufRead) -> Lines<'_> {
+        Lines { input, text: Vec::new(), number: 0 }
+    }
+
+    /// Whether there was another line. One that is over the limit is read only far enough to tell.
+    fn advance(&mut self) -> Result<bool> {
+        self.text.clear();
+        let len = self.input.take(limits::LINE.bytes + 2).read_until(b'\n', &mut self.text)?;
+        self.text.pop_if(|byte| *byte == b'\n');
+        self.number += 1;
+        Ok(len > 0)
     }
 }
 
@@ -76,11 +100,7 @@ impl Export {
         if is_plain {
             export.blob = Arc::clone(&data);
         }
-        let mut start = 0;
-        for (index, end) in memchr::memchr_iter(b'\n', &data).chain([data.len()]).enumerate() {
-            export.read_line(&data, start..end, index + 1)?;
-            start = end + 1;
-        }
+        export.read_lines(&data, &mut 0)?;
         Ok(export)
     }
 
@@ -92,27 +112,70 @@ impl Export {
                 crate::disk::read_all(input, limits::EXPORT, &self.path)?,
             );
         }
-        let mut export = Export::empty(self.path.clone());
-        let (mut line, mut expected) = (Vec::new(), 0);
-        for number in 1.. {
-            line.clear();
-            if input.take(limits::LINE.bytes + 2).read_until(b'\n', &mut line)? == 0 {
-                break;
-            }
-            line.pop_if(|byte| *byte == b'\n');
-            let is_same = |index: &usize| {
-                self.rows.get(*index).is_some_and(|row| row.is_whole && row.text() == line)
-            };
-            let by_id = || self.by_id.get(id_as_written(&line)?)?.iter().copied().find(is_same);
-            match Some(expected).filter(is_same).or_else(by_id) {
-                Some(index) => {
-                    export.add(Row { number, ..self.rows[index].clone() });
-                    expected = index + 1;
-                }
-                None => export.read_line(&Arc::new(line.clone()), 0..line.len(), number)?,
-            }
+        let (mut export, mut lines, mut expected) =
+            (Export::empty(self.path.clone()), Lines::of(input), 0);
+        while lines.advance()? {
+            export.share_line(&lines, self, &mut expected)?;
         }
         Ok(export)
+    }
+
+    /// Reads two versions in step, so that each can be inflated on a core of its own. `None` if
+    /// either does not open as plain JSON.
+    pub fn parse_both(
+        path: &RepoPath,
+        newer: &mut dyn BufRead,
+        older: &mut dyn BufRead,
+    ) -> Result<Option<[Export; 2]>> {
+        if !newer.fill_buf()?.starts_with(b"{") || !older.fill_buf()?.starts_with(b"{") {
+            return Ok(None);
+        }
+        let (mut new, mut old) = (Export::empty(path.clone()), Export::empty(path.clone()));
+        let (mut older, mut expected, mut number) = (Lines::of(older), 0, 0);
+        while older.advance()? {
+            while id_as_written(&older.text).is_some_and(|id| !new.has(id))
+                && new.read_block(newer, &mut number)?
+            {}
+            old.share_line(&older, &new, &mut expected)?;
+        }
+        while new.read_block(newer, &mut number)? {}
+        Ok(Some([new, old]))
+    }
+
+    /// Takes the line from `sibling` if it has the same; `expected` is the row to try first.
+    fn share_line(&mut self, line: &Lines, sibling: &Export, expected: &mut usize) -> Result<()> {
+        let is_same = |index: &usize| {
+            sibling.rows.get(*index).is_some_and(|row| row.is_whole && row.text() == line.text)
+        };
+        let by_id = || sibling.by_id.get(id_as_written(&line.text)?)?.iter().copied().find(is_same);
+        let Some(index) = Some(*expected).filter(is_same).or_else(by_id) else {
+            return self.read_line(&Arc::new(line.text.clone()), 0..line.text.len(), line.number);
+        };
+        self.add(Row { number: line.number, ..sibling.rows[index].clone() });
+        *expected = index + 1;
+        Ok(())
+    }
+
+    /// Reads the next megabyte or so of whole lines, and says whether there were any.
+    fn read_block(&mut self, input: &mut dyn BufRead, number: &mut usize) -> Result<bool> {
+        let mut block = Vec::with_capacity(BLOCK + BLOCK / 16);
+        input.take(BLOCK as u64).read_to_end(&mut block)?;
+        input.take(limits::LINE.bytes + 2).read_until(b'\n', &mut block)?;
+        let has_lines = !block.is_empty();
+        self.read_lines(&Arc::new(block), number)?;
+        Ok(has_lines)
+    }
+
+    /// `number` is that of the last line read.
+    fn read_lines(&mut self, data: &Arc<Vec<u8>>, number: &mut usize) -> Result<()> {
+        let mut start = 0;
+        while start < data.len() {
+            let end = memchr::memchr(b'\n', &data[start..]).map_or(data.len(), |len| start + len);
+            *number += 1;
+            self.read_line(data, start..end, *number)?;
+            start = end + 1;
+        }
+        Ok(())
     }
 
     fn read_line(&mut self, data: &Arc<Vec<u8>>, span: Range<usize>, number: usize) -> Result<()> {

@@ -13,7 +13,7 @@ use super::bead::Bead;
 use super::export::{CommentsAdded, Export};
 use crate::change::Span;
 use crate::error::{Error, Next, Result};
-use crate::git::{Entry, Files, Oid, RepoPath};
+use crate::git::{Files, Oid, RepoPath};
 use crate::{limits, text, yaml};
 
 const FOLDER: &str = ".beads";
@@ -46,7 +46,13 @@ pub struct Tracker {
     working: Option<Files>,
     /// By path and blob: the base's export is often head's.
     parsed: RefCell<HashMap<(RepoPath, Oid), Rc<Export>>>,
-    ahead: RefCell<Option<(Oid, JoinHandle<Result<Export>>)>>,
+    ahead: RefCell<Option<Ahead>>,
+}
+
+/// The blobs that another thread is reading.
+enum Ahead {
+    Head(Oid, JoinHandle<Result<Export>>),
+    Both([Oid; 2], JoinHandle<Option<[Export; 2]>>),
 }
 
 impl Place {
@@ -112,17 +118,52 @@ impl Tracker {
     }
 
     /// Starts on head's export in another thread: it is the largest thing that a command reads.
-    pub fn read_ahead(&self) {
+    /// `with_base` says that the base's will be wanted too.
+    pub fn read_ahead(&self, with_base: bool) {
         let Files::Tree { repo, .. } = &self.head.files else { return };
-        let is_readable = |entry: &Entry| {
-            entry.mode.is_file()
-                && repo.size(entry.id).is_ok_and(|size| size <= limits::EXPORT.bytes)
+        let readable = |place: &Place, path: &RepoPath| {
+            let entry = place.files.entry(path).ok()?.filter(|entry| entry.mode.is_file())?;
+            (repo.size(entry.id).ok()? <= limits::EXPORT.bytes).then_some(entry.id)
         };
-        let first = self.candidates(&self.head).into_iter().find_map(|path| {
-            Some((self.head.files.entry(&path).ok()?.filter(is_readable)?.id, path))
-        });
-        *self.ahead.borrow_mut() =
-            first.map(|(id, path)| (id, repo.blob_ahead(id, |data| Export::parse(path, data))));
+        let mut candidates = self.candidates(&self.head).into_iter();
+        let Some((id, path)) =
+            candidates.find_map(|path| Some((readable(&self.head, &path)?, path)))
+        else {
+            return;
+        };
+        let both = || {
+            let (ids, path) =
+                ([id, readable(&self.base, &path).filter(|base| *base != id)?], path.clone());
+            let thread = repo.stream_both_ahead(ids, move |new, old| {
+                Export::parse_both(&path, new, old).ok()?
+            })?;
+            Some(Ahead::Both(ids, thread))
+        };
+        let ahead = with_base.then(both).flatten();
+        self.ahead.replace(Some(ahead.unwrap_or_else(|| {
+            Ahead::Head(id, repo.blob_ahead(id, |data| Export::parse(path, data)))
+        })));
+    }
+
+    /// Waits for the export that is being read ahead, if it is this one. What goes wrong there
+    /// goes wrong again when the export is read by itself, and is reported then.
+    fn catch_up(&self, blob: Oid) {
+        let is_wanted = |ahead: &mut Ahead| match ahead {
+            Ahead::Head(id, _) => *id == blob,
+            Ahead::Both(ids, _) => ids.contains(&blob),
+        };
+        let read: Vec<(Oid, Export)> = match self.ahead.borrow_mut().take_if(is_wanted) {
+            Some(Ahead::Head(id, thread)) => {
+                thread.join().into_iter().flatten().map(|export| (id, export)).collect()
+            }
+            Some(Ahead::Both(ids, thread)) => {
+                ids.into_iter().zip(thread.join().into_iter().flatten().flatten()).collect()
+            }
+            None => return,
+        };
+        self.parsed.borrow_mut().extend(
+            read.into_iter().map(|(id, export)| ((export.path.clone(), id), Rc::new(export))),
+        );
     }
 
     fn export(&self, files: &Files, path: &RepoPath) -> Result<Option<Rc<Export>>> {
@@ -134,6 +175,7 @@ impl Tracker {
                 .map(|data| Export::parse(path.clone(), data).map(Rc::new))
                 .transpose();
         };
+        self.catch_up(entry.id);
         let key = (path.clone(), entry.id);
         if let Some(known) = self.parsed.borrow().get(&key) {
             return Ok(Some(Rc::clone(known)));
@@ -146,18 +188,12 @@ impl Tracker {
             .iter()
             .find(|(_, export)| is_sibling(export))
             .map(|((_, id), export)| (*id, Rc::clone(export)));
-        let export =
-            Rc::new(match (self.ahead.borrow_mut().take_if(|(id, _)| *id == entry.id), sibling) {
-                (Some((_, thread)), _) => {
-                    thread.join().map_err(|_| Error::new(format!("cannot read {path}")))??
-                }
-                (None, Some((id, sibling))) => {
-                    repo.stream(entry.id, (id, &sibling.blob), |input| {
-                        sibling.parse_sibling(input)
-                    })?
-                }
-                (None, None) => Export::parse(path.clone(), repo.blob(entry.id)?)?,
-            });
+        let export = Rc::new(match sibling {
+            Some((id, sibling)) => {
+                repo.stream(entry.id, (id, &sibling.blob), |input| sibling.parse_sibling(input))?
+            }
+            None => Export::parse(path.clone(), repo.blob(entry.id)?)?,
+        });
         self.parsed.borrow_mut().insert(key, Rc::clone(&export));
         Ok(Some(export))
     }

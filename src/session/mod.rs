@@ -51,7 +51,7 @@ impl Session {
     pub fn open(request: &Request) -> Result<Session> {
         let status = request.head.is_none().then(Status::start);
         let mut project = Project::open(request)?;
-        project.tracker.read_ahead();
+        project.tracker.read_ahead(request.handing() == Handing::Earliest);
         let work = project.read_work(request, status);
         let measure = |project: &Project| project.measure(work.as_ref().map_err(Error::clone)?);
         let mut change = measure(&project);

@@ -173,7 +173,7 @@ impl Project {
 
     /// The change that the commits make. The export is read meanwhile.
     pub fn measure_commits(&self) -> Result<Change> {
-        self.tracker.read_ahead();
+        self.tracker.read_ahead(false);
         self.measure(&Work::default())
     }
 

@@ -137,3 +137,24 @@ fn the_bases_export_reads_the_same_however_git_stores_it() {
         assert_eq!(repo.run("x-398").out, loose, "{packing}");
     }
 }
+
+#[test]
+fn a_large_export_may_gain_lose_and_reorder_beads() {
+    let line = |n: usize| {
+        with(bead(&format!("x-{n}")), json!({ "notes": lines(&n.to_string(), 400) })).to_string()
+    };
+    let repo = Repo::shop();
+    repo.on_main(|repo| repo.write(EXPORT, (0..500).map(|n| line(n) + "\n").collect::<String>()))
+        .git("merge -q main");
+    let mut head: Vec<String> =
+        (500..700).chain(100..300).chain((300..500).rev()).map(line).collect();
+    head[550] = "not JSON".to_owned();
+    head[599] = line(300).replace("Do it.", "Do less.");
+    repo.write(EXPORT, head.join("\n")).work();
+    repo.run("x-300")
+        .says("Do it.")
+        .says("assignment-edited")
+        .says("issues.jsonl, line 551: not one");
+    repo.run("x-699").says("issues.jsonl (head)").never_says("assignment-edited");
+    repo.run("x-7").says("issues.jsonl (the base)");
+}
