@@ -175,6 +175,10 @@ impl Settings {
 
     /// The `trunk` of a file that may be broken in other ways.
     pub fn trunk_in(source: &str) -> Option<String> {
+        // Every commit's hook asks, and few files set it.
+        source
+            .lines()
+            .find(|line| line.contains("trunk") && !line.trim_start().starts_with('#'))?;
         let table: toml::Table = toml::from_str(source).ok()?;
         Some(table.get("trunk")?.as_str()?.to_owned())
     }

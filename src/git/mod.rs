@@ -25,6 +25,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use once_cell::unsync::Lazy;
+
 pub use attributes::{Attributes, Unreadable};
 pub use command::{Git, Started};
 pub use config::Config;
@@ -36,8 +38,6 @@ pub use scratch::{Edits, Scratch};
 pub use transport::Pushed;
 pub use tree::{Delta, Entry, Mode};
 pub use worktree::{Overlay, Stage, Status};
-
-use once_cell::unsync::Lazy;
 
 use crate::error::{Context, Error, Next, Result};
 
@@ -51,6 +51,7 @@ pub struct Repo {
     /// git lists it meanwhile, and is waited for only when a value is needed.
     pub config: Lazy<Config, Box<dyn FnOnce() -> Config>>,
     trees: RefCell<HashMap<Oid, Rc<tree::Listing>>>,
+    remote_tips: RefCell<HashMap<String, Option<Oid>>>,
     /// Blobs that are not in the object store.
     unstored: RefCell<HashMap<Oid, objects::Unstored>>,
 }
@@ -76,6 +77,7 @@ impl Repo {
             root,
             config: Lazy::new(Box::new(|| Config::finish(config))),
             trees: Default::default(),
+            remote_tips: Default::default(),
             unstored: Default::default(),
         })
     }

@@ -13,6 +13,18 @@ impl Repo {
 
     /// The commit that a revision names, with git's own rules for anything but a full id or ref.
     pub fn resolve(&self, revision: &str) -> Option<Oid> {
+        // Finding the trunk asks for the same remote branches many times, and we never move one.
+        if !revision.starts_with("refs/remotes/") {
+            return self.look_up(revision);
+        }
+        *self
+            .remote_tips
+            .borrow_mut()
+            .entry(revision.to_owned())
+            .or_insert_with(|| self.look_up(revision))
+    }
+
+    fn look_up(&self, revision: &str) -> Option<Oid> {
         let is_full = revision == "HEAD"
             || (revision.starts_with("refs/") && !revision.contains(['~', '^', '@', ':']));
         let full_id = Oid::from_hex(revision.as_bytes()).is_ok();
