@@ -162,7 +162,7 @@ fn hooks() {
     );
     let rebase = |project: &Project| project.time(&["git rebase --quiet --force-rebase HEAD~100"]);
     compare(
-        7,
+        31,
         ("1,000 verdicts: rebase of 100 commits", &|| rebase(&hooked)),
         ("without hooks", &|| rebase(&plain)),
     );
