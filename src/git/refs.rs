@@ -59,7 +59,8 @@ impl Repo {
         Some(self.symbolic("HEAD")?.strip_prefix("refs/heads/")?.to_owned())
     }
 
-    /// The direct refs under `prefix`, which ends in `/` or is a whole name. One that cannot be read is an error.
+    /// The direct refs under `prefix`, which ends in `/` or is a whole name. One that cannot be
+    /// read is an error.
     pub fn refs(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
         if self.has_reftable() {
             let listing =

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::bead::Bead;
 use super::{Handing, Item, Kind, Reader, mentions};
 use crate::error::{Error, Next, Result};
 use crate::finding::Kind as Finding;
+use crate::spec::Declaration;
 use crate::text;
 
 impl Reader<'_> {
@@ -69,10 +69,11 @@ impl Reader<'_> {
             findings,
             ..Item::new(id, Kind::Bead, handed.wording())
         };
+        let noted = bead.noted_scope();
         if let Some(old) = &at_base {
-            item.warnings.extend(rescoped(&item, old, bead));
+            item.warnings.extend(rescoped(&item, &old.noted_scope(), &noted));
         }
-        item.declared.extend(&bead.noted_scope());
+        item.declared.extend(&noted);
         if earlier.is_some() {
             item.edited_to(&newest);
         }
@@ -135,9 +136,9 @@ impl Reader<'_> {
 
 /// A warning, if design or notes have changed a scope that the base declared. Authors often declare
 /// theirs as they start, so a first declaration is none.
-fn rescoped(item: &Item, old: &Bead, new: &Bead) -> Option<String> {
-    let refs = |bead: &Bead| -> BTreeSet<String> {
-        bead.noted_scope().refs.into_iter().chain(item.declared.refs.clone()).collect()
+fn rescoped(item: &Item, old: &Declaration, new: &Declaration) -> Option<String> {
+    let refs = |noted: &Declaration| -> BTreeSet<String> {
+        noted.refs.iter().chain(&item.declared.refs).cloned().collect()
     };
     let (was, is) = (refs(old), refs(new));
     (!was.is_empty() && was != is).then(|| {

@@ -33,19 +33,17 @@ pub(super) fn update(
             .map(|refs| refs.into_iter().find(|(found, _)| found == name).map(|(_, tip)| tip))
     };
     let (started, mut attempt) = (Instant::now(), 0);
-    // The time and the attempt at which a write first failed although the ref had not moved.
-    let mut stalled: Option<(Instant, u32)> = None;
-    let mut last_tip = None;
+    // The tip on which writes are failing, and the time and the attempt at which the first did.
+    let mut stalled: Option<(Option<Oid>, Instant, u32)> = None;
     loop {
         let tip = read()?;
         let Some(new) = build(tip)?.filter(|new| Some(*new) != tip) else { return Ok(false) };
         let Err(error) = repo.swap_ref(name, new, tip) else { return Ok(true) };
-        if std::mem::replace(&mut last_tip, tip) != tip || read()? != tip {
-            stalled = None;
-        }
-        let (since, first) = *stalled.get_or_insert((Instant::now(), attempt));
+        stalled.take_if(|(on, ..)| *on != tip);
+        let (_, since, first) = *stalled.get_or_insert((tip, Instant::now(), attempt));
         let patience = if repo.lock_on(name).is_some() { LOCKED } else { STUCK };
-        if (since.elapsed() > patience && attempt - first > 4) || started.elapsed() > CONTENDED {
+        let is_stuck = since.elapsed() > patience && attempt - first > 4 && read()? == tip;
+        if is_stuck || started.elapsed() > CONTENDED {
             return Err(with_lock_named(repo, name, error));
         }
         back_off(attempt);

@@ -57,10 +57,10 @@ impl Session {
         let work_item = session.work_item();
         let findings = |item: Result<Item>| {
             session.item = item?;
-            let file_scope = session.item.ticket.as_ref().map(|ticket| ticket.scope.clone());
+
             let input = session.input(
                 Some(listing.clone()?),
-                Details { file_scope, ..Details::default() },
+                Details::default(),
                 work_item.as_ref().map_err(Error::clone)?.as_ref(),
             )?;
             let findings = assemble_brief(input).findings;
@@ -104,7 +104,10 @@ impl Session {
             scenarios_are_optional: item.kind != Kind::Bead,
             findings: item.all().flat_map(|item| item.findings.clone()).collect(),
             excuse: project.settings.excuse.clone(),
-            details,
+            details: Details {
+                file_scope: item.ticket.as_ref().map(|ticket| ticket.scope.clone()),
+                ..details
+            },
             changed,
             ..BriefInput::default()
         };
@@ -178,7 +181,7 @@ impl Session {
             protocol: self.protocol.to_string(),
             plan: item.plan.clone(),
             reviews: item.covers.iter().map(covered).collect(),
-            file_scope: item.ticket.as_ref().map(|ticket| ticket.scope.clone()),
+
             unmeasured_reason: self.change.as_ref().err().map(Error::to_string),
             round: self.history()?.round_of(self.change.as_ref().map_or("", |change| &change.id)),
             checks: self.check_states()?,
