@@ -19,6 +19,7 @@ mod ledger;
 mod manual;
 mod outside;
 mod push;
+mod released;
 mod reviews;
 mod room;
 mod rounds;
