@@ -16,39 +16,29 @@
 
 #![warn(missing_docs)]
 
-mod account;
-mod brief;
 mod change;
 mod cli;
 mod demo;
-mod disk;
-mod error;
-mod finding;
 mod git;
 mod hooks;
-mod item;
+mod integrations;
 mod ledger;
-mod limits;
-mod markdown;
-mod process;
-mod protocol;
+mod model;
 mod render;
-mod review;
 mod room;
 mod session;
 mod settings;
-mod spec;
 mod status;
-mod text;
-mod verdict;
+mod support;
 mod verify;
-mod yaml;
 
-pub use account::{
+pub use cli::run;
+pub use integrations::beadloom::prompts_naming_documents;
+pub use model::account::{
     Comment, Release, ReleaseInput, ReleasedComment, release_notes, verdict_recorded,
 };
-pub use brief::{Brief, BriefInput, Channel, ReachabilityInput, assemble_brief, reachability_of};
-pub use change::ChangedFile;
-pub use cli::run;
-pub use settings::Node;
-pub use spec::{Scenario, prompts_naming_documents};
+pub use model::brief::{
+    Brief, BriefInput, Channel, ReachabilityInput, Scenario, assemble_brief, reachability_of,
+};
+pub use model::changed_file::ChangedFile;
+pub use model::scope::Node;

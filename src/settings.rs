@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Next, Result};
-use crate::finding;
 use crate::git::Config;
-use crate::text;
+use crate::model::finding::FindingKind;
+use crate::model::scope::Node;
+use crate::support::error::{Error, Next, Result};
+use crate::support::lists::one_or_many;
+use crate::support::{markdown, text};
 
 pub const FILE: &str = ".review-brief.toml";
 
@@ -19,7 +21,7 @@ pub struct Settings {
     pub export: Option<String>,
     pub protocol: Protocol,
     pub push: Push,
-    pub excuse: Vec<finding::Kind>,
+    pub excuse: Vec<FindingKind>,
     pub withhold: Vec<String>,
     pub scenarios: Option<String>,
     pub work_items: Option<Vec<String>>,
@@ -27,7 +29,7 @@ pub struct Settings {
     pub verify: Vec<String>,
     pub require: Require,
     pub review: Thresholds,
-    pub mutation: Option<Mutation>,
+    pub mutation: Option<MutationSettings>,
     #[serde(rename = "node")]
     pub nodes: Vec<Node>,
     #[serde(rename = "layer")]
@@ -88,28 +90,10 @@ impl Default for Thresholds {
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Mutation {
+pub struct MutationSettings {
     pub command: String,
     #[serde(deserialize_with = "one_or_many")]
     pub tests: Vec<String>,
-}
-
-/// A part of the project: the files it owns and the documents that specify it.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Node {
-    /// The name that a `refs:` line uses.
-    pub id: String,
-    /// Files and folders, from the repository's root.
-    #[serde(default, deserialize_with = "one_or_many")]
-    pub sources: Vec<String>,
-    /// Documents, from the repository's root.
-    #[serde(default, deserialize_with = "one_or_many")]
-    pub docs: Vec<String>,
-    /// The nodes whose scope includes this one.
-    #[serde(default, deserialize_with = "one_or_many")]
-    pub part_of: Vec<String>,
 }
 
 /// One of several reviewers that `run` starts together.
@@ -128,23 +112,6 @@ pub enum Sight {
     Patch,
     Assignment,
     Specification,
-}
-
-/// Reads `"a"` as `["a"]`, and null as `[]`.
-pub fn one_or_many<'de, D, T>(input: D) -> Result<Vec<T>, D::Error>
-where
-    D: serde::Deserializer<'de>,
-    T: serde::de::DeserializeOwned,
-{
-    let values = match serde_json::Value::deserialize(input)? {
-        serde_json::Value::Null => Vec::new(),
-        serde_json::Value::Array(values) => values,
-        value => vec![value],
-    };
-    values
-        .into_iter()
-        .map(|value| T::deserialize(value).map_err(serde::de::Error::custom))
-        .collect()
 }
 
 impl Settings {
@@ -234,7 +201,7 @@ fn where_set(key: &str) -> Next {
 
 /// Turns serde's list of every expected name into the nearest one.
 fn reworded(message: &str) -> String {
-    let mut names = crate::markdown::code_spans(message);
+    let mut names = markdown::code_spans(message);
     let what = match message {
         _ if message.starts_with("unknown field") => "key",
         _ if message.starts_with("unknown variant") => "value",

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
-use super::Version;
-use crate::error::Result;
 use crate::git::lines::{self, Edit};
 use crate::git::{Mode, Repo, RepoPath};
-use crate::text;
+use crate::model::step::Version;
+use crate::support::error::Result;
+use crate::support::text;
 
 const CONTEXT: usize = 3;
 

@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::{Change, File, Measure};
-use crate::error::Result;
-use crate::git::{Attributes, Mode, RepoPath, Stage, Unreadable};
+use crate::git::{Attributes, DiffAttribute, Mode, RepoPath};
+use crate::model::changed_file::{ChangedFile, FileStatus, Omitted};
+use crate::support::error::Result;
 
 /// A file whose diff is longer is named instead of shown.
 const LONGEST_DIFF: usize = 20_000;
@@ -24,85 +22,6 @@ const GENERATED: [&str; 10] = [
     "**/flake.lock",
     "**/go.sum",
 ];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Added,
-    #[default]
-    Modified,
-    Deleted,
-    Renamed,
-    TypeChanged,
-}
-
-/// Why a file is named and not shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Omitted {
-    Binary,
-    Generated,
-    VeryLarge,
-}
-
-/// One line of the change list.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct ChangedFile {
-    pub(crate) path: RepoPath,
-    /// The node that owns it.
-    pub owner: Option<String>,
-    /// Whether it lies in the declared scope.
-    pub in_scope: bool,
-    pub(crate) status: Status,
-    pub(crate) stage: Stage,
-    pub(crate) old_path: Option<RepoPath>,
-    pub(crate) old_owner: Option<String>,
-    pub(crate) old_mode: Option<&'static str>,
-    pub(crate) new_mode: Option<&'static str>,
-    /// Null where the file is withheld, or is not text.
-    pub(crate) added: Option<usize>,
-    pub(crate) removed: Option<usize>,
-    /// Whether it holds account, which no patch shows.
-    pub withheld: bool,
-    pub(crate) omitted: Option<Omitted>,
-    /// The beads whose commits touched it.
-    pub(crate) beads: Vec<String>,
-    /// Whether a verdict is about it.
-    #[serde(skip)]
-    pub(crate) judged: bool,
-}
-
-impl ChangedFile {
-    /// A modified file. [`assemble_brief`](crate::assemble_brief) finds its owner.
-    pub fn new(path: impl AsRef<[u8]>) -> ChangedFile {
-        ChangedFile { path: RepoPath::new(path), judged: true, ..ChangedFile::default() }
-    }
-
-    /// The path from the repository's root.
-    pub fn path(&self) -> &[u8] {
-        self.path.bytes()
-    }
-
-    /// Both ends of a rename.
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &RepoPath> {
-        self.old_path.iter().chain([&self.path])
-    }
-
-    pub(crate) fn letter(&self) -> char {
-        ['A', 'M', 'D', 'R', 'T'][self.status as usize]
-    }
-
-    pub(crate) fn is_new(&self) -> bool {
-        matches!(self.status, Status::Added | Status::Renamed)
-    }
-}
-
-impl std::fmt::Display for Omitted {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["binary", "generated", "very large"][*self as usize])
-    }
-}
 
 impl Change {
     /// New name to old name, as git pairs them. An account file is never one end of a pair.
@@ -154,7 +73,7 @@ impl Change {
         let omitted = measure.and_then(|measure| match (attributes.of(file.path()), lines) {
             _ if [old, new].contains(&Some(Mode::Submodule)) => None,
             _ if measure.too_large => Some(Omitted::VeryLarge),
-            (Some(Unreadable::Binary), _) | (_, None) => Some(Omitted::Binary),
+            (Some(DiffAttribute::Binary), _) | (_, None) => Some(Omitted::Binary),
             (attribute, _) if attribute.is_some() || file.path().matches_any(&GENERATED) => {
                 Some(Omitted::Generated)
             }
@@ -163,13 +82,13 @@ impl Change {
             }
         });
         let status = match (old, new) {
-            _ if renamed_from.is_some() => Status::Renamed,
-            (None, _) => Status::Added,
-            (_, None) => Status::Deleted,
+            _ if renamed_from.is_some() => FileStatus::Renamed,
+            (None, _) => FileStatus::Added,
+            (_, None) => FileStatus::Deleted,
             (Some(old), Some(new)) if old == new || (old.is_file() && new.is_file()) => {
-                Status::Modified
+                FileStatus::Modified
             }
-            _ => Status::TypeChanged,
+            _ => FileStatus::TypeChanged,
         };
         Ok(ChangedFile {
             status,

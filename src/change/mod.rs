@@ -1,28 +1,28 @@
 //! The change under review: which files differ, and its identity.
 
-mod base;
 mod fingerprint;
 mod listing;
 mod patch;
-mod span;
-mod step;
+mod range;
+mod reviewed_tree;
+mod trees;
 mod uncommitted;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use base::{Window, remote_default_branch};
 pub use fingerprint::Measure;
-pub use listing::ChangedFile;
-pub use patch::{NotShown, Patch};
-pub use span::Span;
-pub use step::{Step, Version};
-pub use uncommitted::{LeftOut, ROOM_MARK, SAVED_OUTPUT_OPENINGS, Unwanted, Work};
+pub use patch::Patch;
+pub use range::{CommitRange, remote_default_branch};
+pub use trees::Trees;
+pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};
 
-use crate::account::{AccountFiles, Holding};
-use crate::error::Result;
 use crate::git::{Delta, Entry, Files, Oid, Overlay, Repo, RepoPath, Stage};
-use crate::limits;
+use crate::integrations::account_files::{AccountFiles, Redaction};
+use crate::model::changed_file::LeftOut;
+use crate::model::step::{Step, Version};
+use crate::support::error::Result;
+use crate::support::limits;
 
 /// What a reviewer may see of one version of a file.
 #[derive(Clone, Copy)]
@@ -49,12 +49,12 @@ pub fn visible(
         false => Ok(Vec::new()),
     };
     let version = |text: String| repo.remember(text.into_bytes()).map(|id| Entry { id, ..entry });
-    Ok(match account.holding(path, content)? {
-        Holding::Nothing => Some(Visible { judged: entry, shown: entry }),
-        Holding::Sections { blanked, essence } => {
+    Ok(match account.redaction(path, content)? {
+        Redaction::Nothing => Some(Visible { judged: entry, shown: entry }),
+        Redaction::Sections { blanked, essence } => {
             Some(Visible { judged: version(essence)?, shown: version(blanked)? })
         }
-        Holding::Tracker | Holding::Everything => None,
+        Redaction::Tracker | Redaction::Everything => None,
     })
 }
 
@@ -98,7 +98,9 @@ impl File {
 
     pub fn step(&self) -> Option<Step> {
         let (old, new) = self.versions();
-        self.measure.as_ref().map(|measure| Step::new(self.path().clone(), old, new, measure))
+        self.measure.as_ref().map(|measure| {
+            Step::new(self.path().clone(), old, new, &measure.fingerprint, measure.growth)
+        })
     }
 }
 
@@ -123,7 +125,7 @@ impl Change {
         account: &AccountFiles,
         base: Oid,
         head: Oid,
-        work: &Work,
+        work: &UncommittedWork,
     ) -> Result<Change> {
         let before = Files::at(repo, base)?;
         let committed = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(head)?)?;
@@ -171,12 +173,12 @@ impl Change {
     }
 
     /// The files that a verdict is about: those in which more than account changed.
-    pub fn product(&self) -> impl Iterator<Item = &File> {
+    pub fn reviewable_files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().filter(|file| file.measure.is_some())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.product().next().is_none()
+        self.reviewable_files().next().is_none()
     }
 
     pub fn file(&self, path: &RepoPath) -> Option<&File> {

@@ -1,32 +1,14 @@
 //! The change as a patch, with the account cut out.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::{Change, ChangedFile, Visible};
-use crate::error::{Next, Result};
+use super::{Change, Visible};
 use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage};
+use crate::model::changed_file::{ChangedFile, NotShown};
+use crate::support::error::{Next, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Patch {
     pub text: Vec<u8>,
     pub not_shown: Vec<NotShown>,
-}
-
-/// A file that the patch leaves out, wholly or in part.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct NotShown {
-    pub path: RepoPath,
-    pub reason: String,
-    /// The command that shows it; none for account.
-    pub show: Option<Next>,
-}
-
-impl std::fmt::Display for NotShown {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "not in the patch: {} ({})", self.path, self.reason)?;
-        self.show.iter().try_for_each(|next| write!(f, ": {}", next.command_line()))
-    }
 }
 
 impl Patch {

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use crate::error::Result;
-use crate::git::{Oid, Overlay, Repo, RepoPath, Stage, Status};
-use crate::text;
+use crate::git::{Oid, Overlay, Repo, RepoPath, Stage, StatusScan};
+use crate::model::changed_file::LeftOut;
+use crate::support::error::Result;
+use crate::support::text;
 
 /// How a brief, a release and a refused release begin, as text.
 pub const SAVED_OUTPUT_OPENINGS: [&str; 3] = ["REVIEW BRIEF — ", "RELEASED — ", "WITHHELD — "];
@@ -18,17 +16,10 @@ pub const SAVED_OUTPUT_OPENINGS: [&str; 3] = ["REVIEW BRIEF — ", "RELEASED —
 pub const ROOM_MARK: &str = ".git/review-room";
 
 #[derive(Default)]
-pub struct Work {
+pub struct UncommittedWork {
     pub overlay: Overlay,
     pub stages: HashMap<RepoPath, Stage>,
     pub left_out: Vec<LeftOut>,
-}
-
-/// Uncommitted work that is not part of the change.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct LeftOut {
-    pub path: RepoPath,
-    pub reason: &'static str,
 }
 
 /// Untracked files to leave out.
@@ -38,8 +29,8 @@ pub struct Unwanted<'a> {
     pub streams: &'a [(u64, u64)],
 }
 
-impl Work {
-    pub fn read(repo: &Repo, status: Status, unwanted: &Unwanted) -> Result<Work> {
+impl UncommittedWork {
+    pub fn read(repo: &Repo, status: StatusScan, unwanted: &Unwanted) -> Result<UncommittedWork> {
         let mut files = status.finish(repo)?;
         let mut left_out = Vec::new();
         files.retain(|file| {
@@ -50,7 +41,7 @@ impl Work {
             reason.is_none()
         });
         let overlay = repo.overlay(&files)?;
-        Ok(Work {
+        Ok(UncommittedWork {
             overlay,
             stages: files.into_iter().map(|file| (file.path, file.stage)).collect(),
             left_out,
@@ -58,10 +49,10 @@ impl Work {
     }
 
     /// The work that [`Repo::store`] kept as `stored`, on top of `head`.
-    pub fn stored(repo: &Repo, head: Oid, stored: Oid) -> Result<Work> {
+    pub fn stored(repo: &Repo, head: Oid, stored: Oid) -> Result<UncommittedWork> {
         let deltas = repo.diff_trees(repo.tree_of(head)?, repo.tree_of(stored)?)?;
         let stages = deltas.iter().map(|delta| (delta.path.clone(), Stage::Unstaged)).collect();
-        Ok(Work {
+        Ok(UncommittedWork {
             overlay: deltas.into_iter().map(|delta| (delta.path, delta.new)).collect(),
             stages,
             left_out: Vec::new(),

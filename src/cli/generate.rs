@@ -6,10 +6,11 @@ use clap_mangen::Man;
 use super::args::{Cli, Generate};
 use super::schema;
 use super::terminal::{Length, Terminal};
-use crate::error::{Error, Exit, Result};
 use crate::git::Config;
+use crate::integrations::protocol;
 use crate::session::{Project, Request};
-use crate::{protocol, text};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
 
 const NAME: &str = "git-review-brief";
 

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use super::args::HookCall;
 use super::terminal::Terminal;
-use crate::error::{Exit, Result};
 use crate::git::{Config, Repo};
-use crate::hooks::{self, Gate, Hook, Pushed, Update};
+use crate::hooks::{self, Hook, PushReport, PushedBranch, Update};
+use crate::render;
 use crate::session::Request;
 use crate::settings::{self, Push, Settings};
-use crate::{disk, limits, render, text};
+use crate::support::error::{Exit, Result};
+use crate::support::{disk, limits, text};
 
 pub fn hook(call: &HookCall, request: &Request) -> Exit {
     let repo = Repo::discover().map(Rc::new);
@@ -27,9 +28,13 @@ pub fn hook(call: &HookCall, request: &Request) -> Exit {
                 .first()
                 .map(|name| name.to_string_lossy().into_owned())
                 .or_else(|| std::env::var("PRE_COMMIT_REMOTE_NAME").ok());
-            let gate = Gate::check(&repo, remote.as_deref(), updates(), request);
+            let gate = PushReport::check(&repo, remote.as_deref(), updates(), request);
             Terminal::say(&render::gate(&gate, Terminal::colours_notes(&repo.config)));
-            if gate.branches.iter().any(Pushed::is_blocked) { Exit::Refused } else { Exit::Done }
+            if gate.branches.iter().any(PushedBranch::is_blocked) {
+                Exit::Refused
+            } else {
+                Exit::Done
+            }
         }
         (Hook::PrePush, Err(error)) => {
             Terminal::note(&format!("review-brief: NOT CHECKED: {error}"));

@@ -18,8 +18,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::error::{Context, Error, Exit, Next, Result};
 use crate::session::Request;
+use crate::support::error::{Context, Error, Exit, Next, Result};
+use crate::support::text;
 use args::{Assignment, Cli, Command, Subject};
 use terminal::Terminal;
 
@@ -33,7 +34,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         }
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
             let said = usage.to_string();
-            let message = crate::text::one_line(
+            let message = text::one_line(
                 said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
             );
             Terminal { json: true }

@@ -2,13 +2,14 @@
 
 use super::args::{self, Format};
 use super::terminal::{Ending, Length, Terminal};
-use crate::error::{Error, Exit, Result};
-use crate::item::Kind;
+use crate::integrations::djinn;
+use crate::model::item::ItemKind;
+use crate::model::rounds::{Duty, Raised};
 use crate::render::report::{self, Report};
-use crate::review::{Duty, Raised};
 use crate::session::{Request, Session};
 use crate::settings::Protocol;
-use crate::{protocol, text};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
 
 pub fn report(args: &args::Report, request: &Request, terminal: &Terminal) -> Result<Exit> {
     let session = Session::open(request)?;
@@ -41,11 +42,11 @@ pub fn report(args: &args::Report, request: &Request, terminal: &Terminal) -> Re
             &session.check_states_on(&latest.change_id)?,
         ),
         Format::Sarif => text::pretty_json(&report::sarif(latest)),
-        Format::Djinn => text::pretty_json(&protocol::sidecar(latest)),
+        Format::Djinn => text::pretty_json(&djinn::sidecar(latest)),
         Format::Beads => report::beads(
             &unfiled(&session, &mut ending.warnings)?,
             &item.id,
-            item.kind == Kind::Bead,
+            item.kind == ItemKind::Bead,
         ),
     };
     if session

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use super::args;
 use super::terminal::{Ending, Length, Terminal};
-use crate::brief::Reach;
-use crate::error::{Error, Exit, Result};
 use crate::git::Config;
+use crate::model::brief::Reach;
 use crate::room::{self, Launch, Room};
-use crate::session::{self, Request, Session, Showing, Submission, Verdict};
-use crate::{disk, limits, text, verify};
+use crate::session::{self, BriefOptions, Request, Session, Submission, Verdict};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::{disk, limits, text};
+use crate::verify;
 
 fn progress(line: &str) {
     Terminal::note(&format!("review-brief: {line}"));
@@ -91,7 +92,7 @@ pub fn room(folder: &Path, request: &Request, terminal: &Terminal) -> Result<Exi
     let room = Room::build(
         &session,
         folder,
-        Showing { blind: true, reach: Reach::Room, ..Showing::default() },
+        BriefOptions { blind: true, reach: Reach::Room, ..BriefOptions::default() },
     )?;
     let verdict =
         room.verdict.clone().with(request.project.iter().flat_map(|folder| ["--project", folder]));

@@ -3,13 +3,14 @@
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
-use crate::account::Release;
-use crate::brief::Brief;
 use crate::hooks::{Diagnosis, Installed};
 use crate::ledger::Synced;
+use crate::model::account::Release;
+use crate::model::brief::Brief;
+use crate::model::record::Record;
+use crate::model::review::Review;
 use crate::render::report::Report;
 use crate::render::{Diff, Envelope, Failure, View};
-use crate::review::{Record, Review};
 use crate::room::Room;
 use crate::session::{Log, Verdict};
 use crate::status::Status;

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use super::args;
 use super::terminal::{Ending, Length, Terminal};
-use crate::error::{Error, Exit, Result};
+use crate::demo;
 use crate::git::{Config, Repo};
 use crate::hooks::{self, Installed};
 use crate::session::Request;
-use crate::{demo, disk};
+use crate::support::disk;
+use crate::support::error::{Error, Exit, Result};
 
 pub fn init(args: &args::Init, terminal: &Terminal) -> Result<Exit> {
     let repo = Rc::new(Repo::discover()?);

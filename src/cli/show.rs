@@ -5,20 +5,23 @@ use std::io::IsTerminal;
 
 use super::args::Show;
 use super::terminal::{Ending, Length, Terminal};
-use crate::change::ChangedFile;
-use crate::error::{Error, Exit, Result};
 use crate::git::RepoPath;
+use crate::model::changed_file::ChangedFile;
 use crate::render::Diff;
-use crate::session::{Request, Session, Showing};
-use crate::text;
+use crate::session::{BriefOptions, Request, Session};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::text;
 
 pub fn show(args: &Show, request: Request, terminal: &Terminal) -> Result<Exit> {
     let session = Session::open(&Request { is_for_a_brief: !args.release, ..request })?;
     if args.release {
         return release(&session, args.reviewer.as_deref(), terminal);
     }
-    let brief =
-        session.brief(Showing { patch: args.patch, blind: args.blind, ..Showing::default() })?;
+    let brief = session.brief(BriefOptions {
+        patch: args.patch,
+        blind: args.blind,
+        ..BriefOptions::default()
+    })?;
     let ending = Ending::new(
         Exit::findings_if(!brief.findings.is_empty()),
         session.all_warnings(),

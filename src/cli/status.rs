@@ -4,41 +4,41 @@ use std::rc::Rc;
 
 use super::args;
 use super::terminal::{Ending, Length, Terminal};
-use crate::change::Window;
-use crate::error::{Error, Exit, Next, Result};
+use crate::change::CommitRange;
 use crate::git::Repo;
 use crate::ledger::{self, Ledger};
 use crate::session::{Head, Project, Request, Trunk};
 use crate::status::Status;
-use crate::text;
+use crate::support::error::{Error, Exit, Next, Result};
+use crate::support::text;
 
 pub fn status(args: args::Status, request: Request, terminal: &Terminal) -> Result<Exit> {
     let request = Request { since: args.range.since, head: args.range.head, ..request };
     let repo = Rc::new(Repo::discover()?);
     Project::refuse_a_room(&repo)?;
     let head = Head::find(&repo, request.head.as_deref())?;
-    let window = match &request.since {
-        Some(since) => Window::since(&repo, head.id, since)?,
-        None => head.unpublished_window(
+    let range = match &request.since {
+        Some(since) => CommitRange::since(&repo, head.id, since)?,
+        None => head.unpublished_range(
             &repo,
             if args.require { Trunk::AsRemoteSays } else { Trunk::AsHeadSays },
         )?,
     };
-    if args.require && request.since.is_none() && window.base == window.head {
+    if args.require && request.since.is_none() && range.base == range.head {
         let error = Error::new(format!(
             "--require would pass by looking at nothing: head is the base, {}",
-            window.base_ref
+            range.base_ref
         ));
         return Err(error.then(Next::ours(
             "say where the range starts",
             ["status", "--require", "--since", "REF"],
         )));
     }
-    let project = Project::committed(&repo, window.clone(), head.branch, &request)?;
+    let project = Project::committed(&repo, range.clone(), head.branch, &request)?;
     let project = if args.require { project.with_present_requirements() } else { project };
     let ledger = Ledger::open(&repo)?;
     let mut status = Status::of(&project, &project.measure_commits()?, &ledger, &|| {
-        request.flags_for(&repo, &window)
+        request.flags_for(&repo, &range)
     })?;
     // A clone brings no notes.
     if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {

@@ -3,10 +3,10 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::{Command, Stdio};
 
-use crate::error::{Error, Exit, Next, Result};
 use crate::git::Config;
 use crate::render::{self, Failure, View};
-use crate::text;
+use crate::support::error::{Error, Exit, Next, Result};
+use crate::support::{process, text};
 
 pub struct Terminal {
     pub json: bool,
@@ -147,7 +147,7 @@ fn page(pager: &str, bytes: &[u8]) -> Option<std::io::Result<()>> {
     );
     let mut child = command.args(["-c", pager]).stdin(Stdio::piped()).spawn().ok()?;
     // Ctrl-C in the pager is the pager's to handle.
-    let _ = crate::process::check_interrupt();
+    let _ = process::check_interrupt();
     let written = child.stdin.take()?.write_all(bytes);
     (child.wait().ok()?.code() != Some(127)).then_some(written)
 }

@@ -4,9 +4,9 @@ mod shop;
 
 use std::path::Path;
 
-use crate::error::{Context, Error, Next, Result};
 use crate::render::Page;
-use crate::{disk, process, text};
+use crate::support::error::{Context, Error, Next, Result};
+use crate::support::{disk, process, text};
 
 const VERDICT: &str = "REVIEW ISSUES: refund() still rounds half up, so a sale of 10.125 is charged 10.12 and refunded 10.13. Criterion 2 fails.";
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::disk;
-use crate::error::Result;
 use crate::git::Git;
+use crate::support::disk;
+use crate::support::error::Result;
 
 const SETTINGS: &str = r#"[[node]]
 id = "billing"

@@ -7,12 +7,12 @@ use gix::attrs::search::{MetadataCollection, Outcome};
 use gix::attrs::{Search, StateRef};
 
 use super::{Files, RepoPath};
-use crate::error::Result;
-use crate::limits;
+use crate::support::error::Result;
+use crate::support::limits;
 
 /// Why nobody reads a file line by line.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unreadable {
+pub enum DiffAttribute {
     Binary,
     Generated,
 }
@@ -53,7 +53,7 @@ impl Attributes {
         Ok(Attributes { search, names })
     }
 
-    pub fn of(&self, path: &RepoPath) -> Option<Unreadable> {
+    pub fn of(&self, path: &RepoPath) -> Option<DiffAttribute> {
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&self.names, ["linguist-generated", "diff"]);
         self.search.pattern_matching_relative_path(
@@ -64,10 +64,10 @@ impl Attributes {
         );
         outcome.iter_selected().find_map(|found| {
             match (found.assignment.name.as_str(), found.assignment.state) {
-                ("diff", StateRef::Unset) => Some(Unreadable::Binary),
-                ("linguist-generated", StateRef::Set) => Some(Unreadable::Generated),
+                ("diff", StateRef::Unset) => Some(DiffAttribute::Binary),
+                ("linguist-generated", StateRef::Set) => Some(DiffAttribute::Generated),
                 ("linguist-generated", StateRef::Value(value)) if value.as_bstr() == "true" => {
-                    Some(Unreadable::Generated)
+                    Some(DiffAttribute::Generated)
                 }
                 _ => None,
             }

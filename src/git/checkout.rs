@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Edits, Git, Oid, Scratch};
-use crate::error::Result;
+use crate::support::error::Result;
 
 impl Scratch<'_> {
     /// Makes the empty `folder` a repository with one commit per tree, tagged with its name, and

@@ -7,8 +7,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Result};
-use crate::{limits, process, text};
+use crate::support::error::{Error, Result};
+use crate::support::{limits, process, text};
 
 /// A git command that has not started yet.
 pub struct Git {

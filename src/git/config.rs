@@ -1,8 +1,8 @@
 //! git's configuration, as git itself sees it: gix does not read `git -c`.
 
 use super::{Git, Started};
-use crate::error::Result;
-use crate::text;
+use crate::support::error::Result;
+use crate::support::text;
 
 #[derive(Clone, Default)]
 pub struct Config {

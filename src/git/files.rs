@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Entry, Mode, Oid, Overlay, Repo, RepoPath};
-use crate::error::Result;
-use crate::limits::{self, Limit};
-use crate::{disk, text};
+use crate::support::error::Result;
+use crate::support::limits::{self, Limit};
+use crate::support::{disk, text};
 
 #[derive(Clone)]
 pub enum Files {

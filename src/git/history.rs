@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Delta, Git, Oid, Repo, RepoPath};
-use crate::error::{Context, Result};
-use crate::text;
+use crate::support::error::{Context, Result};
+use crate::support::text;
 
 const OUR_MAIL: &str = "review-brief@invalid";
 

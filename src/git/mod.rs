@@ -27,7 +27,7 @@ use std::rc::Rc;
 
 use once_cell::unsync::Lazy;
 
-pub use attributes::{Attributes, Unreadable};
+pub use attributes::{Attributes, DiffAttribute};
 pub use command::{Git, Started};
 pub use config::Config;
 pub use files::Files;
@@ -35,11 +35,11 @@ pub use gix::ObjectId as Oid;
 pub use history::{Commit, Identity, Mailmap};
 pub use path::RepoPath;
 pub use scratch::{Edits, Scratch};
-pub use transport::Pushed;
+pub use transport::PushOutcome;
 pub use tree::{Delta, Entry, Mode};
-pub use worktree::{Overlay, Stage, Status};
+pub use worktree::{Overlay, Stage, StatusScan};
 
-use crate::error::{Context, Error, Next, Result};
+use crate::support::error::{Context, Error, Next, Result};
 
 /// In the error for a repository that git does not trust.
 pub const FOREIGN_OWNER: &str = "it belongs to another user";

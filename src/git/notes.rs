@@ -3,7 +3,7 @@
 use gix::note::plumbing::State;
 
 use super::{Mode, Oid, Repo, history, objects};
-use crate::error::{Context, Result};
+use crate::support::error::{Context, Result};
 
 impl Repo {
     /// Every note under a notes commit: the object it is on, and the blob with its text.

@@ -7,7 +7,7 @@ use gix::objs::Kind;
 
 use super::stream::Held;
 use super::{Git, Oid, Repo, RepoPath};
-use crate::error::{Context, Error, Result};
+use crate::support::error::{Context, Error, Result};
 
 #[derive(Clone)]
 pub(super) enum Unstored {

@@ -3,8 +3,8 @@
 use gix::bstr::ByteSlice;
 
 use super::{Git, Oid, Repo};
-use crate::error::{Context, Result};
-use crate::text;
+use crate::support::error::{Context, Result};
+use crate::support::text;
 
 impl Repo {
     fn has_reftable(&self) -> bool {

@@ -6,8 +6,8 @@
 use gix::objs::Write;
 
 use super::{Entry, Git, Mode, Oid, Overlay, Repo, history};
-use crate::disk;
-use crate::error::{Context, Result};
+use crate::support::disk;
+use crate::support::error::{Context, Result};
 
 /// A tree to start from, and what to change in it.
 pub struct Edits {

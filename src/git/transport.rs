@@ -1,9 +1,9 @@
 //! Fetching and pushing one ref, with git's own transport and credentials.
 
 use super::{Git, Oid, Repo};
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
-pub enum Pushed {
+pub enum PushOutcome {
     Done,
     /// Somebody else moved the ref first.
     LostRace(Error),
@@ -29,7 +29,7 @@ impl Repo {
             .map(drop)
     }
 
-    pub fn push(&self, remote: &str, commit: Oid, name: &str) -> Result<Pushed> {
+    pub fn push(&self, remote: &str, commit: Oid, name: &str) -> Result<PushOutcome> {
         let flags = ["--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"];
         let races = [
             "fetch first",
@@ -45,9 +45,9 @@ impl Repo {
             .patient()
             .run()
         {
-            Ok(_) => Ok(Pushed::Done),
+            Ok(_) => Ok(PushOutcome::Done),
             Err(error) if races.iter().any(|words| error.message.contains(words)) => {
-                Ok(Pushed::LostRace(error))
+                Ok(PushOutcome::LostRace(error))
             }
             Err(error) => Err(error),
         }

@@ -8,7 +8,7 @@ use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryKind;
 
 use super::{Git, Oid, Repo, RepoPath, objects};
-use crate::error::{Context, Result};
+use crate::support::error::{Context, Result};
 
 pub(super) type Listing = BTreeMap<BString, Entry>;
 

@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use super::objects::Unstored;
 use super::{Entry, Git, Mode, Oid, Repo, RepoPath, Started, history, scratch};
-use crate::disk;
-use crate::error::{Context, Error, Result};
+use crate::support::disk;
+use crate::support::error::{Context, Error, Result};
 
 /// Versions that stand in for a commit's own; `None` is a deletion.
 pub type Overlay = BTreeMap<RepoPath, Option<Entry>>;
@@ -28,7 +28,7 @@ pub enum Stage {
 }
 
 /// A path where the index or the working tree differs from HEAD.
-pub struct Uncommitted {
+pub struct DirtyFile {
     pub path: RepoPath,
     pub stage: Stage,
     /// Its mode in the working tree; `None` if it is gone.
@@ -38,10 +38,10 @@ pub struct Uncommitted {
 }
 
 /// A `git status` in progress. It is the slowest step, so it starts first.
-pub struct Status(Result<Started>);
+pub struct StatusScan(Result<Started>);
 
-impl Status {
-    pub fn start() -> Status {
+impl StatusScan {
+    pub fn start() -> StatusScan {
         let flags = [
             "--porcelain=v2",
             "-z",
@@ -49,10 +49,10 @@ impl Status {
             "--no-renames",
             "--ignore-submodules=dirty",
         ];
-        Status(Git::new(["status"]).args(flags).start())
+        StatusScan(Git::new(["status"]).args(flags).start())
     }
 
-    pub fn finish(self, repo: &Repo) -> Result<Vec<Uncommitted>> {
+    pub fn finish(self, repo: &Repo) -> Result<Vec<DirtyFile>> {
         let listing = self.0?.finish()?;
         let root = repo.root().unwrap_or(Path::new("."));
         let trust_modes = !repo.config.is_off("core.fileMode");
@@ -72,13 +72,13 @@ impl Status {
     }
 }
 
-fn tracked(line: &[u8]) -> Option<Uncommitted> {
+fn tracked(line: &[u8]) -> Option<DirtyFile> {
     let unmerged = line[0] == b'u';
     let fields: Vec<&[u8]> = line.splitn_str(if unmerged { 11 } else { 9 }, " ").collect();
     let path = RepoPath::new(fields.last()?);
     if !unmerged && fields.get(1)?.ends_with(b".") {
         let id = Oid::from_hex(fields.get(7)?).ok();
-        return Some(Uncommitted {
+        return Some(DirtyFile {
             path,
             stage: Stage::Staged,
             mode: Mode::from_octal(fields[4]),
@@ -86,10 +86,10 @@ fn tracked(line: &[u8]) -> Option<Uncommitted> {
         });
     }
     let mode = Mode::from_octal(fields.get(if unmerged { 6 } else { 5 })?);
-    Some(Uncommitted { path, stage: Stage::Unstaged, mode, id: None })
+    Some(DirtyFile { path, stage: Stage::Unstaged, mode, id: None })
 }
 
-fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> Uncommitted {
+fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> DirtyFile {
     let nested_repository = path.strip_suffix(b"/");
     let path = RepoPath::new(nested_repository.unwrap_or(path));
     let mode = match root.join(path.on_disk()) {
@@ -98,12 +98,12 @@ fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> Uncommitted {
         file if trust_modes && disk::is_executable(&file) => Mode::Executable,
         _ => Mode::File,
     };
-    Uncommitted { path, stage: Stage::Untracked, mode: Some(mode), id: None }
+    DirtyFile { path, stage: Stage::Untracked, mode: Some(mode), id: None }
 }
 
 impl Repo {
     /// The version of each file. Nothing is written to the repository.
-    pub fn overlay(&self, files: &[Uncommitted]) -> Result<Overlay> {
+    pub fn overlay(&self, files: &[DirtyFile]) -> Result<Overlay> {
         let root = self.root().unwrap_or(Path::new("."));
         let to_hash =
             files.iter().filter(|file| file.id.is_none() && file.mode.is_some_and(Mode::is_file));

@@ -7,25 +7,25 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::install::{missing_refspecs, shown};
-use super::managers::Manager;
 use super::{Hook, script};
-use crate::change::Span;
-use crate::error::{Error, Next, Result};
+use crate::change::Trees;
 use crate::git::{Repo, RepoPath};
+use crate::integrations::hook_managers::Manager;
 use crate::ledger::{self, Ledger, NOTES_REF};
 use crate::session::{Project, Request};
 use crate::settings::{self, Settings};
-use crate::{disk, text};
+use crate::support::error::{Error, Next, Result};
+use crate::support::{disk, text};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Diagnosis {
-    pub checks: Vec<Check>,
+    pub checks: Vec<DoctorCheck>,
     #[serde(skip)]
     pub next: Vec<Next>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Check {
+pub struct DoctorCheck {
     pub name: &'static str,
     pub ok: bool,
     pub detail: String,
@@ -34,12 +34,12 @@ pub struct Check {
 impl Diagnosis {
     fn add(&mut self, name: &'static str, result: Result<String>) {
         let check = match result {
-            Ok(detail) => Check { name, ok: true, detail },
+            Ok(detail) => DoctorCheck { name, ok: true, detail },
             Err(error) => {
                 let new: Vec<Next> =
                     error.next.into_iter().filter(|next| !self.next.contains(next)).collect();
                 self.next.extend(new);
-                Check { name, ok: false, detail: error.message }
+                DoctorCheck { name, ok: false, detail: error.message }
             }
         };
         self.checks.push(check);
@@ -58,9 +58,9 @@ pub fn diagnose(repo: &Rc<Repo>, request: &Request, path: &std::ffi::OsStr) -> R
         diagnosis.add(hook.name(), would_run(repo, &hooks_dir, hook));
     }
     diagnosis.add("program", program(repo, path));
-    let span = Span::at(repo, repo.resolve("HEAD"), true)?;
-    diagnosis.add("settings", settings_state(&span, repo));
-    if let Ok(project) = Project::new(span, None, request) {
+    let trees = Trees::at(repo, repo.resolve("HEAD"), true)?;
+    diagnosis.add("settings", settings_state(&trees, repo));
+    if let Ok(project) = Project::new(trees, None, request) {
         diagnosis.add("export", export(&project));
     }
     diagnosis.add("notes config", notes_config(repo));
@@ -119,20 +119,20 @@ fn program(repo: &Repo, path: &std::ffi::OsStr) -> Result<String> {
     }
 }
 
-fn settings_state(span: &Span, repo: &Repo) -> Result<String> {
+fn settings_state(trees: &Trees, repo: &Repo) -> Result<String> {
     let file = RepoPath::new(settings::FILE);
-    let text = span.latest(&file)?;
+    let text = trees.latest(&file)?;
     Settings::parse(text.as_deref().unwrap_or_default())?.with_personal(&repo.config)?;
     Ok(match text {
         None => "none, so the defaults apply".to_owned(),
-        Some(_) if span.head.exists(&file)? => format!("{file} is valid"),
+        Some(_) if trees.head.exists(&file)? => format!("{file} is valid"),
         Some(_) => format!("{file} is valid, and not yet committed"),
     })
 }
 
 fn export(project: &Project) -> Result<String> {
     let Some((export, place, differing)) = project.tracker.survey()? else {
-        return if project.span.has_tracker()? {
+        return if project.trees.has_tracker()? {
             Err(project.tracker.not_found(""))
         } else {
             Ok("no tracker; review a Markdown file, or use --no-item".to_owned())

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::managers::{Manager, Snippet};
 use super::{Hook, script, starter};
-use crate::error::{Context, Error, Next, Result};
 use crate::git::{Config, Repo};
-use crate::{disk, ledger, limits, settings};
+use crate::integrations::hook_managers::{Manager, Snippet};
+use crate::support::error::{Context, Error, Next, Result};
+use crate::support::{disk, limits};
+use crate::{ledger, settings};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Installed {

@@ -2,7 +2,6 @@
 
 mod doctor;
 mod install;
-mod managers;
 mod post_commit;
 mod pre_push;
 mod script;
@@ -11,7 +10,7 @@ mod starter;
 pub use doctor::{Diagnosis, diagnose};
 pub use install::{Installed, init, uninstall};
 pub use post_commit::after_commit;
-pub use pre_push::{Carried, Gate, MOST_IN_A_PUSH, Pushed, Update};
+pub use pre_push::{Carried, MOST_IN_A_PUSH, PushReport, PushedBranch, Update};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Hook {
@@ -20,13 +19,13 @@ pub enum Hook {
 }
 
 impl Hook {
-    const ALL: [Hook; 2] = [Hook::PrePush, Hook::PostCommit];
+    pub const ALL: [Hook; 2] = [Hook::PrePush, Hook::PostCommit];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         ["pre-push", "post-commit"][self as usize]
     }
 
-    fn script(self) -> &'static str {
+    pub fn script(self) -> &'static str {
         [include_str!("../../hooks/pre-push"), include_str!("../../hooks/post-commit")]
             [self as usize]
     }

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use crate::change::{Change, Measure, Span, Work};
-use crate::error::Result;
+use crate::change::{Change, Measure, Trees, UncommittedWork};
 use crate::git::{Commit, Oid, Repo};
-use crate::item::mentions;
 use crate::ledger::{self, Key, Ledger};
-use crate::review::Record;
+use crate::model::mentions;
+use crate::model::record::Record;
+use crate::model::verdict::Route;
 use crate::session::{Head, Project, Request, Trunk};
-use crate::text;
-use crate::verdict::Route;
+use crate::support::error::Result;
+use crate::support::text;
 
 /// The one line to print, if there is one. Every commit waits for this, so the cheap questions
 /// come first.
@@ -32,8 +32,8 @@ pub fn after_commit(repo: &Rc<Repo>, request: &Request) -> Result<Option<String>
         return Ok(None);
     }
 
-    let base = head.unpublished_window(repo, Trunk::AsHeadSays)?.base;
-    let project = Project::new(Span::at(repo, Some(base), false)?, None, request)?;
+    let base = head.unpublished_range(repo, Trunk::AsHeadSays)?.base;
+    let project = Project::new(Trees::at(repo, Some(base), false)?, None, request)?;
     if let Some(pass) = held_by(&project, repo, now, base, head.id)? {
         let line = format!(
             "this commit holds exactly the change that passed review ({})",
@@ -48,7 +48,8 @@ pub fn after_commit(repo: &Rc<Repo>, request: &Request) -> Result<Option<String>
         return Ok(None);
     };
     let Some(pass) = held_by(&project, repo, before, base, previous.id)? else { return Ok(None) };
-    if Change::measure(repo, &project.account, previous.id, head.id, &Work::default())?.is_empty()
+    if Change::measure(repo, &project.account, previous.id, head.id, &UncommittedWork::default())?
+        .is_empty()
         || is_other_work(&commit, &pass)
     {
         return Ok(None);
@@ -87,7 +88,7 @@ fn held_by(
     commit: Oid,
 ) -> Result<Option<Rc<Record>>> {
     for pass in passes {
-        let Some((its_base, _)) = pass.window() else { continue };
+        let Some((its_base, _)) = pass.base_and_head() else { continue };
         let holds_from = |base: Oid| project.holds_from(repo, base, commit, &pass);
         if holds_from(trunk)?
             || (its_base != trunk && repo.is_ancestor(its_base, commit) && holds_from(its_base)?)

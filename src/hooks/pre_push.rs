@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use crate::change::{Window, remote_default_branch};
-use crate::error::{Error, Next, Result};
-use crate::git::{Files, Oid, Repo, RepoPath};
-use crate::item::{Handing, Item};
+use crate::change::{CommitRange, remote_default_branch};
+use crate::git::{self, Files, Oid, Repo, RepoPath};
+use crate::integrations::item_source::AssignmentVersion;
 use crate::ledger::{self, Ledger};
+use crate::model::item::Item;
 use crate::session::{Head, Project, Request, Session, Trunk};
 use crate::settings::{self, Push, Settings};
 use crate::status::Status;
+use crate::support::error::{Error, Next, Result};
 
 /// A push describes at most this many items; `status` has them all.
 pub const MOST_IN_A_PUSH: usize = 10;
@@ -23,7 +24,7 @@ pub struct Update {
 }
 
 /// One pushed branch.
-pub struct Pushed {
+pub struct PushedBranch {
     pub branch: String,
     pub policy: Push,
     /// The error is why we cannot tell.
@@ -36,8 +37,8 @@ pub struct Carried {
     pub findings: Vec<Result<Vec<String>>>,
 }
 
-pub struct Gate {
-    pub branches: Vec<Pushed>,
+pub struct PushReport {
+    pub branches: Vec<PushedBranch>,
     /// The remote that lacks some of our verdicts.
     pub unpublished: Option<String>,
 }
@@ -82,7 +83,7 @@ impl Update {
     }
 }
 
-impl Pushed {
+impl PushedBranch {
     pub fn is_blocked(&self) -> bool {
         self.policy == Push::Require
             && !self.carried.as_ref().is_ok_and(|carried| carried.status.state.is_clear())
@@ -98,7 +99,7 @@ impl Carried {
     ) -> Result<Carried> {
         let change = project.measure_commits()?;
         let status = Status::of(&project, &change, ledger, &|| flags(repo, &project, request))?;
-        let reader = project.reader(Handing::Earliest);
+        let reader = project.reader(AssignmentVersion::Earliest);
         let items = status.items.iter().take(MOST_IN_A_PUSH).map(|row| match row.is_branch {
             true => Ok(Item::branch(&row.item)),
             false => reader.recorded(&row.item),
@@ -108,13 +109,13 @@ impl Carried {
     }
 }
 
-impl Gate {
+impl PushReport {
     pub fn check(
         repo: &Rc<Repo>,
         remote: Option<&str>,
         updates: Vec<Result<Update>>,
         request: &Request,
-    ) -> Gate {
+    ) -> PushReport {
         let remote = remote
             .filter(|name| repo.config.remotes().contains(name))
             .or(repo.config.default_remote());
@@ -134,14 +135,15 @@ impl Gate {
                 .map_or(assumed, |project| project.settings.push);
             let carried =
                 || Carried::by(repo, project?, ledger.as_ref().map_err(Error::clone)?, request);
-            (policy != Push::Off).then(|| Pushed { carried: carried(), branch, policy })
+            (policy != Push::Off).then(|| PushedBranch { carried: carried(), branch, policy })
         };
         let is_off = matches!(settings::personal(&repo.config, "push"), Ok(Some(Push::Off)));
-        let branches: Vec<Pushed> = updates.iter().filter(|_| !is_off).filter_map(check).collect();
+        let branches: Vec<PushedBranch> =
+            updates.iter().filter(|_| !is_off).filter_map(check).collect();
         let unpublished = remote.filter(|remote| {
             !branches.is_empty() && ledger::is_unpublished(repo, remote).unwrap_or(false)
         });
-        Gate { branches, unpublished: unpublished.map(str::to_owned) }
+        PushReport { branches, unpublished: unpublished.map(str::to_owned) }
     }
 }
 
@@ -186,14 +188,15 @@ fn project(
     let tracking = remote
         .map(|remote| format!("refs/remotes/{remote}/{trunk}"))
         .and_then(|name| Some((repo.resolve(&name)?, name)));
-    let last_fetched =
-        |reason| tracking.as_ref().map(|(tip, name)| Window::forking(repo, id, name, *tip, reason));
-    let window = match &update.remote {
-        _ if branch != trunk => Window::from_remote_trunk(repo, id, &trunk, false),
+    let last_fetched = |reason| {
+        tracking.as_ref().map(|(tip, name)| CommitRange::forking(repo, id, name, *tip, reason))
+    };
+    let range = match &update.remote {
+        _ if branch != trunk => CommitRange::from_remote_trunk(repo, id, &trunk, false),
         None => from_the_start(repo, id),
         Some(theirs) => match repo.resolve(theirs) {
             Some(tip) => {
-                Window::forking(repo, id, &crate::git::short(tip), tip, "what the remote has")
+                CommitRange::forking(repo, id, &git::short(tip), tip, "what the remote has")
             }
             None => last_fetched("what the remote had").unwrap_or_else(|| {
                 Err(Error::new("the remote's trunk has commits that are not here")
@@ -207,17 +210,16 @@ fn project(
                 .as_ref()
                 .is_some_and(|(tip, _)| matches!(repo.merge_base(*tip, id), Ok(None)))
     };
-    let window = window.or_else(|error| {
+    let range = range.or_else(|error| {
         if is_unrelated(&error) { Ok(whole_history(repo, id)) } else { Err(error) }
     })?;
     // Verdicts are recorded under the local branch's name, which may not be the remote's.
     let local = repo.branch().filter(|_| repo.resolve("HEAD") == Some(id));
-    Ok(Project::committed(repo, window, local.or(head.branch), request)?
-        .with_present_requirements())
+    Ok(Project::committed(repo, range, local.or(head.branch), request)?.with_present_requirements())
 }
 
-fn whole_history(repo: &Repo, head: Oid) -> Window {
-    Window {
+fn whole_history(repo: &Repo, head: Oid) -> CommitRange {
+    CommitRange {
         base: repo.empty_tree(),
         head,
         base_ref: "the first commit".to_owned(),
@@ -226,14 +228,14 @@ fn whole_history(repo: &Repo, head: Oid) -> Window {
 }
 
 /// On the trunk's first push, what came before the settings file is nobody's to review.
-fn from_the_start(repo: &Repo, head: Oid) -> Result<Window> {
+fn from_the_start(repo: &Repo, head: Oid) -> Result<CommitRange> {
     let added = repo.first_added(head, &RepoPath::new(settings::FILE))?;
     Ok(added.map_or_else(
         || whole_history(repo, head),
-        |base| Window {
+        |base| CommitRange {
             base,
             head,
-            base_ref: crate::git::short(base),
+            base_ref: git::short(base),
             reason: "the commit that added the settings".to_owned(),
         },
     ))
@@ -241,17 +243,12 @@ fn from_the_start(repo: &Repo, head: Oid) -> Result<Window> {
 
 /// The flags with which a brief sees what is being pushed, where it would not by itself.
 fn flags(repo: &Rc<Repo>, project: &Project, request: &Request) -> Vec<String> {
-    let Ok(window) = &project.span.window else { return Vec::new() };
+    let Ok(range) = &project.trees.range else { return Vec::new() };
     let is_branch =
-        |branch: &&String| repo.resolve(&format!("refs/heads/{branch}")) == Some(window.head);
+        |branch: &&String| repo.resolve(&format!("refs/heads/{branch}")) == Some(range.head);
     let name = || {
-        project
-            .branch
-            .as_ref()
-            .filter(is_branch)
-            .cloned()
-            .unwrap_or_else(|| window.head.to_string())
+        project.branch.as_ref().filter(is_branch).cloned().unwrap_or_else(|| range.head.to_string())
     };
-    let head = (repo.resolve("HEAD") != Some(window.head)).then(name);
-    Request { head, ..request.clone() }.flags_for(repo, window)
+    let head = (repo.resolve("HEAD") != Some(range.head)).then(name);
+    Request { head, ..request.clone() }.flags_for(repo, range)
 }

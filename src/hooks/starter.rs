@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::change::Span;
-use crate::error::Result;
+use crate::change::Trees;
 use crate::git::{Files, Repo, RepoPath};
-use crate::item::Tracker;
-use crate::spec::{self, Beadloom};
+use crate::integrations::beadloom::Beadloom;
+use crate::integrations::beads::Tracker;
+use crate::integrations::scenarios::DEFAULT_SCENARIOS;
+use crate::support::error::Result;
+use crate::support::text;
 
 /// Folders whose children are the parts of a project.
 const CONTAINERS: [&str; 7] = ["src", "crates", "packages", "apps", "services", "internal", "lib"];
@@ -42,12 +44,12 @@ fn quoted(text: impl ToString) -> String {
 }
 
 pub fn settings(repo: &Rc<Repo>) -> Result<String> {
-    let span = Span::at(repo, repo.resolve("HEAD"), true)?;
-    let files = &span.head;
+    let trees = Trees::at(repo, repo.resolve("HEAD"), true)?;
+    let files = &trees.head;
     let has_graph = Beadloom(files).is_present()?;
     let parts = if has_graph { Vec::new() } else { parts(files)? };
     let features = files.glob(&["**/*.feature"])?;
-    let tracker = Tracker::new(&span, None, None);
+    let tracker = Tracker::new(&trees, None, None);
 
     let mut text = "# Settings for git review-brief. A change is judged by this file as it is at the change's base.\n".to_owned();
     let mut excuses = Vec::new();
@@ -64,7 +66,7 @@ pub fn settings(repo: &Rc<Repo>) -> Result<String> {
             excuses.join("\n    ")
         );
     }
-    if !has_graph && features.iter().any(|path| !path.matches(spec::DEFAULT_SCENARIOS)) {
+    if !has_graph && features.iter().any(|path| !path.matches(DEFAULT_SCENARIOS)) {
         let shared = features.iter().map(RepoPath::parent).reduce(|a, b| {
             std::iter::successors(Some(a), |a| Some(a.parent()))
                 .find(|a| b.is_within(a))
@@ -91,7 +93,7 @@ pub fn settings(repo: &Rc<Repo>) -> Result<String> {
             "\n[[node]]\nid = {}\nsources = [{}]\ndocs = [{}]",
             quoted(id),
             quoted(format!("{part}/")),
-            crate::text::joined(docs)
+            text::joined(docs)
         );
     }
     Ok(text)

@@ -9,10 +9,10 @@ use std::hash::{Hash, Hasher};
 use std::io::Write;
 use std::path::Path;
 
-use super::line::Line;
-use crate::change::Version;
-use crate::error::Result;
-use crate::git::{Oid, Repo, RepoPath};
+use super::line::NoteLine;
+use crate::git::{self, Oid, Repo, RepoPath};
+use crate::model::step::Version;
+use crate::support::error::Result;
 
 /// Below this many notes, reading them all is as fast as a file.
 const WORTH_KEEPING: usize = 8;
@@ -37,13 +37,13 @@ impl Key {
         Key::Item(id.to_owned())
     }
 
-    pub(super) fn of(line: &Line) -> Vec<Key> {
+    pub(super) fn of(line: &NoteLine) -> Vec<Key> {
         let items = |ids: &[String]| ids.iter().cloned().map(Key::Item).collect::<Vec<_>>();
         match line {
-            Line::Handwritten { words, .. } => items(words),
-            Line::Damaged(line) => [items(&line.items), vec![Key::Damaged]].concat(),
-            Line::Record { record, .. } if record.route.is_none() => items(&record.items),
-            Line::Record { record, .. } => {
+            NoteLine::Handwritten { words, .. } => items(words),
+            NoteLine::Damaged(line) => [items(&line.items), vec![Key::Damaged]].concat(),
+            NoteLine::Record { record, .. } if record.route.is_none() => items(&record.items),
+            NoteLine::Record { record, .. } => {
                 let mut keys = items(&record.items);
                 keys.extend([
                     Key::Change(record.change_id.clone()),
@@ -71,8 +71,7 @@ impl Key {
 
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
-    let entry =
-        crate::git::Entry { mode: crate::git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
+    let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
     Key::From(RepoPath::new(concat!("1 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
 }
 
@@ -104,7 +103,7 @@ impl Index {
                 match known.get(&blob) {
                     Some(codes) => index.codes.extend_from_slice(codes),
                     None => index.codes.extend(
-                        Line::parse_note(&repo.blob(blob)?)
+                        NoteLine::parse_note(&repo.blob(blob)?)
                             .iter()
                             .flat_map(Key::of)
                             .map(|key| key.code()),

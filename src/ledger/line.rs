@@ -5,14 +5,16 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use crate::error::{Context, Result};
-use crate::item::mentions;
-use crate::review::{Damaged, Kind, Outcome, Record};
-use crate::text;
-use crate::verdict::Marker;
+use crate::model::checks::Outcome;
+use crate::model::history::Damaged;
+use crate::model::mentions;
+use crate::model::record::{Record, RecordKind};
+use crate::model::verdict::Marker;
+use crate::support::error::{Context, Result};
+use crate::support::text;
 
 #[derive(Clone)]
-pub enum Line {
+pub enum NoteLine {
     /// `written` is kept so that a copy has the keys that this version does not know.
     Record {
         record: Rc<Record>,
@@ -26,20 +28,20 @@ pub enum Line {
     },
 }
 
-impl Line {
+impl NoteLine {
     /// Lines that are none of ours are passed over here, and kept by every write.
-    pub fn parse_note(note: &[u8]) -> Vec<Line> {
-        note.lines().filter_map(Line::parse).collect()
+    pub fn parse_note(note: &[u8]) -> Vec<NoteLine> {
+        note.lines().filter_map(NoteLine::parse).collect()
     }
 
-    fn parse(line: &[u8]) -> Option<Line> {
+    fn parse(line: &[u8]) -> Option<NoteLine> {
         // An editor may have turned the tab into blanks.
         let Some(start) = line.find("\t{").map(|tab| tab + 1).or_else(|| line.find("{\"v\":"))
         else {
             let text = text::lossy(line);
             let (marker, rest) = Marker::split(&text)?;
             let paths = rest.split_whitespace().filter(|word| word.contains('/'));
-            return Some(Line::Handwritten {
+            return Some(NoteLine::Handwritten {
                 marker,
                 words: mentions::words(rest).chain(paths).map(str::to_owned).collect(),
             });
@@ -53,8 +55,13 @@ impl Line {
                 (_, Ok(record)) if record.id != id_of(&value) => {
                     "has been altered: its id is not the hash of its content"
                 }
-                (_, Ok(record)) if (record.kind == Kind::Verdict) == record.route.is_some() => {
-                    return Some(Line::Record { record: Rc::new(record), written: line.into() });
+                (_, Ok(record))
+                    if (record.kind == RecordKind::Verdict) == record.route.is_some() =>
+                {
+                    return Some(NoteLine::Record {
+                        record: Rc::new(record),
+                        written: line.into(),
+                    });
                 }
                 _ => "is damaged",
             };
@@ -70,7 +77,7 @@ impl Line {
             .map(str::to_owned);
         let id = value["id"].as_str().map_or_else(|| text::short_digest(line, 32), str::to_owned);
         let problem = format!("the record {} {problem}", text::clipped(&id, 32));
-        Some(Line::Damaged(Damaged { id, items: listed.chain(named).collect(), problem }))
+        Some(NoteLine::Damaged(Damaged { id, items: listed.chain(named).collect(), problem }))
     }
 
     /// Gives `record` its id, and returns its line.

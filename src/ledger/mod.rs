@@ -1,8 +1,8 @@
 //! The ledger: records in git notes. They are only ever added.
 
 mod index;
-mod kept;
 mod line;
+mod snapshot;
 mod sync;
 mod write;
 
@@ -11,15 +11,16 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 pub use index::Key;
-pub use kept::{Kept, Pin};
+pub use snapshot::{Pin, SnapshotRef};
 pub use sync::{Synced, fetch_refspec, is_unpublished, sync};
 pub use write::{append, copy};
 
-use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::review::{Damaged, History, Record};
+use crate::model::history::{Damaged, History};
+use crate::model::record::Record;
+use crate::support::error::Result;
 use index::Index;
-use line::Line;
+use line::NoteLine;
 
 pub const NOTES_REF: &str = "refs/notes/review-brief";
 
@@ -27,7 +28,7 @@ pub const NOTES_REF: &str = "refs/notes/review-brief";
 pub struct Ledger {
     repo: Rc<Repo>,
     index: Index,
-    notes: RefCell<HashMap<Oid, Rc<Vec<Line>>>>,
+    notes: RefCell<HashMap<Oid, Rc<Vec<NoteLine>>>>,
 }
 
 /// The local notes ref and the tracking ones, by name.
@@ -50,12 +51,12 @@ impl Ledger {
     }
 
     /// The lines that have any of the keys. The index only says which notes are worth reading.
-    fn lines(&self, keys: &HashSet<Key>) -> Result<Vec<Line>> {
+    fn lines(&self, keys: &HashSet<Key>) -> Result<Vec<NoteLine>> {
         let mut found = Vec::new();
         for blob in self.index.notes_with(keys) {
             let known = self.notes.borrow().get(&blob).cloned();
             let lines = known.map_or_else(
-                || self.repo.blob(blob).map(|note| Rc::new(Line::parse_note(&note))),
+                || self.repo.blob(blob).map(|note| Rc::new(NoteLine::parse_note(&note))),
                 Ok,
             )?;
             found.extend(
@@ -73,7 +74,7 @@ impl Ledger {
     pub fn records(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Rc<Record>>> {
         let records =
             self.lines(&keys.into_iter().collect())?.into_iter().filter_map(|line| match line {
-                Line::Record { record, .. } => Some((record.id.clone(), record)),
+                NoteLine::Record { record, .. } => Some((record.id.clone(), record)),
                 _ => None,
             });
         Ok(records.collect::<BTreeMap<_, _>>().into_values().collect())
@@ -83,10 +84,10 @@ impl Ledger {
         let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), None);
         for line in self.lines(&HashSet::from([Key::item(item)]))? {
             match line {
-                Line::Record { record, .. } => records.push(record),
-                Line::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
-                Line::Damaged(_) => {}
-                Line::Handwritten { marker, .. } => handwritten = handwritten.max(Some(marker)),
+                NoteLine::Record { record, .. } => records.push(record),
+                NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
+                NoteLine::Damaged(_) => {}
+                NoteLine::Handwritten { marker, .. } => handwritten = handwritten.max(Some(marker)),
             }
         }
         damaged.sort_by(|a, b| a.id.cmp(&b.id));
@@ -97,7 +98,7 @@ impl Ledger {
     pub fn damaged(&self) -> Result<Vec<Damaged>> {
         let mut found = BTreeMap::new();
         for line in self.lines(&HashSet::from([Key::Damaged]))? {
-            let Line::Damaged(line) = line else { continue };
+            let NoteLine::Damaged(line) = line else { continue };
             if line.items.first().map_or(Ok(true), |item| {
                 self.history(item).map(|history| history.damaged.contains(&line))
             })? {

@@ -11,8 +11,8 @@ use serde::Serialize;
 use super::line::with_lines;
 use super::write::{back_off, update, with_lock_named};
 use super::{NOTES_REF, tips};
-use crate::error::{Error, Result};
-use crate::git::{Oid, Pushed, Repo};
+use crate::git::{Oid, PushOutcome, Repo};
+use crate::support::error::{Error, Result};
 
 const ATTEMPTS: u32 = 40;
 
@@ -71,13 +71,13 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
             break;
         };
         match repo.push(remote, ours, NOTES_REF)? {
-            Pushed::LostRace(error) if attempt >= ATTEMPTS => {
+            PushOutcome::LostRace(error) if attempt >= ATTEMPTS => {
                 return Err(Error::new(format!(
                     "gave up after {ATTEMPTS} tries; the records are safe here: {error}"
                 )));
             }
-            Pushed::LostRace(_) => back_off(attempt),
-            Pushed::Done => {
+            PushOutcome::LostRace(_) => back_off(attempt),
+            PushOutcome::Done => {
                 repo.set_ref(&tracking, ours)?;
                 synced.pushed = true;
                 break;

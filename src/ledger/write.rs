@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::line::{Line, with_lines};
+use super::line::{NoteLine, with_lines};
 use super::{Key, Ledger, NOTES_REF};
-use crate::error::{Error, Next, Result};
 use crate::git::{Oid, Repo};
-use crate::review::Record;
+use crate::model::record::Record;
+use crate::support::error::{Error, Next, Result};
 
 /// How long a write keeps trying while other writers are getting through.
 const CONTENDED: Duration = Duration::from_secs(120);
@@ -72,13 +72,13 @@ fn add_line(repo: &Repo, commit: Oid, line: &[u8], message: &str) -> Result<bool
 
 /// Gives `record` its id and adds it to the note on `commit`.
 pub fn append(repo: &Repo, commit: Oid, record: &mut Record) -> Result<()> {
-    add_line(repo, commit, Line::write(record)?.as_bytes(), "Add a review record").map(drop)
+    add_line(repo, commit, NoteLine::write(record)?.as_bytes(), "Add a review record").map(drop)
 }
 
 /// Shows a record on another commit too. Returns whether it was not there already.
 pub fn copy(ledger: &Ledger, record: &Record, commit: Oid) -> Result<bool> {
     for line in ledger.lines(&HashSet::from([Key::Change(record.change_id.clone())]))? {
-        if let Line::Record { record: found, written } = line
+        if let NoteLine::Record { record: found, written } = line
             && found.id == record.id
         {
             return add_line(&ledger.repo, commit, &written, "Copy a review record");

@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::View;
-use super::page::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
+use super::page::{BAD, FAINT, GOOD, WARN};
 use super::verdict::{checks, mutation, open_findings};
-use crate::brief::{Brief, Channel, DocumentKind, DocumentState};
-use crate::change::{ChangedFile, NotShown, SAVED_OUTPUT_OPENINGS};
+use super::{PLAIN, Page, STRONG, View};
+use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::git::{self, Mode, Stage};
-use crate::text::{count, joined};
+use crate::model::brief::{Brief, Channel, DocumentKind, DocumentState};
+use crate::model::changed_file::{ChangedFile, NotShown};
+use crate::support::text::{count, joined};
 
 /// A longer list is cut, and says so. JSON has all of it.
 const MOST_CHANNEL_ITEMS: usize = 20;

@@ -1,11 +1,11 @@
 //! An item's rounds, as text.
 
-use super::View;
-use super::page::{FAINT, PLAIN, Page, STRONG, WARN};
+use super::page::{FAINT, WARN};
 use super::verdict::{open_findings, route_style, route_words};
-use crate::review::Via;
-use crate::session::{Log, Progress};
-use crate::text::count;
+use super::{PLAIN, Page, STRONG, View};
+use crate::model::record::Via;
+use crate::session::{Convergence, Log};
+use crate::support::text::count;
 
 impl View for Log {
     const SCHEMA: &'static str = "log";
@@ -14,11 +14,11 @@ impl View for Log {
         let open =
             self.rounds.iter().map(|round| round.open.to_string()).collect::<Vec<_>>().join(" → ");
         let progress = match self.progress {
-            Progress::TooEarly => String::new(),
-            Progress::Converged => ", converged".to_owned(),
-            Progress::Converging => format!(", converging (open: {open})"),
-            Progress::Stalled => format!(", not converging (open: {open})"),
-            Progress::Diverging => format!(", diverging (open: {open})"),
+            Convergence::TooEarly => String::new(),
+            Convergence::Converged => ", converged".to_owned(),
+            Convergence::Converging => format!(", converging (open: {open})"),
+            Convergence::Stalled => format!(", not converging (open: {open})"),
+            Convergence::Diverging => format!(", diverging (open: {open})"),
         };
         page.row(&[
             (STRONG, "REVIEW LOG"),

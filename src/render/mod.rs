@@ -15,7 +15,8 @@ pub use brief::{Diff, assignment};
 pub use page::{PLAIN, Page, STRONG};
 pub use status::gate;
 
-use crate::error::Next;
+use crate::support::error::Next;
+use crate::support::text;
 
 /// What a command has to say. Its text and its JSON are two renderings of this one value.
 pub trait View: Serialize + JsonSchema {
@@ -57,7 +58,7 @@ impl View for Failure {
 }
 
 pub fn json<T: View>(view: &T, exit_code: u8, warnings: Vec<String>, next: Vec<Next>) -> String {
-    crate::text::pretty_json(&Envelope {
+    text::pretty_json(&Envelope {
         schema_version: 1,
         schema: format!("review-brief/{}", T::SCHEMA),
         body: view,

@@ -7,8 +7,8 @@ use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::error::Next;
-use crate::text::escaped;
+use crate::support::error::Next;
+use crate::support::text::escaped;
 
 const WIDTH: usize = 100;
 

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use super::verdict::route_words;
 use super::{Page, View};
 use crate::git::RepoPath;
-use crate::markdown::{self, inline};
-use crate::review::{CheckState, Duty, Level, Raised, Record};
-use crate::text::{self, count};
+use crate::model::checks::CheckState;
+use crate::model::record::Record;
+use crate::model::rounds::{Duty, Level, Raised};
+use crate::support::markdown::{self, inline};
+use crate::support::text::{self, count};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Report {

@@ -2,13 +2,13 @@
 
 use anstyle::Style;
 
-use super::View;
-use super::page::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
-use crate::error::Result;
+use super::page::{BAD, FAINT, GOOD, WARN};
+use super::{PLAIN, Page, STRONG, View};
 use crate::git;
-use crate::hooks::{Carried, Gate, MOST_IN_A_PUSH, Pushed};
+use crate::hooks::{Carried, MOST_IN_A_PUSH, PushReport, PushedBranch};
 use crate::status::{ItemStatus, State, Status};
-use crate::text::{clipped, count, joined, some_of};
+use crate::support::error::Result;
+use crate::support::text::{clipped, count, joined, some_of};
 
 /// Puts an item's later lines under its id.
 const UNDER_THE_ID: &str = "             ";
@@ -93,7 +93,7 @@ impl View for Status {
     }
 }
 
-pub fn gate(gate: &Gate, colour: bool) -> String {
+pub fn gate(gate: &PushReport, colour: bool) -> String {
     let mut page = Page::new(colour);
     gate.branches.iter().for_each(|pushed| branch(pushed, &mut page));
     if let Some(remote) = &gate.unpublished {
@@ -103,7 +103,7 @@ pub fn gate(gate: &Gate, colour: bool) -> String {
             format_args!("some verdicts are unpublished; run: git review-brief sync {remote}"),
         );
     }
-    if gate.branches.iter().any(Pushed::is_blocked) {
+    if gate.branches.iter().any(PushedBranch::is_blocked) {
         page.labelled(
             BAD.bold(),
             "review-brief:",
@@ -113,7 +113,7 @@ pub fn gate(gate: &Gate, colour: bool) -> String {
     page.finish()
 }
 
-fn branch(pushed: &Pushed, page: &mut Page) {
+fn branch(pushed: &PushedBranch, page: &mut Page) {
     let next = match &pushed.carried {
         Err(error) => {
             page.labelled(

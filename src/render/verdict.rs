@@ -1,13 +1,14 @@
 //! Verdicts, releases and checks, as text.
 
-use super::View;
-use super::page::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
-use crate::account::Release;
+use super::page::{BAD, FAINT, GOOD, WARN};
+use super::{PLAIN, Page, STRONG, View};
 use crate::change::SAVED_OUTPUT_OPENINGS;
-use crate::review::{CheckState, Duty, Mutation, OpenFinding, Outcome};
+use crate::model::account::Release;
+use crate::model::checks::{CheckState, Mutation, Outcome};
+use crate::model::rounds::{Duty, OpenFinding};
+use crate::model::verdict::{Marker, Route};
 use crate::session::Verdict;
-use crate::text::{count, joined};
-use crate::verdict::{Marker, Route};
+use crate::support::text::{count, joined};
 use crate::verify::Verified;
 
 pub fn route_style(route: Route) -> anstyle::Style {

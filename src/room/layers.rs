@@ -3,14 +3,19 @@
 //! A layer works in an empty folder, not in the room: the room would show it everything.
 
 use super::reviewer::{Reviewer, with_reasons};
-use crate::brief::Brief;
-use crate::change::ChangedFile;
-use crate::error::{Error, Result};
+use crate::change::visible;
 use crate::git::RepoPath;
-use crate::review::{ReviewFinding, reply};
+use crate::model::brief::Brief;
+use crate::model::changed_file::ChangedFile;
+use crate::model::review::{ReviewFinding, reply};
+use crate::render;
 use crate::session::Session;
 use crate::settings::{Layer, Sight};
-use crate::{disk, markdown, protocol, render, text};
+use crate::support::error::{Error, Result};
+use crate::support::{disk, markdown, text};
+
+/// The instructions for one of several reviewers, whose findings another will weigh.
+const LAYER_PROMPT: &str = include_str!("layer.md");
 
 /// Runs every layer, and returns their findings as a section of the deciding reviewer's prompt.
 pub fn findings(
@@ -84,7 +89,7 @@ fn prompt(session: &Session, brief: &Brief, layer: &Layer) -> Result<String> {
     let change = session.measured()?;
     let sees = |sight| layer.sees.contains(&sight);
     let mut prompt =
-        format!("{}\n# Your part\n\n{}\n", protocol::LAYER_PROMPT, text::escaped_lines(&layer.ask));
+        format!("{}\n# Your part\n\n{}\n", LAYER_PROMPT, text::escaped_lines(&layer.ask));
     if sees(Sight::Assignment) {
         prompt += &format!("\n# The assignment\n{}", render::assignment(brief));
     }
@@ -97,13 +102,10 @@ fn prompt(session: &Session, brief: &Brief, layer: &Layer) -> Result<String> {
             }),
         );
         for path in &specification {
-            let Some(shown) = crate::change::visible(
-                &change.repo,
-                &session.project.account,
-                path,
-                change.after.entry(path)?,
-            )?
-            .filter(|visible| visible.shown.mode.is_file()) else {
+            let Some(shown) =
+                visible(&change.repo, &session.project.account, path, change.after.entry(path)?)?
+                    .filter(|visible| visible.shown.mode.is_file())
+            else {
                 continue;
             };
             let content = text::escaped_lines(&text::decode(change.repo.blob(shown.shown.id)?));

@@ -11,14 +11,15 @@ use serde::Serialize;
 
 pub use run::{Launch, run};
 
-use crate::brief::Reach;
 use crate::change::{Change, ROOM_MARK, visible};
-use crate::disk;
-use crate::error::{Next, Result};
 use crate::git::{Edits, Git, Overlay, Scratch};
-use crate::ledger::Kept;
+use crate::ledger::SnapshotRef;
+use crate::model::brief::Reach;
+use crate::model::item::ItemKind;
 use crate::render::{self, PLAIN, Page, STRONG, View};
-use crate::session::{Session, Showing};
+use crate::session::{BriefOptions, Session};
+use crate::support::disk;
+use crate::support::error::{Next, Result};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Room {
@@ -34,32 +35,32 @@ pub struct Room {
 
 impl Room {
     /// Builds the room in `folder`, and pins the change in the source repository.
-    pub fn build(session: &Session, folder: &Path, showing: Showing) -> Result<Room> {
+    pub fn build(session: &Session, folder: &Path, options: BriefOptions) -> Result<Room> {
         let was_there = folder.exists();
         disk::claim_empty(folder)?;
         let folder = fs_err::canonicalize(folder)?;
-        Room::furnish(session, &folder, showing).inspect_err(|_| {
+        Room::furnish(session, &folder, options).inspect_err(|_| {
             // Half a room would read as a whole one.
             let _ = fs_err::remove_dir_all(&folder)
                 .and_then(|()| if was_there { fs_err::create_dir(&folder) } else { Ok(()) });
         })
     }
 
-    fn furnish(session: &Session, folder: &Path, showing: Showing) -> Result<Room> {
+    fn furnish(session: &Session, folder: &Path, options: BriefOptions) -> Result<Room> {
         let change = session.measured()?;
-        let brief = session.brief(showing)?;
-        session.keep(&Kept::pinned(&change.id))?;
+        let brief = session.brief(options)?;
+        session.keep(&SnapshotRef::pinned(&change.id))?;
         let [base, changed] = trees(session, change)?;
         Scratch::new(&change.repo)?.check_out(folder, &[("base", base), ("change", changed)])?;
 
         // It names no path, branch or ref of the source: the pin has all that a verdict needs.
-        let item = (session.item.kind != crate::item::Kind::Branch).then_some(&session.item.id);
+        let item = (session.item.kind != ItemKind::Branch).then_some(&session.item.id);
         let verdict = Next::ours("record the verdict, outside the room", ["verdict"])
             .with(item)
             .with(item.is_none().then_some("--no-item"))
             .with(["--change", &change.id, "-F", "-"]);
         let mut next = vec![Next::new("read the change", ["git", "diff", "base", "change"])];
-        next.extend((showing.reach == Reach::Room).then(|| verdict.clone()));
+        next.extend((options.reach == Reach::Room).then(|| verdict.clone()));
         let names = ["REVIEW_BRIEF.md", "REVIEW_BRIEF.of-this-change.md"]
             .into_iter()
             .map(str::to_owned)

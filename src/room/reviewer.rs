@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::error::{Error, Result};
-use crate::process::{self, End, Job, Progress};
-use crate::{limits, markdown, text};
+use crate::support::error::{Error, Result};
+use crate::support::process::{self, End, Job, Progress};
+use crate::support::{limits, markdown, text};
 
 #[derive(Clone, Copy)]
 pub struct Reviewer<'a> {

@@ -5,14 +5,17 @@ use std::time::Duration;
 
 use super::reviewer::{Reviewer, with_reasons};
 use super::{Room, layers};
-use crate::brief::{Brief, Reach};
-use crate::error::{Error, Next, Result};
-use crate::item::Kind;
-use crate::ledger::Kept;
-use crate::process::{self, Progress};
-use crate::review::{Outcome, Refusal};
-use crate::session::{Request, Session, Showing, Submission, Verdict, submit};
-use crate::{disk, markdown, protocol, render, text};
+use crate::integrations::protocol;
+use crate::ledger::SnapshotRef;
+use crate::model::brief::{Brief, Reach};
+use crate::model::checks::Outcome;
+use crate::model::item::ItemKind;
+use crate::model::review::Refusal;
+use crate::render;
+use crate::session::{BriefOptions, Request, Session, Submission, Verdict, submit};
+use crate::support::error::{Error, Next, Result};
+use crate::support::process::{self, Progress};
+use crate::support::{disk, markdown, text};
 
 pub struct Launch {
     pub command: Option<String>,
@@ -36,7 +39,7 @@ pub fn run(session: &Session, launch: &Launch, progress: Progress) -> Result<Ver
         return Ok(refused);
     }
     process::check_interrupt()?;
-    let pin = Kept::pinned(&change.id);
+    let pin = SnapshotRef::pinned(&change.id);
     let was_pinned = pin.read(&change.repo).is_some();
     let folder = disk::scratch_folder()?;
     let verdict = review(
@@ -81,12 +84,16 @@ fn review(
     reviewer: Reviewer,
     launch: &Launch,
 ) -> Result<Verdict> {
-    let showing =
-        Showing { patch: false, blind: true, reach: Reach::Run, has_ask: launch.ask.is_some() };
-    let brief = session.brief(Showing { patch: true, ..showing })?;
-    let room = Room::build(session, &folder.join("room"), showing)?;
+    let options = BriefOptions {
+        patch: false,
+        blind: true,
+        reach: Reach::Run,
+        has_ask: launch.ask.is_some(),
+    };
+    let brief = session.brief(BriefOptions { patch: true, ..options })?;
+    let room = Room::build(session, &folder.join("room"), options)?;
     // Another run on this change shares the pin, and removes it when it is done.
-    let (repo, pin) = (&session.measured()?.repo, Kept::pinned(&room.change_id));
+    let (repo, pin) = (&session.measured()?.repo, SnapshotRef::pinned(&room.change_id));
     let pinned = pin.read(repo).map(|(_, commit, _)| commit);
     let pin_again = || pinned.map_or(Ok(()), |commit| pin.point_at(repo, commit));
     let layers = protocol::layers(session.protocol, &session.project.settings).unwrap_or_default();
@@ -97,7 +104,7 @@ fn review(
 
     // The item is named, because the author may switch branches while the reviewer works.
     let request = Request {
-        item: (session.item.kind != Kind::Branch).then(|| session.item.id.clone()),
+        item: (session.item.kind != ItemKind::Branch).then(|| session.item.id.clone()),
         is_for_a_brief: false,
         ..session.request.clone()
     };

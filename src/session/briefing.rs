@@ -3,21 +3,26 @@
 use std::collections::HashMap;
 
 use super::{Project, Request, Session};
-use crate::brief::{
+use crate::change::Change;
+use crate::git::{Files, RepoPath};
+use crate::integrations::beadloom::{Beadloom, WorkItem};
+use crate::integrations::beads;
+use crate::integrations::scenarios::Suite;
+use crate::model::brief::{
     Brief, BriefInput, Covered, Details, DocumentState, Reach, ScenarioSearch, assemble_brief,
 };
-use crate::change::{Change, ChangedFile};
-use crate::error::{Error, Next, Result};
-use crate::finding::{Finding, Kind as FindingKind};
-use crate::git::{Files, RepoPath};
-use crate::item::{Item, Kind, mentions};
-use crate::review::Tracked;
-use crate::spec::{Beadloom, Suite, WorkItem};
-use crate::{settings, text};
+use crate::model::changed_file::ChangedFile;
+use crate::model::finding::{Finding, FindingKind};
+use crate::model::item::{Item, ItemKind};
+use crate::model::mentions;
+use crate::model::rounds::Tracked;
+use crate::settings;
+use crate::support::error::{Error, Next, Result};
+use crate::support::text;
 
 /// How a brief is shown.
 #[derive(Clone, Copy, Default)]
-pub struct Showing {
+pub struct BriefOptions {
     pub patch: bool,
     pub blind: bool,
     pub reach: Reach,
@@ -27,14 +32,14 @@ pub struct Showing {
 impl Session {
     /// The files under review; where there is no change, those that can be read.
     pub(super) fn files(&self) -> &Files {
-        self.change.as_ref().map_or(self.project.span.newest(), |change| &change.after)
+        self.change.as_ref().map_or(self.project.trees.newest(), |change| &change.after)
     }
 
-    pub fn brief(&self, showing: Showing) -> Result<Brief> {
+    pub fn brief(&self, options: BriefOptions) -> Result<Brief> {
         let work_item = self.work_item()?;
         let changed = self.change.as_ref().ok().map(|change| self.listing(change)).transpose()?;
-        let reachability = self.reachability(showing, work_item.as_ref())?;
-        let details = self.details(showing, changed.as_deref())?;
+        let reachability = self.reachability(options, work_item.as_ref())?;
+        let details = self.details(options, changed.as_deref())?;
         let mut input = self.input(changed, details, work_item.as_ref())?;
         input.reachability = reachability;
         let damaged = self.history()?.damaged.iter();
@@ -92,16 +97,16 @@ impl Session {
             criteria: item.wording.criteria.clone(),
             nodes: specification.nodes.clone(),
             base_ref: project
-                .span
-                .window
+                .trees
+                .range
                 .as_ref()
-                .map(|window| window.base_ref.clone())
+                .map(|range| range.base_ref.clone())
                 .ok()
                 .or(self.request.since.clone())
                 .unwrap_or_default(),
-            scope_is_optional: !matches!(item.kind, Kind::Bead | Kind::Document)
+            scope_is_optional: !matches!(item.kind, ItemKind::Bead | ItemKind::Document)
                 || item.ticket.is_some(),
-            scenarios_are_optional: item.kind != Kind::Bead,
+            scenarios_are_optional: item.kind != ItemKind::Bead,
             findings: item.all().flat_map(|item| item.findings.clone()).collect(),
             excuse: project.settings.excuse.clone(),
             details: Details {
@@ -141,13 +146,13 @@ impl Session {
     /// The change list, with the beads whose commits touched each file.
     fn listing(&self, change: &Change) -> Result<Vec<ChangedFile>> {
         let mut touched: HashMap<RepoPath, Vec<String>> = HashMap::new();
-        for commit in self.project.span.commits.iter().filter(|commit| commit.parents.len() < 2) {
-            let mut beads = mentions::in_commit(&self.project.tracker, commit)?;
+        for commit in self.project.trees.commits.iter().filter(|commit| commit.parents.len() < 2) {
+            let mut beads = beads::in_commit(&self.project.tracker, commit)?;
             beads.extend(
                 self.item
                     .all()
                     .filter(|item| {
-                        item.kind == Kind::Bead
+                        item.kind == ItemKind::Bead
                             && mentions::words(&commit.message).any(|word| word == item.id)
                     })
                     .map(|item| item.id.clone()),
@@ -168,9 +173,9 @@ impl Session {
         Ok(listing)
     }
 
-    fn details(&self, showing: Showing, listing: Option<&[ChangedFile]>) -> Result<Details> {
-        let (item, span) = (&self.item, &self.project.span);
-        let covered = |item: &crate::item::Item| Covered {
+    fn details(&self, options: BriefOptions, listing: Option<&[ChangedFile]>) -> Result<Details> {
+        let (item, trees) = (&self.item, &self.project.trees);
+        let covered = |item: &Item| Covered {
             bead: item.id.clone(),
             title: item.wording.title.clone(),
             assignment: item.wording.text(),
@@ -195,17 +200,17 @@ impl Session {
         let (Ok(change), Some(listing)) = (&self.change, listing) else { return Ok(details) };
         details.base = Some(change.base.to_string());
         details.head = Some(change.head.to_string());
-        details.base_reason = span.window.as_ref().ok().map(|window| window.reason.clone());
-        details.commits = span.commits.len();
-        details.includes_uncommitted = span.with_uncommitted;
+        details.base_reason = trees.range.as_ref().ok().map(|range| range.reason.clone());
+        details.commits = trees.commits.len();
+        details.includes_uncommitted = trees.with_uncommitted;
         details.change_id = Some(change.id.clone());
         details.left_out = change.left_out.clone();
         details.mutation = self.history()?.mutation(&change.id).cloned();
-        details.since_last_review = self.since_last_review(change, showing.patch)?;
-        if showing.patch {
+        details.since_last_review = self.since_last_review(change, options.patch)?;
+        if options.patch {
             let patch = change.patch(listing.iter())?;
             (details.patch, details.not_shown) = (Some(text::lossy(&patch.text)), patch.not_shown);
-        } else if showing.reach != Reach::Repository {
+        } else if options.reach != Reach::Repository {
             let edits: Vec<&ChangedFile> = listing
                 .iter()
                 .filter(|file| file.paths().any(|path| self.project.account.is_instruction(path)))
@@ -258,7 +263,7 @@ impl Session {
     }
 
     fn add_scenarios(&self, input: &mut BriefInput, suite: &Suite) {
-        if self.item.kind == Kind::Bead {
+        if self.item.kind == ItemKind::Bead {
             let mut broken = Vec::new();
             input.scenarios = suite.bound_to(&self.item.ids(), &mut broken);
             input.findings.extend(broken.iter().map(unreadable));
@@ -298,7 +303,7 @@ impl Session {
             Ok(change) => change,
             Err(why) => return Ok(why.next.clone()),
         };
-        let mut next = self.better_windows(change)?;
+        let mut next = self.base_suggestions(change)?;
         if change.is_empty() {
             return Ok(next);
         }

@@ -1,9 +1,9 @@
 //! The checks that an item faces, and where each stands on this change.
 
 use super::Session;
-use crate::error::{Next, Result};
-use crate::item::Check;
-use crate::review::{CheckState, Outcome};
+use crate::model::checks::{CheckState, Outcome};
+use crate::model::item::Check;
+use crate::support::error::{Next, Result};
 
 impl Session {
     /// The project's checks, then the item's own.

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Session;
-use crate::brief::SinceLastReview;
 use crate::change::{Change, Patch, visible};
-use crate::error::{Error, Result};
 use crate::git::{Files, Oid, RepoPath, lines};
-use crate::ledger::Kept;
-use crate::review::{Anchor, Record, Reviewed, Tracked};
-use crate::text;
+use crate::ledger::SnapshotRef;
+use crate::model::brief::SinceLastReview;
+use crate::model::record::Record;
+use crate::model::review::{Anchor, ReviewedTree};
+use crate::model::rounds::Tracked;
+use crate::support::error::{Error, Result};
+use crate::support::text;
 
 impl Session {
     /// The findings of earlier verdicts, each followed to its present line.
@@ -68,7 +70,7 @@ impl Session {
         } else {
             self.reviewed_tree(change, record)?.ok_or_else(gone)?
         };
-        let before = Files::at(&change.repo, record.window().ok_or_else(gone)?.0)?;
+        let before = Files::at(&change.repo, record.base_and_head().ok_or_else(gone)?.0)?;
         let paths = record
             .files
             .iter()
@@ -95,8 +97,9 @@ impl Session {
 
     fn reviewed_tree(&self, change: &Change, record: &Record) -> Result<Option<Files>> {
         let repo = &change.repo;
-        let kept = record.items.first().and_then(|item| Kept::last_reviewed(item).read(repo));
-        let commit = match (kept, record.window()) {
+        let kept =
+            record.items.first().and_then(|item| SnapshotRef::last_reviewed(item).read(repo));
+        let commit = match (kept, record.base_and_head()) {
             (Some((pin, commit, _)), _) if pin.change_id == record.change_id => commit,
             (_, Some((_, head))) if repo.has(head) && self.project.holds(repo, head, record)? => {
                 head
@@ -133,7 +136,7 @@ fn follow(tracked: &mut Tracked, change: &Change, renamed: &HashMap<RepoPath, Re
     // A file that the change both added and renamed is in no rename that git can see.
     let in_other_files = || {
         let others = change
-            .product()
+            .reviewable_files()
             .filter(|file| file.delta.new.is_some() && Some(file.path()) != same_file);
         let found = others.filter_map(|file| by_neighbours(file.path(), &anchor));
         found

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::change::{Window, remote_default_branch};
-use crate::error::{Error, Next, Result};
+use crate::change::{CommitRange, remote_default_branch};
 use crate::git::{Files, Oid, Repo, RepoPath};
+use crate::integrations::beadloom::Beadloom;
 use crate::settings::{self, Settings};
-use crate::spec::Beadloom;
+use crate::support::error::{Error, Next, Result};
 
 pub struct Head {
     pub id: Oid,
@@ -61,27 +61,27 @@ impl Head {
             (Trunk::AsRemoteSays, Some((name, tracking))) => {
                 set_at(repo.resolve(&tracking)).or(Some(name))
             }
-            (Trunk::AsRemoteSays, None) if let Ok(usual) = Window::trunk(repo, None) => {
+            (Trunk::AsRemoteSays, None) if let Ok(usual) = CommitRange::trunk(repo, None) => {
                 set_at(repo.resolve(&usual)).or(Some(usual))
             }
             _ => set_at(Some(self.id)).or_else(|| set_in(&Files::Folder(repo.root()?.to_owned()))),
         };
-        Window::trunk(
+        CommitRange::trunk(
             repo,
             repo.config.get("reviewBrief.trunk").map(str::to_owned).or_else(from_files),
         )
     }
 
     /// The window that a brief has when it is given none.
-    pub fn window(&self, repo: &Rc<Repo>) -> Result<Window> {
+    pub fn range(&self, repo: &Rc<Repo>) -> Result<CommitRange> {
         let trunk = self.trunk(repo, Trunk::AsHeadSays)?;
-        Window::from_trunk(repo, self.id, &trunk, self.is_on(&trunk))
+        CommitRange::from_trunk(repo, self.id, &trunk, self.is_on(&trunk))
     }
 
     /// The window that `status` has: only what the remote's trunk has is out of it.
-    pub fn unpublished_window(&self, repo: &Rc<Repo>, who: Trunk) -> Result<Window> {
+    pub fn unpublished_range(&self, repo: &Rc<Repo>, who: Trunk) -> Result<CommitRange> {
         let trunk = self.trunk(repo, who)?;
-        Window::from_remote_trunk(repo, self.id, &trunk, self.is_on(&trunk))
+        CommitRange::from_remote_trunk(repo, self.id, &trunk, self.is_on(&trunk))
     }
 
     fn is_on(&self, branch: &str) -> bool {

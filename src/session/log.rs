@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Session;
-use crate::error::Result;
-use crate::review::{Duty, OpenFinding, Raised, Record, Tracked, Via};
-use crate::verdict::Route;
+use crate::model::account::verdict_recorded;
+use crate::model::record::{Record, Via};
+use crate::model::rounds::{Duty, OpenFinding, Raised, Tracked};
+use crate::model::verdict::Route;
+use crate::support::error::Result;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Log {
@@ -14,7 +16,7 @@ pub struct Log {
     pub rounds: Vec<Round>,
     pub open_findings: Vec<OpenFinding>,
     pub follow_ups: Vec<Raised>,
-    pub progress: Progress,
+    pub progress: Convergence,
     /// The marker of a verdict in a tracker comment or a hand-written note, tied to no change.
     pub untied_verdict: Option<&'static str>,
     /// The item's records that cannot be read.
@@ -29,7 +31,7 @@ pub struct Round {
     pub current: bool,
     /// The route of its latest verdict.
     pub route: Option<Route>,
-    pub verdicts: Vec<Entry>,
+    pub verdicts: Vec<LoggedVerdict>,
     /// How many findings that need a fix it raised, resolved and left open.
     pub raised: usize,
     pub resolved: usize,
@@ -37,7 +39,7 @@ pub struct Round {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Entry {
+pub struct LoggedVerdict {
     pub id: String,
     pub time: String,
     pub reviewer: String,
@@ -57,7 +59,7 @@ pub struct Entry {
 /// How the open findings of the last round compare with those of the one before.
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Progress {
+pub enum Convergence {
     /// There are not two rounds with findings to compare, or a reviewer is still awaited.
     TooEarly,
     Converged,
@@ -66,9 +68,9 @@ pub enum Progress {
     Diverging,
 }
 
-impl Entry {
-    fn of(record: &Record) -> Entry {
-        Entry {
+impl LoggedVerdict {
+    fn of(record: &Record) -> LoggedVerdict {
+        LoggedVerdict {
             id: record.id.clone(),
             time: record.time.clone(),
             reviewer: record.reviewer.name.clone(),
@@ -118,21 +120,23 @@ impl Session {
             }
             let round = &mut rounds[number - 1];
             round.route = record.route;
-            round.verdicts.push(Entry::of(record));
+            round.verdicts.push(LoggedVerdict::of(record));
             round.resolved += record.review.as_ref().map_or(0, |review| review.resolved.len());
             round.open = record.findings().iter().filter(|raised| raised.duty == Duty::Fix).count();
         }
         let progress = match &rounds[..] {
             _ if history.awaits_reviewer(self.project.settings.require.reviewers.get()) => {
-                Progress::TooEarly
+                Convergence::TooEarly
             }
             _ if history.latest().is_some_and(|latest| latest.is(Route::Accept)) => {
-                Progress::Converged
+                Convergence::Converged
             }
-            [.., before, last] if last.open < before.open => Progress::Converging,
-            [.., before, last] if last.open > before.open && before.open > 0 => Progress::Diverging,
-            [.., before, _] if before.open > 0 => Progress::Stalled,
-            _ => Progress::TooEarly,
+            [.., before, last] if last.open < before.open => Convergence::Converging,
+            [.., before, last] if last.open > before.open && before.open > 0 => {
+                Convergence::Diverging
+            }
+            [.., before, _] if before.open > 0 => Convergence::Stalled,
+            _ => Convergence::TooEarly,
         };
         Ok(Log {
             bead: self.item.id.clone(),
@@ -145,7 +149,7 @@ impl Session {
             untied_verdict: history
                 .handwritten
                 .map(|marker| marker.words())
-                .or(crate::account::verdict_recorded(&self.item.account.comments)),
+                .or(verdict_recorded(&self.item.account.comments)),
             damaged: history.damaged.iter().map(|line| line.problem.clone()).collect(),
             rounds,
             progress,

@@ -11,7 +11,6 @@ mod reaching;
 mod recording;
 mod releasing;
 mod request;
-mod reviewed;
 mod windows;
 mod writing;
 
@@ -19,20 +18,23 @@ use std::rc::Rc;
 
 use once_cell::unsync::OnceCell;
 
-pub use briefing::Showing;
+pub use briefing::BriefOptions;
 pub use head::{Head, Trunk};
-pub use log::{Log, Progress};
+pub use log::{Convergence, Log};
 pub use project::Project;
 pub use recording::{Submission, Verdict, submit};
 pub use request::Request;
 
-use crate::change::{Change, Span, Unwanted, Window, Work};
-use crate::error::{Context, Error, Next, Result};
-use crate::git::{Oid, Repo, RepoPath, Stage, Status};
-use crate::item::{Handing, Item, Kind};
-use crate::ledger::{Kept, Ledger, Pin};
-use crate::review::{Assignment, History};
+use crate::change::{Change, CommitRange, File, Trees, UncommittedWork, Unwanted};
+use crate::git::{self, Oid, Repo, RepoPath, Stage, StatusScan};
+use crate::integrations::item_source::AssignmentVersion;
+use crate::ledger::{Ledger, Pin, SnapshotRef};
+use crate::model::history::History;
+use crate::model::item::{Item, ItemKind};
+use crate::model::record::WordingHashes;
 use crate::settings::Protocol;
+use crate::support::error::{Context, Error, Next, Result};
+use crate::support::text;
 
 pub struct Session {
     pub request: Request,
@@ -49,9 +51,9 @@ pub struct Session {
 
 impl Session {
     pub fn open(request: &Request) -> Result<Session> {
-        let status = request.head.is_none().then(Status::start);
+        let status = request.head.is_none().then(StatusScan::start);
         let mut project = Project::open(request)?;
-        project.tracker.read_ahead(request.handing() == Handing::Earliest);
+        project.tracker.read_ahead(request.version() == AssignmentVersion::Earliest);
         let work = project.read_work(request, status);
         let measure = |project: &Project| project.measure(work.as_ref().map_err(Error::clone)?);
         let mut change = measure(&project);
@@ -62,9 +64,9 @@ impl Session {
         };
         let mut item = project.item(request)?;
         let mut warnings = project.unused_excludes(request, &change);
-        if let Some(window) = project.baseline_window(request, &item, &mut warnings) {
-            warnings.extend(project.left_out_by(&window)?);
-            project = project.with_window(window, request)?;
+        if let Some(range) = project.baseline_range(request, &item, &mut warnings) {
+            warnings.extend(project.left_out_by(&range)?);
+            project = project.with_range(range, request)?;
             (change, item, specification) =
                 (measure(&project), project.item(request)?, OnceCell::new());
         }
@@ -74,32 +76,33 @@ impl Session {
     /// The change that `room` or `run` pinned, whatever has happened to the work since.
     pub fn pinned(request: &Request, change_id: &str) -> Result<Option<Session>> {
         let repo = Rc::new(Repo::discover()?);
-        let Some((pin, stored, head)) = Kept::pinned(change_id).read(&repo) else {
+        let Some((pin, stored, head)) = SnapshotRef::pinned(change_id).read(&repo) else {
             return Ok(None);
         };
         let base = Oid::from_hex(pin.base.as_bytes()).context("the pin is damaged")?;
-        let window = Window { base, head, base_ref: pin.base.clone(), reason: "pinned".to_owned() };
+        let range =
+            CommitRange { base, head, base_ref: pin.base.clone(), reason: "pinned".to_owned() };
         let project =
-            Project::new(Span::new(&repo, Some(head), Ok(window), false)?, None, request)?;
+            Project::new(Trees::new(&repo, Some(head), Ok(range), false)?, None, request)?;
         let item = match &request.item {
             None if pin.no_item => Item::branch(&pin.item),
-            None => project.reader(request.handing()).recorded(&pin.item)?,
+            None => project.reader(request.version()).recorded(&pin.item)?,
             Some(_) => project.item(request)?,
         };
-        let change = project.measure(&Work::stored(&repo, head, stored)?)?;
+        let change = project.measure(&UncommittedWork::stored(&repo, head, stored)?)?;
         let request =
             Request { protocol: request.protocol.or(Some(pin.protocol)), ..request.clone() };
         Ok((change.id == change_id).then(|| Session::new(&request, project, item, Ok(change))))
     }
 
     fn new(request: &Request, project: Project, mut item: Item, change: Result<Change>) -> Session {
-        let is_dirty_export = |file: &crate::change::File| {
+        let is_dirty_export = |file: &File| {
             file.stage != Stage::Committed
                 && file.path().name().ends_with(".jsonl")
                 && file.holds_account()
         };
         if change.as_ref().is_ok_and(|change| change.files.iter().any(is_dirty_export)) {
-            project.reader(Handing::Glance).add_uncommitted_account(&mut item);
+            project.reader(AssignmentVersion::HashOnly).add_uncommitted_account(&mut item);
         }
         Session {
             protocol: request.protocol.or(item.protocol).unwrap_or(project.settings.protocol),
@@ -127,14 +130,14 @@ impl Session {
     }
 
     /// The uncommitted work, read again.
-    pub fn work_now(&self) -> Result<Work> {
-        self.project.read_work(&self.request, Some(Status::start()))
+    pub fn work_now(&self) -> Result<UncommittedWork> {
+        self.project.read_work(&self.request, Some(StatusScan::start()))
     }
 
     /// `None` outside a repository.
     pub fn ledger(&self) -> Result<Option<&Ledger>> {
         self.project
-            .span
+            .trees
             .repo
             .as_ref()
             .map(|repo| self.ledger.get_or_try_init(|| Ledger::open(repo)))
@@ -150,13 +153,13 @@ impl Session {
 
     /// One of our commands, for this item and this window.
     pub fn next(&self, why: &str, command: &str) -> Next {
-        let item = (self.item.kind != Kind::Branch).then(|| self.item.id.clone());
+        let item = (self.item.kind != ItemKind::Branch).then(|| self.item.id.clone());
         let item = item.map(|id| if id.starts_with('-') { format!("./{id}") } else { id });
         Next::ours(why, [command]).with(item).with(self.request.flags())
     }
 
     /// Keeps the change's tree under `kept`.
-    pub fn keep(&self, kept: &Kept) -> Result<()> {
+    pub fn keep(&self, kept: &SnapshotRef) -> Result<()> {
         let change = self.measured()?;
         let mut overlay = change.overlay.clone();
         let is_judged =
@@ -166,20 +169,20 @@ impl Session {
             change_id: change.id.clone(),
             base: change.base.to_string(),
             item: self.item.id.clone(),
-            no_item: self.item.kind == Kind::Branch,
+            no_item: self.item.kind == ItemKind::Branch,
             protocol: self.protocol,
             assignment: self.assignment(),
         };
         kept.write(change, &overlay, &pin)
     }
 
-    fn assignment(&self) -> std::collections::BTreeMap<String, Assignment> {
-        let assigned = self.item.all().filter(|item| item.kind != Kind::Branch);
+    fn assignment(&self) -> std::collections::BTreeMap<String, WordingHashes> {
+        let assigned = self.item.all().filter(|item| item.kind != ItemKind::Branch);
         assigned
             .map(|item| {
                 (
                     item.id.clone(),
-                    Assignment { briefed: item.wording.hash(), head: item.head_wording.clone() },
+                    WordingHashes { briefed: item.wording.hash(), head: item.head_wording.clone() },
                 )
             })
             .collect()
@@ -187,10 +190,10 @@ impl Session {
 }
 
 impl Project {
-    fn read_work(&self, request: &Request, status: Option<Status>) -> Result<Work> {
-        match (&self.span.repo, status) {
+    fn read_work(&self, request: &Request, status: Option<StatusScan>) -> Result<UncommittedWork> {
+        match (&self.trees.repo, status) {
             (Some(repo), Some(status))
-                if self.span.with_uncommitted && self.span.window.is_ok() =>
+                if self.trees.with_uncommitted && self.trees.range.is_ok() =>
             {
                 let paths = request
                     .exclude
@@ -201,9 +204,9 @@ impl Project {
                             .find(|path| self.is_on_disk(path))
                     })
                     .collect();
-                Work::read(repo, status, &Unwanted { paths, streams: &request.streams })
+                UncommittedWork::read(repo, status, &Unwanted { paths, streams: &request.streams })
             }
-            _ => Ok(Work::default()),
+            _ => Ok(UncommittedWork::default()),
         }
     }
 
@@ -222,17 +225,17 @@ impl Project {
     }
 
     fn item(&self, request: &Request) -> Result<Item> {
-        let reader = self.reader(request.handing());
+        let reader = self.reader(request.version());
         match &request.item {
             Some(name) => reader.named(name, &self.paths_for(name.as_bytes())),
             None if request.no_item => {
                 let detached = || {
                     format!(
                         "detached-{}",
-                        self.span
-                            .window
+                        self.trees
+                            .range
                             .as_ref()
-                            .map(|window| crate::git::short(window.base))
+                            .map(|range| git::short(range.base))
                             .unwrap_or_default()
                     )
                 };
@@ -243,10 +246,12 @@ impl Project {
     }
 
     /// A warning, if a baseline lies after some of the branch's own commits.
-    fn left_out_by(&self, baseline: &Window) -> Result<Option<String>> {
-        let (Some(repo), Ok(trunk)) = (&self.span.repo, &self.span.window) else { return Ok(None) };
+    fn left_out_by(&self, baseline: &CommitRange) -> Result<Option<String>> {
+        let (Some(repo), Ok(trunk)) = (&self.trees.repo, &self.trees.range) else {
+            return Ok(None);
+        };
         let skipped = repo.commits(trunk.base, baseline.base)?.len();
-        let commits = crate::text::count(skipped, "commit");
+        let commits = text::count(skipped, "commit");
         Ok((skipped > 0).then(|| {
             format!(
                 "the item's baseline leaves out {commits} of this branch; --since takes them in"
@@ -255,24 +260,25 @@ impl Project {
     }
 
     /// The window from the item's own baseline, where that is the one to use.
-    fn baseline_window(
+    fn baseline_range(
         &self,
         request: &Request,
         item: &Item,
         warnings: &mut Vec<String>,
-    ) -> Option<Window> {
-        let (baseline, repo) =
-            (item.baseline.as_ref().filter(|_| request.since.is_none())?, self.span.repo.as_ref()?);
+    ) -> Option<CommitRange> {
+        let (baseline, repo) = (
+            item.baseline.as_ref().filter(|_| request.since.is_none())?,
+            self.trees.repo.as_ref()?,
+        );
         let head = repo.resolve(request.head.as_deref().unwrap_or("HEAD"))?;
-        Window::from_baseline(repo, head, baseline, self.span.window.as_ref().ok()).unwrap_or_else(
-            |why| {
+        CommitRange::from_baseline(repo, head, baseline, self.trees.range.as_ref().ok())
+            .unwrap_or_else(|why| {
                 let why = if baseline.is_empty() { "is absent" } else { why };
                 warnings.push(format!(
                     "the baseline of {} {why}, so the base is chosen from the trunk",
                     item.id
                 ));
                 None
-            },
-        )
+            })
     }
 }

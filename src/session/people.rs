@@ -2,12 +2,12 @@
 
 use super::Session;
 use crate::git::{Identity, Mailmap, RepoPath};
-use crate::verdict::Authors;
+use crate::model::verdict::Authors;
 
 impl Session {
     pub fn reviewer(&self, named: Option<&str>) -> Identity {
         let named = named.or(self.request.actor.as_deref()).map(Identity::parse);
-        let who = named.or_else(|| self.project.span.repo.as_ref()?.user()).unwrap_or_default();
+        let who = named.or_else(|| self.project.trees.repo.as_ref()?.user()).unwrap_or_default();
         self.mailmap().resolve(&who)
     }
 
@@ -16,7 +16,7 @@ impl Session {
         Mailmap::parse(
             &self
                 .project
-                .span
+                .trees
                 .base
                 .text(&RepoPath::new(".mailmap"))
                 .ok()
@@ -45,7 +45,7 @@ impl Session {
                 .collect(),
             of_commits: self
                 .project
-                .span
+                .trees
                 .commits
                 .iter()
                 .flat_map(|commit| names(&commit.author))

@@ -5,18 +5,23 @@ use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 
 use super::{Head, Request};
-use crate::account::AccountFiles;
-use crate::change::{Change, ROOM_MARK, Span, Window, Work, remote_default_branch};
-use crate::error::{Error, Next, Result};
-use crate::finding::Kind;
+use crate::change::{
+    Change, CommitRange, ROOM_MARK, Trees, UncommittedWork, remote_default_branch,
+};
 use crate::git::{Config, Delta, FOREIGN_OWNER, Files, Oid, Repo, RepoPath};
-use crate::item::{Handing, Reader, Tracker};
-use crate::review::Record;
-use crate::settings::{self, Node, Settings};
-use crate::spec::{self, Beadloom, Suite};
+use crate::integrations::account_files::AccountFiles;
+use crate::integrations::beadloom::{Beadloom, DEFAULT_WORK_ITEMS};
+use crate::integrations::beads::Tracker;
+use crate::integrations::item_source::{AssignmentVersion, ItemReader};
+use crate::integrations::scenarios::{DEFAULT_SCENARIOS, Suite};
+use crate::model::finding::FindingKind;
+use crate::model::record::Record;
+use crate::model::scope::Node;
+use crate::settings::{self, Settings};
+use crate::support::error::{Error, Next, Result};
 
 pub struct Project {
-    pub span: Span,
+    pub trees: Trees,
     pub config: Config,
     pub branch: Option<String>,
     pub settings: Settings,
@@ -48,28 +53,28 @@ impl Project {
                 let here = std::env::current_dir()?;
                 let root =
                     here.ancestors().find(|folder| folder.join(".beads").is_dir()).unwrap_or(&here);
-                return Project::new(Span::folder(root, why), None, request);
+                return Project::new(Trees::folder(root, why), None, request);
             }
         };
         Project::refuse_a_room(&repo)?;
         let head = Head::find(&repo, request.head.as_deref());
-        let window = head.as_ref().map_err(Error::clone).and_then(|head| match &request.since {
-            Some(since) => Window::since(&repo, head.id, since),
-            None => head.window(&repo),
+        let range = head.as_ref().map_err(Error::clone).and_then(|head| match &request.since {
+            Some(since) => CommitRange::since(&repo, head.id, since),
+            None => head.range(&repo),
         });
         // With a bad --since, the trunk still says what the rules and the assignment were.
         let usual =
-            head.as_ref().ok().filter(|_| window.is_err()).and_then(|head| head.window(&repo).ok());
+            head.as_ref().ok().filter(|_| range.is_err()).and_then(|head| head.range(&repo).ok());
         let (head, branch) = head.map_or_else(
             |_| (repo.resolve("HEAD"), repo.branch()),
             |head| (Some(head.id), head.branch),
         );
-        let mut span =
-            Span::new(&repo, head, window, request.head.is_none() && repo.root().is_some())?;
+        let mut trees =
+            Trees::new(&repo, head, range, request.head.is_none() && repo.root().is_some())?;
         if let Some(usual) = usual {
-            span.base = Files::at(&repo, usual.base)?;
+            trees.base = Files::at(&repo, usual.base)?;
         }
-        Project::new(span, branch, request)
+        Project::new(trees, branch, request)
     }
 
     pub fn refuse_a_room(repo: &Repo) -> Result<()> {
@@ -85,10 +90,10 @@ impl Project {
         Err(Error::new("this is a review room: it has no tracker and no ledger").then(outside))
     }
 
-    pub fn new(span: Span, branch: Option<String>, request: &Request) -> Result<Project> {
+    pub fn new(trees: Trees, branch: Option<String>, request: &Request) -> Result<Project> {
         let (mut unreadable, mut warnings) = (Vec::new(), Vec::new());
-        let (settings, settings_from_base) = read_settings(&span, &mut warnings)?;
-        let config = span.repo.as_ref().map_or_else(Config::read, |repo| repo.config.clone());
+        let (settings, settings_from_base) = read_settings(&trees, &mut warnings)?;
+        let config = trees.repo.as_ref().map_or_else(Config::read, |repo| repo.config.clone());
         let settings = settings.with_personal(&config)?;
         let inside = |path: &String| {
             RepoPath::normalized(path).ok_or_else(|| {
@@ -98,13 +103,13 @@ impl Project {
             })
         };
         let export = settings.export.as_ref().map(inside).transpose()?;
-        let tracker = Tracker::new(&span, export.clone(), request.beads_dir.as_deref());
+        let tracker = Tracker::new(&trees, export.clone(), request.beads_dir.as_deref());
         let beadloom =
-            if Beadloom(&span.base).is_present()? { &span.base } else { span.newest() }.clone();
+            if Beadloom(&trees.base).is_present()? { &trees.base } else { trees.newest() }.clone();
         let work_items = settings.work_items.clone().or_else(|| {
             Beadloom(&beadloom).work_items().map_err(|error| unreadable.push(error)).ok()?
         });
-        let work_items = work_items.unwrap_or_else(|| vec![spec::DEFAULT_WORK_ITEMS.to_owned()]);
+        let work_items = work_items.unwrap_or_else(|| vec![DEFAULT_WORK_ITEMS.to_owned()]);
         let account = AccountFiles {
             export,
             tracker_exports: tracker.configured(),
@@ -115,7 +120,7 @@ impl Project {
                 .collect(),
         };
         Ok(Project {
-            span,
+            trees,
             config,
             branch,
             settings,
@@ -131,20 +136,20 @@ impl Project {
     /// Commits only.
     pub fn committed(
         repo: &Rc<Repo>,
-        window: Window,
+        range: CommitRange,
         branch: Option<String>,
         request: &Request,
     ) -> Result<Project> {
         let project =
-            Project::new(Span::new(repo, Some(window.head), Ok(window), false)?, branch, request)?;
-        project.span.window.as_ref().map_err(Error::clone)?;
+            Project::new(Trees::new(repo, Some(range.head), Ok(range), false)?, branch, request)?;
+        project.trees.range.as_ref().map_err(Error::clone)?;
         Ok(project)
     }
 
-    pub(super) fn with_window(self, window: Window, request: &Request) -> Result<Project> {
-        let Some(repo) = &self.span.repo else { return Ok(self) };
+    pub(super) fn with_range(self, range: CommitRange, request: &Request) -> Result<Project> {
+        let Some(repo) = &self.trees.repo else { return Ok(self) };
         Project::new(
-            Span::new(repo, Some(window.head), Ok(window), self.span.with_uncommitted)?,
+            Trees::new(repo, Some(range.head), Ok(range), self.trees.with_uncommitted)?,
             self.branch.clone(),
             request,
         )
@@ -153,7 +158,7 @@ impl Project {
     /// For a gate. The author chooses the base, so what the remote's trunk requires today holds too.
     pub fn with_present_requirements(mut self) -> Project {
         let on_trunk = || {
-            let repo = self.span.repo.as_ref()?;
+            let repo = self.trees.repo.as_ref()?;
             let files = Files::at(repo, repo.resolve(&remote_default_branch(repo)?.1)?).ok()?;
             Settings::parse(&files.text(&RepoPath::new(settings::FILE)).ok()??).ok()
         };
@@ -165,21 +170,21 @@ impl Project {
         self
     }
 
-    pub fn measure(&self, work: &Work) -> Result<Change> {
-        let window = self.span.window.as_ref().map_err(Error::clone)?;
-        let repo = self.span.repo.as_ref().ok_or_else(|| Error::new("not a git repository"))?;
-        Change::measure(repo, &self.account, window.base, window.head, work)
+    pub fn measure(&self, work: &UncommittedWork) -> Result<Change> {
+        let range = self.trees.range.as_ref().map_err(Error::clone)?;
+        let repo = self.trees.repo.as_ref().ok_or_else(|| Error::new("not a git repository"))?;
+        Change::measure(repo, &self.account, range.base, range.head, work)
     }
 
     /// The change that the commits make. The export is read meanwhile.
     pub fn measure_commits(&self) -> Result<Change> {
         self.tracker.read_ahead(false);
-        self.measure(&Work::default())
+        self.measure(&UncommittedWork::default())
     }
 
     /// Whether `commit` has exactly the change that `record` is about, on the base it had then.
     pub fn holds(&self, repo: &Rc<Repo>, commit: Oid, record: &Record) -> Result<bool> {
-        let base = record.window().map(|(base, _)| base).filter(|base| repo.has(*base));
+        let base = record.base_and_head().map(|(base, _)| base).filter(|base| repo.has(*base));
         base.map_or(Ok(false), |base| self.holds_from(repo, base, commit, record))
     }
 
@@ -204,7 +209,7 @@ impl Project {
         let steps = record.files.iter().map(|step| (&step.path, step.from(), step.to()));
         let is_identical = steps.eq(deltas.iter().map(|delta| (&delta.path, delta.old, delta.new)));
         Ok(is_identical
-            || Change::measure(repo, &self.account, base, commit, &Work::default())?.id
+            || Change::measure(repo, &self.account, base, commit, &UncommittedWork::default())?.id
                 == record.change_id)
     }
 
@@ -216,8 +221,8 @@ impl Project {
         }
     }
 
-    pub fn reader(&self, handing: Handing) -> Reader<'_> {
-        Reader { span: &self.span, tracker: &self.tracker, account: &self.account, handing }
+    pub fn reader(&self, version: AssignmentVersion) -> ItemReader<'_> {
+        ItemReader { trees: &self.trees, tracker: &self.tracker, account: &self.account, version }
     }
 
     /// `files` are those under review.
@@ -226,19 +231,19 @@ impl Project {
         let nodes = [beadloom.nodes(files, &mut unreadable)?, self.settings.nodes.clone()].concat();
         let from_beadloom = || beadloom.scenarios().map_err(|error| unreadable.push(error)).ok()?;
         let glob = self.settings.scenarios.clone().or_else(from_beadloom);
-        let suite = Suite::read(files, glob.unwrap_or_else(|| spec::DEFAULT_SCENARIOS.to_owned()))?;
+        let suite = Suite::read(files, glob.unwrap_or_else(|| DEFAULT_SCENARIOS.to_owned()))?;
         Ok(Specification { nodes, suite, unreadable })
     }
 
     /// The settings as the change leaves them, if they can be read.
     pub fn newest_settings(&self) -> Option<Settings> {
-        Settings::parse(&self.span.newest().text(&RepoPath::new(settings::FILE)).ok()??).ok()
+        Settings::parse(&self.trees.newest().text(&RepoPath::new(settings::FILE)).ok()??).ok()
     }
 
     /// What an argument may mean as a path: from the current directory, then from the root.
     pub fn paths_for(&self, argument: &[u8]) -> Vec<RepoPath> {
         let from_here = || {
-            let Some(Files::Folder(root)) = &self.span.working else { return None };
+            let Some(Files::Folder(root)) = &self.trees.working else { return None };
             let path = std::env::current_dir().ok()?.join(OsStr::from_bytes(argument));
             RepoPath::normalized(path.strip_prefix(root).ok()?.as_os_str().as_encoded_bytes())
         };
@@ -246,20 +251,20 @@ impl Project {
     }
 
     pub(super) fn is_on_disk(&self, path: &RepoPath) -> bool {
-        matches!(&self.span.working, Some(Files::Folder(root)) if root.join(path.on_disk()).symlink_metadata().is_ok())
+        matches!(&self.trees.working, Some(Files::Folder(root)) if root.join(path.on_disk()).symlink_metadata().is_ok())
     }
 }
 
 /// The base's settings. Failing those, the change's, less what would let it hide something.
-fn read_settings(span: &Span, warnings: &mut Vec<String>) -> Result<(Settings, bool)> {
+fn read_settings(trees: &Trees, warnings: &mut Vec<String>) -> Result<(Settings, bool)> {
     let file = RepoPath::new(settings::FILE);
     let at_base =
-        span.base.text(&file).and_then(|text| text.map(|text| Settings::parse(&text)).transpose());
+        trees.base.text(&file).and_then(|text| text.map(|text| Settings::parse(&text)).transpose());
     if let Ok(Some(settings)) = at_base {
         return Ok((settings, true));
     }
     let mut settings =
-        span.latest(&file)?.map(|text| Settings::parse(&text)).transpose()?.unwrap_or_default();
+        trees.latest(&file)?.map(|text| Settings::parse(&text)).transpose()?.unwrap_or_default();
     warnings.extend(
         at_base
             .err()
@@ -271,6 +276,6 @@ fn read_settings(span: &Span, warnings: &mut Vec<String>) -> Result<(Settings, b
             settings::FILE
         ));
     }
-    settings.excuse.retain(|kind| *kind != Kind::RulesEdited);
+    settings.excuse.retain(|kind| *kind != FindingKind::RulesEdited);
     Ok((settings, false))
 }

@@ -2,24 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::{Session, Showing};
-use crate::account::Holding;
-use crate::brief::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
+use super::{BriefOptions, Session};
 use crate::change::{Change, File};
-use crate::error::Result;
 use crate::git::RepoPath;
-use crate::item::Kind;
-use crate::spec::{self, WorkItem, prompts_naming_documents};
+use crate::integrations::account_files::Redaction;
+use crate::integrations::beadloom::{DEFAULT_PROMPTS, WorkItem, prompts_naming_documents};
+use crate::model::brief::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
+use crate::model::item::ItemKind;
+use crate::support::error::Result;
 
 impl Session {
     pub(super) fn reachability(
         &self,
-        showing: Showing,
+        options: BriefOptions,
         work_item: Option<&WorkItem>,
     ) -> Result<Vec<Channel>> {
-        let span = &self.project.span;
+        let trees = &self.project.trees;
         let commits = || {
-            span.commits
+            trees
+                .commits
                 .iter()
                 .map(|commit| (commit.id.to_string(), commit.message.clone()))
                 .collect()
@@ -33,16 +34,16 @@ impl Session {
             bead: self.item.id.clone(),
             comments: self.item.account.comments.clone(),
             unexported: self.item.account.unexported,
-            is_not_a_bead: self.item.kind != Kind::Bead,
+            is_not_a_bead: self.item.kind != ItemKind::Bead,
             documents: work_item
-                .map(|work_item| self.named_documents(work_item, showing.reach))
+                .map(|work_item| self.named_documents(work_item, options.reach))
                 .transpose()?,
             documents_reason: Some(documents_reason),
-            commits: span.window.is_ok().then(commits),
-            blind: showing.blind,
+            commits: trees.range.is_ok().then(commits),
+            blind: options.blind,
             in_diff: self.change.as_ref().ok().map(|change| self.in_diff(change)).transpose()?,
-            reach: showing.reach,
-            has_ask: showing.has_ask,
+            reach: options.reach,
+            has_ask: options.has_ask,
         }))
     }
 
@@ -53,7 +54,7 @@ impl Session {
     ) -> Result<BTreeMap<String, Vec<String>>> {
         let paths = match &self.project.settings.prompts {
             Some(globs) => self.files().glob(globs)?,
-            None => self.files().glob(&spec::DEFAULT_PROMPTS)?,
+            None => self.files().glob(&DEFAULT_PROMPTS)?,
         };
         let read =
             |path: &RepoPath| Ok((path.to_string(), self.files().text(path)?.unwrap_or_default()));
@@ -72,7 +73,7 @@ impl Session {
     /// Whether a changed file is the tracker's own data, which holds every bead's account.
     pub(super) fn is_tracker_file(&self, file: &File) -> bool {
         match self.project.account.by_path(file.path()) {
-            Some(holding) => matches!(holding, Holding::Tracker),
+            Some(redaction) => matches!(redaction, Redaction::Tracker),
             None => file.holds_account() && file.path().name().ends_with(".jsonl"),
         }
     }

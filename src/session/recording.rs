@@ -5,13 +5,16 @@ use serde::Serialize;
 
 use super::{Request, Session};
 use crate::change::Change;
-use crate::error::{Exit, Next, Result};
 use crate::git::{Identity, RepoPath, Stage};
-use crate::item;
-use crate::ledger::{self, Kept, Key};
-use crate::review::{self, Case, Duty, Kind, Raised, Record, Refusal, Via};
-use crate::verdict::Route;
-use crate::{protocol, text};
+use crate::integrations::protocol;
+use crate::ledger::{self, Key, SnapshotRef};
+use crate::model::item::ItemKind;
+use crate::model::record::{Record, RecordKind, Via};
+use crate::model::review::{self, Case, Refusal};
+use crate::model::rounds::{Duty, Raised};
+use crate::model::verdict::Route;
+use crate::support::error::{Exit, Next, Result};
+use crate::support::text;
 
 /// A reply, and what was said along with it.
 #[derive(Clone, Default)]
@@ -117,7 +120,7 @@ impl Session {
             round: self.history()?.round_of(&change.id),
             change_id: change.id.clone(),
             untracked: change
-                .product()
+                .reviewable_files()
                 .filter(|file| file.stage == Stage::Untracked)
                 .map(|file| file.path().clone())
                 .collect(),
@@ -144,11 +147,11 @@ impl Session {
             "there is no change to give a verdict on; choose a window with --since or --head"
                 .to_owned(),
         )?;
-        Ok(Some(Verdict { next: self.better_windows(change)?, ..refused }))
+        Ok(Some(Verdict { next: self.base_suggestions(change)?, ..refused }))
     }
 
     /// A record of this change, with nothing decided yet.
-    pub fn record(&self, kind: Kind, reviewer: Identity) -> Result<Record> {
+    pub fn record(&self, kind: RecordKind, reviewer: Identity) -> Result<Record> {
         let change = self.measured()?;
         let mut follows = Vec::new();
         for (ledger, item) in
@@ -185,7 +188,7 @@ impl Session {
             self.item.ticket.as_ref().is_none_or(|ticket| ticket.scope.permits(path))
         };
         let outside_scope: Vec<RepoPath> = change
-            .product()
+            .reviewable_files()
             .map(|file| file.path().clone())
             .filter(|path| !permits(path))
             .collect();
@@ -223,7 +226,7 @@ impl Session {
         }
         let change = self.measured()?;
         let mut record =
-            self.record(Kind::Verdict, self.reviewer(submission.reviewer.as_deref()))?;
+            self.record(RecordKind::Verdict, self.reviewer(submission.reviewer.as_deref()))?;
         let ruling = self.rule_on(submission, &record)?;
         let mut verdict = Verdict {
             dry_run: submission.dry_run,
@@ -252,7 +255,7 @@ impl Session {
         let pin = submission
             .change
             .as_ref()
-            .and_then(|id| Kept::pinned(id).read(&change.repo))
+            .and_then(|id| SnapshotRef::pinned(id).read(&change.repo))
             .filter(|(pin, ..)| pin.item == self.item.id);
         if let Some((pin, ..)) = pin {
             (record.via, record.assignment) = (Via::Room, pin.assignment);
@@ -260,13 +263,13 @@ impl Session {
         if record.prompt_hash.is_some() {
             record.via = Via::Run;
         }
-        if self.item.kind == item::Kind::Branch && route != Route::Accept {
+        if self.item.kind == ItemKind::Branch && route != Route::Accept {
             record.follows.extend(self.passes_in_sight(change)?);
             record.follows.sort();
             record.follows.dedup();
         }
         ledger::append(&change.repo, change.head, &mut record)?;
-        if let Err(error) = self.keep(&Kept::last_reviewed(&self.item.id)) {
+        if let Err(error) = self.keep(&SnapshotRef::last_reviewed(&self.item.id)) {
             verdict
                 .warnings
                 .push(format!("the next round will have no patch against this one: {error}"));
@@ -280,7 +283,7 @@ impl Session {
     fn passes_in_sight(&self, change: &Change) -> Result<Vec<String>> {
         let Some(ledger) = self.ledger()? else { return Ok(Vec::new()) };
         let commits =
-            self.project.span.commits.iter().map(|commit| Key::Head(commit.id.to_string()));
+            self.project.trees.commits.iter().map(|commit| Key::Head(commit.id.to_string()));
         let files = change.steps().into_iter().flat_map(|step| {
             [
                 Key::From(step.path.clone(), step.from()),
@@ -344,7 +347,7 @@ impl Session {
         next.extend(self.protocol_steps(route));
         let has_remote = self
             .project
-            .span
+            .trees
             .repo
             .as_ref()
             .is_some_and(|repo| repo.config.default_remote().is_some());
@@ -358,7 +361,7 @@ impl Session {
     /// What the protocol does after a route, and we leave to the user.
     pub fn protocol_steps(&self, route: Route) -> Vec<Next> {
         let Ok(change) = &self.change else { return Vec::new() };
-        let place = protocol::Place { change, branch: self.project.branch.as_deref() };
+        let place = protocol::Checkout { change, branch: self.project.branch.as_deref() };
         protocol::steps(self.protocol, route, &self.item, &place)
     }
 }

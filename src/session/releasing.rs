@@ -1,18 +1,19 @@
 //! Gathering the whole account, and the verdict that may open it.
 
 use super::Session;
-use crate::account::{Part, Recorded, Release, ReleaseInput, release_notes};
 use crate::change::{Change, File};
-use crate::error::Result;
 use crate::git::{self, Entry, lines};
-use crate::item::Handing;
-use crate::{limits, text};
+use crate::integrations::item_source::AssignmentVersion;
+use crate::model::account::{Part, Recorded, Release, ReleaseInput, release_notes};
+use crate::model::item::ItemKind;
+use crate::support::error::Result;
+use crate::support::{limits, text};
 
 impl Session {
     /// `reader` matters only while a second reviewer is awaited.
     pub fn release(&self, reader: Option<&str>) -> Result<Release> {
         let mut item = self.item.clone();
-        self.project.reader(Handing::Glance).add_uncommitted_account(&mut item);
+        self.project.reader(AssignmentVersion::HashOnly).add_uncommitted_account(&mut item);
         let mut input = ReleaseInput {
             bead: item.id,
             comments: item.account.comments,
@@ -24,7 +25,7 @@ impl Session {
             awaiting: self.awaiting(reader)?,
             ..ReleaseInput::default()
         };
-        input.parts.extend(self.project.span.commits.iter().map(|commit| {
+        input.parts.extend(self.project.trees.commits.iter().map(|commit| {
             Part::new(
                 format!("commit {} by {}", git::short(commit.id), commit.author.name),
                 commit.message.trim_end(),
@@ -108,7 +109,7 @@ impl Session {
             // A story other than the item.
             None => {
                 file.new.is_some()
-                    && self.item.kind == crate::item::Kind::Story
+                    && self.item.kind == ItemKind::Story
                     && path.to_string() != self.item.id
             }
         }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Head;
-use crate::change::Window;
+use crate::change::CommitRange;
 use crate::git::Repo;
-use crate::item::Handing;
+use crate::integrations::item_source::AssignmentVersion;
 use crate::settings::Protocol;
 
 #[derive(Clone, Default)]
@@ -31,8 +31,8 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn handing(&self) -> Handing {
-        if self.newest_assignment { Handing::Newest } else { Handing::Earliest }
+    pub fn version(&self) -> AssignmentVersion {
+        if self.newest_assignment { AssignmentVersion::Newest } else { AssignmentVersion::Earliest }
     }
 
     /// The flags with which another command sees the same change.
@@ -54,12 +54,12 @@ impl Request {
     }
 
     /// [`Request::flags`], with `--since` where a brief would not choose this window by itself.
-    pub fn flags_for(&self, repo: &Rc<Repo>, window: &Window) -> Vec<String> {
-        let usual = Head::find(repo, self.head.as_deref()).and_then(|head| head.window(repo));
+    pub fn flags_for(&self, repo: &Rc<Repo>, range: &CommitRange) -> Vec<String> {
+        let usual = Head::find(repo, self.head.as_deref()).and_then(|head| head.range(repo));
         let differs =
-            window.base != repo.empty_tree() && !usual.is_ok_and(|usual| usual.base == window.base);
+            range.base != repo.empty_tree() && !usual.is_ok_and(|usual| usual.base == range.base);
         Request {
-            since: self.since.clone().or(differs.then(|| window.base_ref.clone())),
+            since: self.since.clone().or(differs.then(|| range.base_ref.clone())),
             ..self.clone()
         }
         .flags()

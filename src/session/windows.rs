@@ -2,18 +2,19 @@
 
 use super::{Request, Session};
 use crate::change::Change;
-use crate::error::{Next, Result};
 use crate::git::{self, Oid};
-use crate::item::{Kind, mentions};
 use crate::ledger::Key;
-use crate::text;
-use crate::verdict::Route;
+use crate::model::item::ItemKind;
+use crate::model::mentions;
+use crate::model::verdict::Route;
+use crate::support::error::{Next, Result};
+use crate::support::text;
 
 /// How far before the base commits that name the bead are looked for. It is only a hint.
 const FURTHEST_BACK: usize = 500;
 
 impl Session {
-    pub(super) fn better_windows(&self, change: &Change) -> Result<Vec<Next>> {
+    pub(super) fn base_suggestions(&self, change: &Change) -> Result<Vec<Next>> {
         if self.request.since.is_some() {
             return Ok(Vec::new());
         }
@@ -23,19 +24,19 @@ impl Session {
             .collect())
     }
 
-    fn window(&self, why: &str, since: &str, head: Option<String>) -> Next {
+    fn range(&self, why: &str, since: &str, head: Option<String>) -> Next {
         let request = Request {
             since: Some(since.to_owned()),
             head: head.or(self.request.head.clone()),
             ..self.request.clone()
         };
         Next::ours(why, ["show"])
-            .with((self.item.kind != Kind::Branch).then_some(&self.item.id))
+            .with((self.item.kind != ItemKind::Branch).then_some(&self.item.id))
             .with(request.flags())
     }
 
     fn before_the_base(&self, change: &Change) -> Option<Next> {
-        if self.item.kind != Kind::Bead {
+        if self.item.kind != ItemKind::Bead {
             return None;
         }
         let created = self.item.created.map_or(i64::MIN, |time| time.as_second());
@@ -59,7 +60,7 @@ impl Session {
             text::count(naming.len(), "commit"),
             self.item.id
         );
-        Some(self.window(
+        Some(self.range(
             &why,
             &abbreviated(*naming.last()?.parents.first()?),
             change.is_empty().then(|| abbreviated(naming[0].id)),
@@ -67,7 +68,7 @@ impl Session {
     }
 
     fn after_a_pass(&self, change: &Change) -> Result<Option<Next>> {
-        let (Some(ledger), commits) = (self.ledger()?, &self.project.span.commits) else {
+        let (Some(ledger), commits) = (self.ledger()?, &self.project.trees.commits) else {
             return Ok(None);
         };
         let records =
@@ -88,7 +89,7 @@ impl Session {
                         git::short(commit.id),
                         text::joined(&record.items)
                     );
-                    return Ok(Some(self.window(&why, &abbreviated(commit.id), None)));
+                    return Ok(Some(self.range(&why, &abbreviated(commit.id), None)));
                 }
             }
         }
@@ -96,7 +97,7 @@ impl Session {
     }
 
     fn after_a_branch(&self, change: &Change) -> Result<Option<Next>> {
-        let [earlier @ .., _] = &self.project.span.commits[..] else { return Ok(None) };
+        let [earlier @ .., _] = &self.project.trees.commits[..] else { return Ok(None) };
         let branches =
             if earlier.is_empty() { Vec::new() } else { change.repo.refs("refs/heads/")? };
         let below = earlier
@@ -105,7 +106,7 @@ impl Session {
             .find_map(|commit| branches.iter().find(|(_, tip)| *tip == commit.id));
         Ok(below.map(|(name, _)| {
             let name = name.trim_start_matches("refs/heads/");
-            self.window(
+            self.range(
                 &format!("this branch is stacked on {name}; to review only its own commits"),
                 name,
                 None,

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Session;
-use crate::error::{Error, Result};
 use crate::git::{RepoPath, Stage};
-use crate::item::Kind;
+use crate::integrations::protocol::{self, WriterInput};
 use crate::ledger::Ledger;
-use crate::protocol::{self, Written};
-use crate::review::Record;
+use crate::model::item::ItemKind;
+use crate::model::record::Record;
+use crate::model::verdict::Route;
 use crate::settings::Protocol;
-use crate::verdict::Route;
-use crate::{disk, limits, text};
+use crate::support::error::{Error, Result};
+use crate::support::{disk, limits, text};
 
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
@@ -49,7 +49,7 @@ impl Session {
         let is_current = change.id == latest.change_id;
         let files = protocol::files(
             protocol,
-            &Written {
+            &WriterInput {
                 item: &self.item,
                 history: self.history()?,
                 latest,
@@ -58,7 +58,7 @@ impl Session {
                 } else {
                     &change.id
                 })?,
-                has_uncommitted: change.product().any(|file| {
+                has_uncommitted: change.reviewable_files().any(|file| {
                     file.stage != Stage::Committed && file.path().to_string() != self.item.id
                 }),
                 read: &|path| {
@@ -103,7 +103,7 @@ impl Session {
         let repo = &self.measured()?.repo;
         let has_item = |root: &Path| root.join(&self.item.id).is_dir();
         match repo.root() {
-            root if self.item.kind == Kind::Folder
+            root if self.item.kind == ItemKind::Folder
                 && !root.is_some_and(has_item)
                 && has_item(&repo.common_dir()) =>
             {

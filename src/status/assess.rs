@@ -3,33 +3,35 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::coverage::Coverage;
-use super::matching::{Match, Range};
-use super::standing::{Standings, Subject};
+use super::matching::{Match, RangeFiles};
+use super::standing::{ItemRecords, Standings};
 use super::{ItemStatus, State, Status, Uncovered};
 use crate::change::Change;
-use crate::error::{Next, Result};
 use crate::git::{self, Oid, RepoPath};
-use crate::item::mentions;
+use crate::integrations::beads;
 use crate::ledger::{Key, Ledger};
-use crate::review::{Record, Tracked};
+use crate::model::coverage::Coverage;
+use crate::model::mentions;
+use crate::model::record::Record;
+use crate::model::rounds::Tracked;
+use crate::model::verdict::Route;
 use crate::session::Project;
-use crate::text;
-use crate::verdict::Route;
+use crate::support::error::{Next, Result};
+use crate::support::text;
 
 pub struct Assessment<'a> {
     project: &'a Project,
     change: &'a Change,
-    range: Range<'a>,
+    range: RangeFiles<'a>,
     standings: Standings<'a>,
     /// Each item, and the commits that name it.
     items: BTreeMap<String, BTreeSet<Oid>>,
     /// The passes that could cover something here.
     passes: Vec<Match>,
     /// Under the passes that meet the project's requirements.
-    firm: Coverage,
+    by_qualified_passes: Coverage,
     /// Under all of them.
-    hopeful: Coverage,
+    by_all_passes: Coverage,
 }
 
 impl<'a> Assessment<'a> {
@@ -38,7 +40,7 @@ impl<'a> Assessment<'a> {
         ledger: &'a Ledger,
         change: &'a Change,
     ) -> Result<Assessment<'a>> {
-        let range = Range::read(project, change)?;
+        let range = RangeFiles::read(project, change)?;
         let standings = Standings::new(project, ledger);
         let mut items = named_items(project, ledger, change)?;
         let matches = range.matches(ledger, items.keys())?;
@@ -57,27 +59,38 @@ impl<'a> Assessment<'a> {
         }
         let flaws: Vec<bool> = passes
             .iter()
-            .map(|pass| Ok(standings.flaw(&pass.record)?.is_some()))
+            .map(|pass| Ok(standings.unmet_requirement(&pass.record)?.is_some()))
             .collect::<Result<_>>()?;
-        let firm = range.cover(&passes, |index| !flaws[index])?;
-        let hopeful = if firm.uncovered.is_empty() || !flaws.contains(&true) {
-            firm.clone()
+        let by_qualified_passes = range.cover(&passes, |index| !flaws[index])?;
+        let by_all_passes = if by_qualified_passes.uncovered.is_empty() || !flaws.contains(&true) {
+            by_qualified_passes.clone()
         } else {
             range.cover(&passes, |_| true)?
         };
-        for index in
-            firm.counted.union(&hopeful.counted).filter(|index| !passes[**index].has_landed)
+        for index in by_qualified_passes
+            .counted
+            .union(&by_all_passes.counted)
+            .filter(|index| !passes[**index].has_landed)
         {
             involve(&mut items, passes[*index].record.items.clone());
         }
-        if !firm.uncovered.is_empty() {
+        if !by_qualified_passes.uncovered.is_empty() {
             involve(&mut items, partly_here);
         }
         // An amend that names nothing leaves only this likeness to tell stale from unreviewed.
         if items.is_empty() {
             involve(&mut items, alike);
         }
-        Ok(Assessment { project, change, range, standings, items, passes, firm, hopeful })
+        Ok(Assessment {
+            project,
+            change,
+            range,
+            standings,
+            items,
+            passes,
+            by_qualified_passes,
+            by_all_passes,
+        })
     }
 
     pub fn report(&self, status: &mut Status, flags: &dyn Fn() -> Vec<String>) -> Result<()> {
@@ -91,17 +104,23 @@ impl<'a> Assessment<'a> {
                 };
                 subject.history.verdicts().rfind(is_counted).cloned()
             };
-            let (firm, hopeful) = (counted(&self.firm), counted(&self.hopeful));
-            let (state, reason) = self.judge(&subject, commits, firm.as_ref(), hopeful.as_ref())?;
+            let (by_qualified_passes, by_all_passes) =
+                (counted(&self.by_qualified_passes), counted(&self.by_all_passes));
+            let (state, reason) = self.judge(
+                &subject,
+                commits,
+                by_qualified_passes.as_ref(),
+                by_all_passes.as_ref(),
+            )?;
             let mut files: BTreeSet<RepoPath> = self
                 .change
-                .product()
+                .reviewable_files()
                 .map(|file| file.path())
                 .filter(|path| self.range.touching(path).any(|commit| commits.contains(&commit)))
                 .cloned()
                 .collect();
             files.extend(
-                hopeful
+                by_all_passes
                     .iter()
                     .chain(subject.history.latest().filter(|record| record.rejects()))
                     .flat_map(|record| &record.files)
@@ -109,7 +128,12 @@ impl<'a> Assessment<'a> {
                     .filter(|path| self.change.file(path).is_some()),
             );
             if !state.is_clear() {
-                status.next.push(self.next(&subject, state, firm.as_deref(), &flags)?);
+                status.next.push(self.next(
+                    &subject,
+                    state,
+                    by_qualified_passes.as_deref(),
+                    &flags,
+                )?);
             }
             status.items.push(ItemStatus {
                 item: id.clone(),
@@ -119,7 +143,7 @@ impl<'a> Assessment<'a> {
                     .iter()
                     .filter(|tracked| tracked.is_open)
                     .count(),
-                overridden: firm
+                overridden: by_qualified_passes
                     .as_ref()
                     .or(subject.history.latest())
                     .and_then(|record| record.overridden.clone()),
@@ -129,14 +153,17 @@ impl<'a> Assessment<'a> {
             });
         }
         status.items.sort_by_key(|item| item.state);
-        let by_files =
-            if self.firm.uncovered.is_empty() { State::Passed } else { State::Unreviewed };
+        let by_files = if self.by_qualified_passes.uncovered.is_empty() {
+            State::Passed
+        } else {
+            State::Unreviewed
+        };
         status.state = status.items.iter().map(|item| item.state).fold(by_files, State::min);
         let uncovered = |path: &RepoPath| Uncovered {
             path: path.clone(),
             commits: self.range.touching(path).map(|commit| commit.to_string()).collect(),
         };
-        status.uncovered = self.firm.culprits().iter().map(uncovered).collect();
+        status.uncovered = self.by_qualified_passes.culprits().iter().map(uncovered).collect();
         if !status.state.is_clear() && status.next.is_empty() {
             status.next.push(
                 Next::ours(
@@ -151,10 +178,10 @@ impl<'a> Assessment<'a> {
 
     fn judge(
         &self,
-        subject: &Subject,
+        subject: &ItemRecords,
         commits: &BTreeSet<Oid>,
-        firm: Option<&Rc<Record>>,
-        hopeful: Option<&Rc<Record>>,
+        by_qualified_passes: Option<&Rc<Record>>,
+        by_all_passes: Option<&Rc<Record>>,
     ) -> Result<(State, String)> {
         if let Some(blocked) =
             self.standings.obstacle(subject).filter(|_| !self.is_mended_branch(subject))
@@ -166,7 +193,7 @@ impl<'a> Assessment<'a> {
             !commits.contains(&commit) && self.items.values().any(|named| named.contains(&commit))
         };
         let own_gaps: Vec<&RepoPath> = self
-            .firm
+            .by_qualified_passes
             .culprits()
             .iter()
             .filter(|path| {
@@ -175,7 +202,7 @@ impl<'a> Assessment<'a> {
             })
             .collect();
         let last_pass = subject.history.verdicts().rfind(|record| record.is(Route::Accept));
-        if let Some(record) = firm.filter(|_| own_gaps.is_empty()) {
+        if let Some(record) = by_qualified_passes.filter(|_| own_gaps.is_empty()) {
             let unchecked =
                 if subject.wording.is_none() && record.assignment.contains_key(&subject.id) {
                     "; assignment not checked"
@@ -187,19 +214,24 @@ impl<'a> Assessment<'a> {
                 format!("passed by {} in round {}{unchecked}", record.reviewer.name, record.round),
             ));
         }
-        if self.firm.uncovered.is_empty() || (last_pass.is_none() && own_gaps.is_empty()) {
+        if self.by_qualified_passes.uncovered.is_empty()
+            || (last_pass.is_none() && own_gaps.is_empty())
+        {
             return Ok((
                 State::Passed,
                 "its commits are covered by another item's verdict".to_owned(),
             ));
         }
-        if let (None, Some(record)) = (firm, hopeful)
-            && let Some(flaw) = self.standings.flaw(record)?
+        if let (None, Some(record)) = (by_qualified_passes, by_all_passes)
+            && let Some(unmet_requirement) = self.standings.unmet_requirement(record)?
         {
-            return Ok(flaw);
+            return Ok(unmet_requirement);
         }
-        let differing =
-            if own_gaps.is_empty() { self.firm.culprits().iter().collect() } else { own_gaps };
+        let differing = if own_gaps.is_empty() {
+            self.by_qualified_passes.culprits().iter().collect()
+        } else {
+            own_gaps
+        };
         Ok(match last_pass {
             Some(_) => (
                 State::Stale,
@@ -217,7 +249,7 @@ impl<'a> Assessment<'a> {
 
     /// A branch can be renamed or deleted, and then take no more verdicts. So what was said of it is
     /// answered by any later pass that completes the cover of a different change.
-    fn is_mended_branch(&self, subject: &Subject) -> bool {
+    fn is_mended_branch(&self, subject: &ItemRecords) -> bool {
         let history = &subject.history;
         let Some(last) = history.latest().filter(|_| subject.is_branch) else { return false };
         let earlier = history.followed_by(|record| record.id == last.id);
@@ -227,9 +259,9 @@ impl<'a> Assessment<'a> {
                 && !earlier.contains(pass.record.id.as_str())
                 && pass.record.time > last.time
         };
-        self.firm.uncovered.is_empty()
+        self.by_qualified_passes.uncovered.is_empty()
             && history.on_change(&self.change.id).next().is_none()
-            && self.firm.counted.iter().any(|index| is_later(&self.passes[*index]))
+            && self.by_qualified_passes.counted.iter().any(|index| is_later(&self.passes[*index]))
     }
 
     /// Where only part of a reviewed change is here, the files that are not are what differs.
@@ -242,7 +274,7 @@ impl<'a> Assessment<'a> {
             self.change.file(&step.path).is_none()
                 && self.range.ends(&step.path).is_ok_and(|(base, _)| base != step.to())
         });
-        let is_as_reviewed = |path: &&RepoPath| !self.firm.unreached.contains(*path);
+        let is_as_reviewed = |path: &&RepoPath| !self.by_qualified_passes.unreached.contains(*path);
         let missing: BTreeSet<&RepoPath> = missing.map(|step| &step.path).collect();
         let keeps_all = missing.is_empty();
         missing
@@ -253,18 +285,18 @@ impl<'a> Assessment<'a> {
 
     fn next(
         &self,
-        subject: &Subject,
+        subject: &ItemRecords,
         state: State,
-        firm: Option<&Record>,
+        by_qualified_passes: Option<&Record>,
         flags: &[String],
     ) -> Result<Next> {
         let name = if subject.is_branch { "--no-item" } else { &subject.id };
         let show = |why: String| Next::ours(why, ["show", name]);
-        let last_pass = firm
+        let last_pass = by_qualified_passes
             .or(subject.history.latest().map(|record| &**record))
             .filter(|record| state == State::Stale && record.is(Route::Accept));
         if let Some(record) = last_pass
-            && self.standings.flaw(record)?.is_none()
+            && self.standings.unmet_requirement(record)?.is_none()
             && let Some(commit) = self.last_covered(record)?
         {
             let others = flags.chunks(2).filter(|flag| flag[0] != "--since").flatten();
@@ -281,7 +313,7 @@ impl<'a> Assessment<'a> {
 
     /// The commit of the range at which `record` was complete, if a later one follows it.
     fn last_covered(&self, record: &Record) -> Result<Option<Oid>> {
-        let commits = self.project.span.commits.iter().rev().skip(1).map(|commit| commit.id);
+        let commits = self.project.trees.commits.iter().rev().skip(1).map(|commit| commit.id);
         let touches = |commit: &Oid| {
             record
                 .files
@@ -314,7 +346,7 @@ fn named_items(
     ledger: &Ledger,
     change: &Change,
 ) -> Result<BTreeMap<String, BTreeSet<Oid>>> {
-    let commits = &project.span.commits;
+    let commits = &project.trees.commits;
     let branch = project.branch.as_deref().unwrap_or_default();
     let words = commits
         .iter()
@@ -328,7 +360,7 @@ fn named_items(
         let recorded = mentions::words(&commit.message)
             .filter(|word| assigned.contains(word))
             .map(str::to_owned);
-        for id in mentions::in_commit(&project.tracker, commit)
+        for id in beads::in_commit(&project.tracker, commit)
             .unwrap_or_default()
             .into_iter()
             .chain(recorded)

@@ -4,25 +4,26 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::coverage::{Coverage, Hop, Hops, cover};
-use crate::change::{Change, Measure, Step, Version, visible};
-use crate::error::Result;
+use crate::change::{Change, File, Measure, visible};
 use crate::git::{Entry, Files, Oid, RepoPath, lines};
 use crate::ledger::{Key, Ledger};
-use crate::review::Record;
+use crate::model::coverage::{Coverage, Edge, Edges, cover};
+use crate::model::record::Record;
+use crate::model::step::{Step, Version};
 use crate::session::Project;
+use crate::support::error::Result;
 
 /// The versions that the files take in a range.
-pub struct Range<'a> {
+pub struct RangeFiles<'a> {
     project: &'a Project,
     change: &'a Change,
-    files: HashMap<RepoPath, Passage>,
-    fingerprints: RefCell<HashMap<(RepoPath, Hop), String>>,
+    files: HashMap<RepoPath, FileHistory>,
+    fingerprints: RefCell<HashMap<(RepoPath, Edge), String>>,
 }
 
 /// One file's way through the range.
 #[derive(Default)]
-struct Passage {
+struct FileHistory {
     commits: Vec<Oid>,
     /// Each version, and its size.
     versions: BTreeMap<Version, i64>,
@@ -31,7 +32,7 @@ struct Passage {
 /// A verdict, and how it lies in the range.
 pub struct Match {
     pub record: Rc<Record>,
-    hops: Hops,
+    edges: Edges,
     /// Every one of its edits is made in the range.
     pub is_whole: bool,
     /// Some are.
@@ -44,17 +45,17 @@ pub struct Match {
     pub has_same_start: bool,
 }
 
-impl<'a> Range<'a> {
-    pub fn read(project: &'a Project, change: &'a Change) -> Result<Range<'a>> {
+impl<'a> RangeFiles<'a> {
+    pub fn read(project: &'a Project, change: &'a Change) -> Result<RangeFiles<'a>> {
         let mut range =
-            Range { project, change, files: HashMap::new(), fingerprints: RefCell::default() };
+            RangeFiles { project, change, files: HashMap::new(), fingerprints: RefCell::default() };
         let mut seen: HashMap<RepoPath, (Vec<Oid>, HashSet<Option<Entry>>)> = change
-            .product()
+            .reviewable_files()
             .map(|file| {
                 (file.path().clone(), (Vec::new(), HashSet::from([file.delta.old, file.delta.new])))
             })
             .collect();
-        for commit in &project.span.commits {
+        for commit in &project.trees.commits {
             let is_merge = commit.parents.len() > 1;
             // Against its first parent, a merge also shows all that the trunk did.
             for delta in change
@@ -75,7 +76,7 @@ impl<'a> Range<'a> {
                     .and_then(|version| Ok((version, Measure::size(&change.repo, version)? as i64)))
             };
             let versions = entries.into_iter().map(sized).collect::<Result<_>>()?;
-            range.files.insert(path, Passage { commits, versions });
+            range.files.insert(path, FileHistory { commits, versions });
         }
         Ok(range)
     }
@@ -86,7 +87,7 @@ impl<'a> Range<'a> {
     }
 
     /// A file's versions at the base and at head.
-    pub fn ends(&self, path: &RepoPath) -> Result<Hop> {
+    pub fn ends(&self, path: &RepoPath) -> Result<Edge> {
         match self.change.file(path) {
             Some(file) => Ok(file.versions()),
             None => {
@@ -99,12 +100,12 @@ impl<'a> Range<'a> {
         self.files.get(path).into_iter().flat_map(|file| file.commits.iter().copied())
     }
 
-    fn fingerprint(&self, path: &RepoPath, hop: Hop) -> Result<String> {
-        let key = (path.clone(), hop);
+    fn fingerprint(&self, path: &RepoPath, edge: Edge) -> Result<String> {
+        let key = (path.clone(), edge);
         if let Some(known) = self.fingerprints.borrow().get(&key) {
             return Ok(known.clone());
         }
-        let fingerprint = Measure::of(&self.change.repo, path, hop.0, hop.1)?.fingerprint;
+        let fingerprint = Measure::of(&self.change.repo, path, edge.0, edge.1)?.fingerprint;
         self.fingerprints.borrow_mut().insert(key, fingerprint.clone());
         Ok(fingerprint)
     }
@@ -120,7 +121,7 @@ impl<'a> Range<'a> {
         }
         let mut keys: HashSet<Key> = items.map(|item| Key::item(item)).collect();
         keys.extend(
-            self.project.span.commits.iter().map(|commit| Key::Head(commit.id.to_string())),
+            self.project.trees.commits.iter().map(|commit| Key::Head(commit.id.to_string())),
         );
         for (path, file) in &self.files {
             let growths: HashSet<i64> = file
@@ -160,7 +161,7 @@ impl<'a> Range<'a> {
     }
 
     fn place(&self, record: Rc<Record>) -> Result<Match> {
-        let mut hops = Hops::new();
+        let mut edges = Edges::new();
         let (mut made_here, mut to_make) = (0, 0);
         for step in &record.files {
             let mut found = self.same_edits(step)?;
@@ -173,11 +174,11 @@ impl<'a> Range<'a> {
                 made_here += usize::from(!found.is_empty());
             }
             found.push((step.from(), step.to()));
-            hops.insert(step.path.clone(), found);
+            edges.insert(step.path.clone(), found);
         }
         let is_whole = made_here > 0 && made_here == to_make;
-        let shares_a_file = hops.keys().any(|path| self.change.file(path).is_some());
-        let starts_alike = |(step, file): (&Step, &crate::change::File)| {
+        let shares_a_file = edges.keys().any(|path| self.change.file(path).is_some());
+        let starts_alike = |(step, file): (&Step, &File)| {
             step.path == *file.path() && step.from() == file.versions().0
         };
         Ok(Match {
@@ -185,22 +186,19 @@ impl<'a> Range<'a> {
             is_partial: made_here > 0,
             has_landed: to_make == 0,
             is_on_a_commit: shares_a_file
-                && self
-                    .project
-                    .span
-                    .commits
-                    .iter()
-                    .any(|commit| record.window().is_some_and(|(_, head)| head == commit.id)),
-            has_same_start: record.files.len() == self.change.product().count()
-                && record.files.iter().zip(self.change.product()).all(starts_alike),
-            hops: match self.remainder(&record)? {
+                && self.project.trees.commits.iter().any(|commit| {
+                    record.base_and_head().is_some_and(|(_, head)| head == commit.id)
+                }),
+            has_same_start: record.files.len() == self.change.reviewable_files().count()
+                && record.files.iter().zip(self.change.reviewable_files()).all(starts_alike),
+            edges: match self.remainder(&record)? {
                 Some(mut rest) => {
                     for (path, own) in &mut rest {
-                        own.extend(hops.remove(path).unwrap_or_default());
+                        own.extend(edges.remove(path).unwrap_or_default());
                     }
                     rest
                 }
-                None => hops,
+                None => edges,
             },
             record,
         })
@@ -208,7 +206,7 @@ impl<'a> Range<'a> {
 
     /// Where the base has made some of the step's edits and no others: from there to its end.
     /// That is what a stacked branch is left with once the branch below it is squash-merged.
-    fn rest_of(&self, step: &Step) -> Result<Option<Hop>> {
+    fn rest_of(&self, step: &Step) -> Result<Option<Edge>> {
         let (repo, (base, _)) = (&self.change.repo, self.ends(&step.path)?);
         let ends_here =
             self.files.get(&step.path).is_some_and(|file| file.versions.contains_key(&step.to()));
@@ -231,7 +229,7 @@ impl<'a> Range<'a> {
     }
 
     /// The pairs of versions in the range between which the step's edit is made.
-    fn same_edits(&self, step: &Step) -> Result<Vec<Hop>> {
+    fn same_edits(&self, step: &Step) -> Result<Vec<Edge>> {
         let Some(file) = self.files.get(&step.path) else { return Ok(Vec::new()) };
         let mut by_size: HashMap<i64, Vec<Version>> = HashMap::new();
         file.versions
@@ -256,7 +254,7 @@ impl<'a> Range<'a> {
     }
 
     /// Where the base lies inside the verdict's own commits: from there to what was reviewed.
-    fn remainder(&self, record: &Record) -> Result<Option<Hops>> {
+    fn remainder(&self, record: &Record) -> Result<Option<Edges>> {
         let (repo, base) = (&self.change.repo, self.change.base);
         let ends_here = || {
             record.files.iter().any(|step| {
@@ -274,13 +272,13 @@ impl<'a> Range<'a> {
         };
         let is_inside = |(from, to): &(Oid, Oid)| {
             *from != base
-                && self.project.span.commits.iter().all(|commit| commit.id != *from)
+                && self.project.trees.commits.iter().all(|commit| commit.id != *from)
                 && ends_here()
                 && repo.is_ancestor(base, *to)
                 && repo.is_ancestor(*from, base)
                 && is_own(*from, *to)
         };
-        let Some((its_base, _)) = record.window().filter(is_inside) else { return Ok(None) };
+        let Some((its_base, _)) = record.base_and_head().filter(is_inside) else { return Ok(None) };
         let mut reviewed: BTreeMap<RepoPath, Version> = BTreeMap::new();
         let before = Files::at(repo, its_base)?;
         for delta in repo.diff_trees(repo.tree_of(its_base)?, repo.tree_of(base)?)? {
@@ -288,12 +286,13 @@ impl<'a> Range<'a> {
                 .insert(delta.path.clone(), self.judged(&delta.path, before.entry(&delta.path)?)?);
         }
         reviewed.extend(record.files.iter().map(|step| (step.path.clone(), step.to())));
-        let hops = reviewed
+        let edges = reviewed
             .into_iter()
             .map(|(path, to)| Ok((self.ends(&path)?.0, to, path)))
             .collect::<Result<Vec<_>>>()?;
         Ok(Some(
-            hops.into_iter()
+            edges
+                .into_iter()
                 .filter(|(from, to, _)| from != to)
                 .map(|(from, to, path)| (path, vec![(from, to)]))
                 .collect(),
@@ -305,16 +304,16 @@ impl<'a> Range<'a> {
         let usable = passes
             .iter()
             .enumerate()
-            .filter(|(index, pass)| counts(*index) && !pass.hops.is_empty());
-        let verdicts: BTreeMap<usize, &Hops> =
-            usable.map(|(index, pass)| (index, &pass.hops)).collect();
+            .filter(|(index, pass)| counts(*index) && !pass.edges.is_empty());
+        let verdicts: BTreeMap<usize, &Edges> =
+            usable.map(|(index, pass)| (index, &pass.edges)).collect();
         let paths: BTreeSet<&RepoPath> = self
             .change
-            .product()
+            .reviewable_files()
             .map(|file| file.path())
-            .chain(verdicts.values().flat_map(|hops| hops.keys()))
+            .chain(verdicts.values().flat_map(|edges| edges.keys()))
             .collect();
-        let mut ends: BTreeMap<RepoPath, Hop> = paths
+        let mut ends: BTreeMap<RepoPath, Edge> = paths
             .into_iter()
             .map(|path| Ok((path.clone(), self.ends(path)?)))
             .collect::<Result<_>>()?;
@@ -326,8 +325,8 @@ impl<'a> Range<'a> {
                 .flat_map(|index| &passes[*index].record.files)
                 .filter(|step| step.path == *path)
                 .collect();
-            if let Some(hop) = self.same_chain(path, &steps)? {
-                moved |= ends.insert(path.clone(), hop).is_some();
+            if let Some(edge) = self.same_chain(path, &steps)? {
+                moved |= ends.insert(path.clone(), edge).is_some();
             }
         }
         Ok(Some(moved)
@@ -339,7 +338,7 @@ impl<'a> Range<'a> {
 
     /// The ends of a chain of steps whose whole edit is the range's edit to `path`. It is what is
     /// left of several passes once they are both moved to a newer trunk and run together.
-    fn same_chain(&self, path: &RepoPath, steps: &[&Step]) -> Result<Option<Hop>> {
+    fn same_chain(&self, path: &RepoPath, steps: &[&Step]) -> Result<Option<Edge>> {
         let Some(wanted) = self.change.file(path).and_then(|file| file.measure.as_ref()) else {
             return Ok(None);
         };
@@ -347,12 +346,12 @@ impl<'a> Range<'a> {
         for first in steps.iter().filter(|step| is_here(step.from())) {
             let (mut pending, mut seen) = (vec![(first.to(), first.growth)], HashSet::new());
             while let Some((version, growth)) = pending.pop() {
-                let hop = (first.from(), version);
+                let edge = (first.from(), version);
                 if growth == wanted.growth
                     && is_here(version)
-                    && self.fingerprint(path, hop)? == wanted.fingerprint
+                    && self.fingerprint(path, edge)? == wanted.fingerprint
                 {
-                    return Ok(Some(hop));
+                    return Ok(Some(edge));
                 }
                 if seen.insert(version) {
                     pending.extend(

@@ -1,7 +1,6 @@
 //! Whether everything in a range of commits was reviewed.
 
 mod assess;
-mod coverage;
 mod matching;
 mod standing;
 
@@ -9,10 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::change::Change;
-use crate::error::{Exit, Next, Result};
 use crate::git::RepoPath;
 use crate::ledger::Ledger;
 use crate::session::Project;
+use crate::support::error::{Exit, Next, Result};
 use assess::Assessment;
 
 /// Worst first.
@@ -100,14 +99,14 @@ impl Status {
             state: State::Empty,
             base: change.base.to_string(),
             base_ref: project
-                .span
-                .window
+                .trees
+                .range
                 .as_ref()
-                .map(|window| window.base_ref.clone())
+                .map(|range| range.base_ref.clone())
                 .unwrap_or_default(),
             head: change.head.to_string(),
-            commits: project.span.commits.len(),
-            files: change.product().count(),
+            commits: project.trees.commits.len(),
+            files: change.reviewable_files().count(),
             items: Vec::new(),
             uncovered: Vec::new(),
             warnings: project.warnings.clone(),

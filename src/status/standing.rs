@@ -5,17 +5,18 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::State;
-use crate::account::verdict_recorded;
-use crate::error::Result;
-use crate::item::Handing;
+use crate::integrations::item_source::AssignmentVersion;
 use crate::ledger::Ledger;
-use crate::review::{History, Record};
+use crate::model::account::verdict_recorded;
+use crate::model::history::History;
+use crate::model::record::Record;
+use crate::model::verdict::Route;
 use crate::session::Project;
 use crate::settings::Protocol;
-use crate::verdict::Route;
+use crate::support::error::Result;
 
 /// An item, as far as `status` needs it.
-pub struct Subject {
+pub struct ItemRecords {
     pub id: String,
     pub title: String,
     /// The hash of its wording at head; `None` if that cannot be read.
@@ -28,7 +29,7 @@ pub struct Subject {
 pub struct Standings<'a> {
     project: &'a Project,
     ledger: &'a Ledger,
-    subjects: RefCell<HashMap<String, Rc<Subject>>>,
+    subjects: RefCell<HashMap<String, Rc<ItemRecords>>>,
 }
 
 impl<'a> Standings<'a> {
@@ -36,7 +37,7 @@ impl<'a> Standings<'a> {
         Standings { project, ledger, subjects: RefCell::default() }
     }
 
-    pub fn subject(&self, id: &str) -> Result<Rc<Subject>> {
+    pub fn subject(&self, id: &str) -> Result<Rc<ItemRecords>> {
         if let Some(known) = self.subjects.borrow().get(id) {
             return Ok(Rc::clone(known));
         }
@@ -45,9 +46,13 @@ impl<'a> Standings<'a> {
         let item = if is_branch {
             None
         } else {
-            self.project.reader(Handing::Glance).recorded(id).ok().filter(|item| item.id == id)
+            self.project
+                .reader(AssignmentVersion::HashOnly)
+                .recorded(id)
+                .ok()
+                .filter(|item| item.id == id)
         };
-        let subject = Rc::new(Subject {
+        let subject = Rc::new(ItemRecords {
             id: id.to_owned(),
             has_untied_verdict: history.handwritten.is_some()
                 || item
@@ -87,7 +92,7 @@ impl<'a> Standings<'a> {
     }
 
     /// Why a pass does not meet the project's requirements, and the state that this leaves.
-    pub fn flaw(&self, pass: &Record) -> Result<Option<(State, String)>> {
+    pub fn unmet_requirement(&self, pass: &Record) -> Result<Option<(State, String)>> {
         let pending = |why: String| Ok(Some((State::Pending, why)));
         if !self.is_qualified(pass) {
             return pending(format!(
@@ -134,7 +139,7 @@ impl<'a> Standings<'a> {
     }
 
     /// What keeps an item from passing, whatever is covered.
-    pub fn obstacle(&self, subject: &Subject) -> Option<(State, String)> {
+    pub fn obstacle(&self, subject: &ItemRecords) -> Option<(State, String)> {
         let history = &subject.history;
         let cleared =
             history.followed_by(|later| later.is(Route::Accept) && self.is_qualified(later));

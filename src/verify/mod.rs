@@ -1,7 +1,5 @@
 //! Running an item's checks. Nothing else runs a command from the repository's files.
 
-mod definitions;
-mod junit;
 mod mutation;
 
 use std::path::Path;
@@ -10,14 +8,16 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::change::{Change, Work};
-use crate::error::{Error, Next, Result};
+use crate::change::{Change, UncommittedWork};
 use crate::git::{Edits, Overlay, Scratch};
-use crate::item::Check;
-use crate::process::{self, End, Job, Progress};
-use crate::review::{CheckResult, CheckState, Kind, Mutation, Outcome};
+use crate::ledger;
+use crate::model::checks::{CheckResult, CheckState, Mutation, Outcome};
+use crate::model::item::Check;
+use crate::model::record::RecordKind;
 use crate::session::Session;
-use crate::{disk, ledger, text};
+use crate::support::error::{Error, Next, Result};
+use crate::support::process::{self, End, Job, Progress};
+use crate::support::{disk, text};
 
 pub struct Options {
     pub mutation: bool,
@@ -61,7 +61,7 @@ pub fn verify(session: &Session, options: &Options, progress: Progress) -> Resul
     };
     let plan = options.mutation.then(|| mutation::plan(session)).transpose()?;
     process::check_interrupt()?;
-    let mut record = session.record(Kind::Checks, session.reviewer(None))?;
+    let mut record = session.record(RecordKind::Checks, session.reviewer(None))?;
     if let Some((settings, trusted)) = plan {
         // First, since a check may rewrite the files that this reads.
         record.mutation = Some(match trusted || options.trust_change {
@@ -145,12 +145,12 @@ fn run_checks(
             .map(|check| run_check(check, folder, timeout, progress, &mut verified.timed_out))
             .collect::<Result<Vec<_>>>()
     };
-    let Some(root) = change.repo.root().filter(|_| session.project.span.with_uncommitted) else {
+    let Some(root) = change.repo.root().filter(|_| session.project.trees.with_uncommitted) else {
         // The working tree may hold something other than `--head`.
         return in_checkout(change, Overlay::new(), |folder| run_all(folder));
     };
     let results = run_all(root)?;
-    let now: Work = session.work_now()?;
+    let now: UncommittedWork = session.work_now()?;
     let left: Vec<_> = now
         .overlay
         .iter()

@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::definitions::{extent, marks_a_test};
 use super::in_checkout;
-use super::junit::{self, Ending, TestCase};
 use crate::change::{Change, File};
-use crate::error::{Error, Next, Result};
 use crate::git::lines::{self, Edit};
 use crate::git::{Entry, RepoPath};
-use crate::process::{self, End, Job, Progress};
-use crate::review::{Mutation, Survivor, Unchecked};
+use crate::integrations::junit::definitions::{extent, marks_a_test};
+use crate::integrations::junit::{self, TestCase, TestOutcome};
+use crate::model::checks::{Mutation, Survivor, Unchecked};
 use crate::session::Session;
-use crate::{disk, limits, settings, text};
+use crate::settings::{self, MutationSettings};
+use crate::support::error::{Error, Next, Result};
+use crate::support::process::{self, End, Job, Progress};
+use crate::support::{disk, limits, text};
 
 /// The settings to run by, and whether the base has them.
-pub fn plan(session: &Session) -> Result<(settings::Mutation, bool)> {
+pub fn plan(session: &Session) -> Result<(MutationSettings, bool)> {
     let project = &session.project;
     let declared =
         project.settings.mutation.clone().map(|settings| (settings, project.settings_from_base));
@@ -74,13 +75,13 @@ impl Source {
 pub fn run(
     session: &Session,
     change: &Change,
-    settings: &settings::Mutation,
+    settings: &MutationSettings,
     timeout: Duration,
     progress: Progress,
     timed_out: &mut Vec<String>,
 ) -> Result<Mutation> {
     let (tests, others): (Vec<&File>, Vec<&File>) =
-        change.product().partition(|file| file.path().matches_any(&settings.tests));
+        change.reviewable_files().partition(|file| file.path().matches_any(&settings.tests));
     let sources = |files: &[&File]| {
         let is_text = |file: &&&File| {
             file.delta.new.is_some()
@@ -159,7 +160,7 @@ fn judge(
     mutation: &mut Mutation,
 ) {
     // A test with parameters is caught if any one of its cases is.
-    let mut endings: BTreeMap<(&RepoPath, usize), (&str, Vec<Ending>)> = BTreeMap::new();
+    let mut endings: BTreeMap<(&RepoPath, usize), (&str, Vec<TestOutcome>)> = BTreeMap::new();
     let mut seen = Vec::new();
     for case in cases {
         let defining = changed.iter().filter_map(|source| Some((source, source.defines(case)?)));
@@ -184,9 +185,10 @@ fn judge(
         }
     }
     for ((file, line), (test, endings)) in endings {
-        if endings.contains(&Ending::Failed) {
+        if endings.contains(&TestOutcome::Failed) {
             mutation.caught += 1;
-        } else if endings.contains(&Ending::Passed) && !endings.contains(&Ending::Broken) {
+        } else if endings.contains(&TestOutcome::Passed) && !endings.contains(&TestOutcome::Broken)
+        {
             mutation.survivors.push(Survivor { test: test.to_owned(), file: file.clone(), line });
         } else {
             mutation.unchecked.push(Unchecked {
@@ -198,7 +200,7 @@ fn judge(
     for source in changed.iter().filter(|source| !seen.contains(&&source.path)) {
         let is_broken = cases
             .iter()
-            .any(|case| case.ending == Ending::Broken && case.affinity(&source.path) > 0);
+            .any(|case| case.ending == TestOutcome::Broken && case.affinity(&source.path) > 0);
         let reason = if is_broken {
             "its tests no longer build"
         } else {

@@ -1,0 +1,166 @@
+//! One line of an export, split by allow-list into what is handed over and what is withheld.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use crate::model::account::{Account, Comment, Part};
+use crate::model::criteria;
+use crate::model::item::Wording;
+use crate::model::scope::Declaration;
+use crate::support::{markdown, text};
+
+/// Fields that the tracker fills in, or that we hand over. Any other is account.
+const NOT_ACCOUNT: [&str; 29] = [
+    "_type",
+    "id",
+    "title",
+    "description",
+    "acceptance_criteria",
+    "status",
+    "priority",
+    "issue_type",
+    "type",
+    "assignee",
+    "owner",
+    "labels",
+    "dependencies",
+    "parent",
+    "comments",
+    "created_at",
+    "created_by",
+    "updated_at",
+    "started_at",
+    "closed_at",
+    "dependency_count",
+    "dependent_count",
+    "comment_count",
+    "compaction_level",
+    "original_size",
+    "content_hash",
+    "source_repo",
+    "schema_version",
+    "estimated_minutes",
+];
+const NAMED_ACCOUNT: [&str; 3] = ["design", "notes", "close_reason"];
+
+pub struct Bead {
+    fields: Map<String, Value>,
+    pub comments: Account,
+}
+
+/// Text as it is; a list as its lines; anything else as JSON.
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.replace("\r\n", "\n"),
+        Value::Array(values) => values.iter().map(as_text).collect::<Vec<_>>().join("\n"),
+        other => other.to_string(),
+    }
+}
+
+impl Bead {
+    pub fn parse(line: &[u8]) -> Option<Bead> {
+        let fields: Map<String, Value> = serde_json::from_slice(line).ok()?;
+        let comment = |value: &Value| {
+            let text =
+                [&value["text"], &value["body"], value].into_iter().find(|text| !text.is_null());
+            Comment::new(
+                as_text(&value["author"]),
+                as_text(&value["created_at"]),
+                text.map(as_text).unwrap_or_default(),
+            )
+        };
+        let listed = match fields.get("comments") {
+            Some(Value::Array(comments)) => comments.as_slice(),
+            Some(Value::Null) | None => &[],
+            Some(other) => std::slice::from_ref(other),
+        };
+        let counted = fields.get("comment_count").and_then(Value::as_u64).unwrap_or(0) as usize;
+        let mut comments = Account {
+            comments: listed.iter().map(comment).collect(),
+            unexported: counted.saturating_sub(listed.len()),
+            ..Account::default()
+        };
+        comments.sort_comments();
+        Some(Bead { fields, comments })
+    }
+
+    pub fn text(&self, field: &str) -> String {
+        self.fields.get(field).map(as_text).unwrap_or_default()
+    }
+
+    pub fn time(&self, field: &str) -> Option<Timestamp> {
+        let text = self.text(field);
+        ["", "Z", "T00:00Z"].iter().find_map(|rest| format!("{}{rest}", text.trim()).parse().ok())
+    }
+
+    pub fn wording(&self) -> Wording {
+        let description = markdown::unticked(self.text("description").trim());
+        let criteria = match criteria::in_field(&self.text("acceptance_criteria")) {
+            none if none.is_empty() => criteria::in_text(&description),
+            criteria => criteria,
+        };
+        Wording { title: self.text("title").trim().to_owned(), description, criteria }
+    }
+
+    /// The scope that design and notes declare. Of those two, only this is handed over.
+    pub fn noted_scope(&self) -> Declaration {
+        Declaration::read([self.text("design").as_str(), &self.text("notes")])
+    }
+
+    pub fn is_review(&self) -> bool {
+        let marked = ["labels", "issue_type", "type"]
+            .iter()
+            .any(|field| self.text(field).lines().any(|word| word.eq_ignore_ascii_case("review")));
+        marked || self.text("title").to_lowercase().contains("[review]")
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.text("status") == "closed"
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.text("status") == "tombstone"
+    }
+
+    pub fn is_compacted(&self) -> bool {
+        self.fields.get("compaction_level").and_then(Value::as_u64).is_some_and(|level| level > 0)
+    }
+
+    /// The beads that block this one. A dependency with no type is of the default type, `blocks`.
+    pub fn blockers(&self) -> Vec<String> {
+        let dependencies =
+            self.fields.get("dependencies").and_then(Value::as_array).into_iter().flatten();
+        let blocking = dependencies.filter(|on| {
+            on["type"]
+                .as_str()
+                .or(on["dependency_type"].as_str())
+                .is_none_or(|kind| kind == "blocks")
+        });
+        blocking
+            .filter_map(|on| on["depends_on_id"].as_str().or(on["id"].as_str()).or(on.as_str()))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub fn account(&self) -> Account {
+        let mut account = self.comments.clone();
+        let mut unknown = 0;
+        for (field, value) in
+            self.fields.iter().filter(|(field, _)| !NOT_ACCOUNT.contains(&field.as_str()))
+        {
+            let text = as_text(value);
+            if text.trim().is_empty() {
+                continue;
+            }
+            // An unknown field's name is as much the author's as its value.
+            match NAMED_ACCOUNT.contains(&field.as_str()) {
+                true => account.summary.push(field.replace('_', " ")),
+                false => unknown += 1,
+            }
+            account.parts.push(Part::new(format!("{}: {field}", self.text("id")), text));
+        }
+        account.summary.extend((unknown > 0).then(|| text::count(unknown, "unknown field")));
+        account
+    }
+}

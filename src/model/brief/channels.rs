@@ -1,0 +1,217 @@
+//! The ways in which the account can still reach a reviewer. They are counted, never quoted.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::git::{self, Commit};
+use crate::model::account::Comment;
+use crate::support::text::{self, count};
+
+/// One way for the account to reach the reviewer.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Channel {
+    /// Its name.
+    pub channel: String,
+    /// False if nobody could look, which is not the same as finding nothing.
+    pub inspected: bool,
+    /// How many items it carries.
+    pub carries: usize,
+    /// What the count was taken over, or why there is none.
+    pub reason: String,
+    /// What it carries, by name.
+    pub items: Vec<String>,
+    /// True where the reviewer's checkout does not contain it.
+    pub closed: bool,
+}
+
+/// Where the reviewer works.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reach {
+    #[default]
+    Repository,
+    Room,
+    /// In a room, started with a prompt that we wrote.
+    Run,
+}
+
+/// What [`reachability_of`] works from. Start from `default()` and set the fields.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct ReachabilityInput {
+    /// The item's id.
+    pub bead: String,
+    /// The bead's comments.
+    pub comments: Vec<Comment>,
+    /// The work item's documents, each with the prompts that name it; `None` with no work item.
+    pub documents: Option<BTreeMap<String, Vec<String>>>,
+    /// The id and the message of each commit in the range; `None` if it could not be read.
+    pub commits: Option<Vec<(String, String)>>,
+    /// Whether to leave out the commits' subjects.
+    pub blind: bool,
+    pub(crate) unexported: usize,
+    pub(crate) is_not_a_bead: bool,
+    /// The work item's folder, or why there is none.
+    pub(crate) documents_reason: Option<String>,
+    /// `None` if the change could not be measured.
+    pub(crate) in_diff: Option<InDiff>,
+    pub(crate) reach: Reach,
+    /// Whether the launch prompt has a request from whoever started the run.
+    pub(crate) has_ask: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct InDiff {
+    /// The tracker's files.
+    pub exports: Vec<String>,
+    /// A bead, and the comments and characters that the range adds to it.
+    pub comments: Vec<(String, usize, usize)>,
+    pub account_files: Vec<String>,
+    pub instructions: Vec<String>,
+}
+
+impl Channel {
+    fn new(name: &str, items: Vec<String>, reason: impl Into<String>) -> Channel {
+        Channel {
+            channel: name.to_owned(),
+            inspected: true,
+            carries: items.len(),
+            reason: reason.into(),
+            items,
+            closed: false,
+        }
+    }
+
+    fn uninspected(name: &str, reason: impl Into<String>) -> Channel {
+        Channel { inspected: false, ..Channel::new(name, Vec::new(), reason) }
+    }
+
+    fn closed_in_room(self, reach: Reach, reason: &str) -> Channel {
+        match reach {
+            Reach::Repository => self,
+            _ => Channel { closed: true, ..Channel::new(&self.channel, Vec::new(), reason) },
+        }
+    }
+}
+
+/// The seven channels, each inspected or named as one that could not be.
+pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
+    let (reach, diff) = (input.reach, input.in_diff.as_ref());
+    let listed = |name: &str, files: Option<&Vec<String>>, reason: &str| match files {
+        Some(files) if files.is_empty() => {
+            Channel::new(name, Vec::new(), "none among the changed files")
+        }
+        Some(files) => Channel::new(name, files.clone(), reason),
+        None => Channel::uninspected(name, "the change could not be measured"),
+    };
+    let account_files = listed(
+        "account files in the reviewed diff",
+        diff.map(|diff| &diff.account_files),
+        "a plain `git diff` shows them",
+    );
+    let instructions = listed(
+        "agent instructions edited by the change",
+        diff.map(|diff| &diff.instructions),
+        "a harness may load them unasked",
+    );
+    vec![
+        comments(input).closed_in_room(reach, "this room has no tracker"),
+        documents(input),
+        commit_bodies(input)
+            .closed_in_room(reach, "this room has two commits with neutral messages"),
+        launch_prompt(input),
+        export(diff).closed_in_room(reach, "neither commit here has the export"),
+        account_files.closed_in_room(reach, "they are left out here, or blanked"),
+        instructions.closed_in_room(reach, "this room has the base's; any edits are in this brief"),
+    ]
+}
+
+fn comments(input: &ReachabilityInput) -> Channel {
+    let mut items: Vec<String> = input
+        .comments
+        .iter()
+        .map(|comment| format!("{} {}", comment.author, comment.created))
+        .collect();
+    items.extend(
+        (input.unexported > 0).then(|| format!("{} comment(s), not exported", input.unexported)),
+    );
+    let reason = match input.is_not_a_bead {
+        true => "this item is not a bead".to_owned(),
+        false => format!("on {} alone; withheld until a verdict", input.bead),
+    };
+    Channel {
+        carries: input.comments.len().saturating_add(input.unexported),
+        ..Channel::new("bead comments", items, reason)
+    }
+}
+
+fn documents(input: &ReachabilityInput) -> Channel {
+    let name = "the work item's documents";
+    let item = |(path, prompts): (&String, &Vec<String>)| match prompts.is_empty() {
+        true => format!("{path} — named by no prompt"),
+        false => format!("{path} — named by {}", text::joined(prompts)),
+    };
+    let reason = input.documents_reason.as_deref();
+    match &input.documents {
+        Some(documents) => Channel::new(
+            name,
+            documents.iter().map(item).collect(),
+            reason.unwrap_or("in the work item's folder"),
+        ),
+        None => Channel::uninspected(name, reason.unwrap_or("no work item is named")),
+    }
+}
+
+fn commit_bodies(input: &ReachabilityInput) -> Channel {
+    let name = "the commit bodies of the reviewed range";
+    let Some(commits) = &input.commits else {
+        return Channel::uninspected(name, "the range could not be read");
+    };
+    let item = |(id, message): &(String, String)| {
+        let subject =
+            if input.blind { String::new() } else { format!(" {}", Commit::subject(message)) };
+        format!("{}{subject} — {} body line(s)", git::short(id), Commit::body_lines(message))
+    };
+    let with_body = commits.iter().filter(|(_, message)| Commit::body_lines(message) > 0).count();
+    Channel::new(
+        name,
+        commits.iter().map(item).collect(),
+        format!("{with_body} of {} with a body", count(commits.len(), "commit")),
+    )
+}
+
+fn launch_prompt(input: &ReachabilityInput) -> Channel {
+    let name = "the launch prompt";
+    match input.reach {
+        Reach::Run if input.has_ask => Channel::new(
+            name,
+            vec!["this round's request".to_owned()],
+            "written by git review-brief, but for --ask",
+        ),
+        Reach::Run => Channel {
+            closed: true,
+            ..Channel::new(name, Vec::new(), "written by git review-brief")
+        },
+        _ => Channel::uninspected(name, "only you can see it"),
+    }
+}
+
+fn export(diff: Option<&InDiff>) -> Channel {
+    let name = "the tracker export in the reviewed diff";
+    let Some(diff) = diff else {
+        return Channel::uninspected(name, "the change could not be measured");
+    };
+    let items = diff.comments.iter().map(|(bead, comments, characters)| {
+        format!("{bead}: {}, {}", count(*comments, "comment"), count(*characters, "character"))
+    });
+    let reason = match diff.exports.is_empty() {
+        true => "the change does not touch it".to_owned(),
+        false => format!("new comments, counted over {}", text::joined(&diff.exports)),
+    };
+    Channel {
+        carries: diff.comments.iter().map(|(_, comments, _)| comments).sum(),
+        ..Channel::new(name, items.collect(), reason)
+    }
+}

@@ -1,0 +1,167 @@
+//! The brief: what a reviewer is handed. No field of it can hold the account.
+
+mod assemble;
+mod channels;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use assemble::{BriefInput, assemble_brief};
+pub use channels::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
+
+use super::changed_file::{ChangedFile, LeftOut, NotShown};
+use super::checks::{CheckState, Mutation};
+use super::item::FileScope;
+use super::rounds::OpenFinding;
+use crate::git::RepoPath;
+
+/// The assignment, the specification and the change.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Brief {
+    /// The item's id.
+    pub bead: String,
+    /// Its title.
+    pub title: String,
+    /// Its title and description.
+    pub assignment: String,
+    pub(crate) criteria: Vec<Criterion>,
+    /// The scope: the declared nodes, and every node that is part of one.
+    pub refs: Vec<String>,
+    /// The declared refs that are not in the scope map.
+    pub unknown_refs: Vec<String>,
+    /// The declared refs that are.
+    pub(crate) declared_refs: Vec<String>,
+    pub(crate) scope_map_nodes: usize,
+    pub(crate) docs: Vec<Document>,
+    /// The base, by name.
+    pub base_ref: String,
+    /// False if nobody could look; `changed` is then empty, and means nothing.
+    pub change_measured: bool,
+    /// The changed files, with their owners.
+    pub changed: Vec<ChangedFile>,
+    /// The scenarios that are bound to the item.
+    pub scenarios: Vec<Scenario>,
+    /// The ways in which the account can still reach the reviewer.
+    pub reachability: Vec<Channel>,
+    /// What the brief could not rest on. Each opens with its name.
+    pub findings: Vec<String>,
+    /// The findings that the settings excuse.
+    pub(crate) excused: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) details: Details,
+}
+
+/// The facts that assembling passes through unchanged.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Details {
+    /// Where the assignment was read.
+    pub source: String,
+    pub protocol: String,
+    /// A story's plan.
+    pub plan: Option<String>,
+    /// For a review bead, the beads that it reviews.
+    pub reviews: Vec<Covered>,
+    /// A ticket's scope.
+    pub file_scope: Option<FileScope>,
+    /// Where scenarios were looked for; null if none can be bound to this kind of item.
+    pub scenario_search: Option<ScenarioSearch>,
+    pub base: Option<String>,
+    pub base_reason: Option<String>,
+    pub head: Option<String>,
+    pub commits: usize,
+    pub includes_uncommitted: bool,
+    pub unmeasured_reason: Option<String>,
+    pub change_id: Option<String>,
+    /// The round that a verdict on this change would belong to.
+    pub round: usize,
+    pub left_out: Vec<LeftOut>,
+    pub checks: Vec<CheckState>,
+    pub mutation: Option<Mutation>,
+    pub open_findings: Vec<OpenFinding>,
+    pub since_last_review: Option<SinceLastReview>,
+    /// What is held back besides the bead's comments.
+    pub withheld: Vec<String>,
+    /// With `--patch`.
+    pub patch: Option<String>,
+    /// What that patch leaves out.
+    pub not_shown: Vec<NotShown>,
+    /// In a room, which has the base's agent instructions: the change's edits to them.
+    pub instructions_patch: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Criterion {
+    pub index: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Covered {
+    pub bead: String,
+    pub title: String,
+    pub assignment: String,
+    pub criteria: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ScenarioSearch {
+    pub glob: String,
+    pub files: usize,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SinceLastReview {
+    /// The round that is compared with.
+    pub round: usize,
+    pub route: String,
+    pub files: Vec<RepoPath>,
+    /// With `--patch`.
+    pub patch: Option<String>,
+    /// Why there can be none.
+    pub no_patch_reason: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Document {
+    /// Its node, or its work item.
+    #[serde(rename = "ref")]
+    pub node: String,
+    pub path: String,
+    pub kind: DocumentKind,
+    pub state: DocumentState,
+}
+
+/// Why a document is listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DocumentKind {
+    /// Its node is in the declared scope.
+    Scope,
+    /// Its node owns a changed file.
+    Owner,
+    /// It is one of the work item's.
+    Planning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DocumentState {
+    Unchanged,
+    Added,
+    Edited,
+    Missing,
+    Withheld,
+}
+
+/// A scenario that specifies the item.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Its title.
+    pub name: String,
+    /// Its feature file.
+    pub path: String,
+    /// The line of its keyword, from 1.
+    pub line: usize,
+}

@@ -1,0 +1,195 @@
+//! The item under review, whatever format it was read from.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::account::{Account, Part};
+use super::finding::{Finding, FindingKind};
+use super::scope::Declaration;
+use crate::git::RepoPath;
+use crate::settings::Protocol;
+use crate::support::text;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum ItemKind {
+    #[default]
+    Bead,
+    Document,
+    Story,
+    Folder,
+    /// No assignment: `--no-item`.
+    Branch,
+}
+
+/// What was asked for.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Wording {
+    pub title: String,
+    pub description: String,
+    pub criteria: Vec<String>,
+}
+
+impl Wording {
+    pub fn text(&self) -> String {
+        format!("{}\n\n{}", self.title, self.description).trim().to_owned()
+    }
+
+    fn with_criteria(&self) -> String {
+        self.criteria
+            .iter()
+            .fold(self.text() + "\n", |text, criterion| format!("{text}\n- {criterion}"))
+    }
+
+    /// Stored in the ledger, so that a verdict stops applying when the assignment changes.
+    pub fn hash(&self) -> String {
+        let parts = [&self.title, &self.description].into_iter().chain(&self.criteria);
+        text::short_digest(
+            parts.map(|part| text::one_line(part)).collect::<Vec<_>>().join("\n"),
+            32,
+        )
+    }
+}
+
+/// A command that shows whether the work is done.
+#[derive(Clone)]
+pub struct Check {
+    pub command: String,
+    pub in_shell: bool,
+    /// Whether an accept needs it. One that the change adds beside the declared ones does not.
+    pub required: bool,
+    /// Whether the base has it too, so that it may run without `--trust-change`.
+    pub trusted: bool,
+    /// The exit code that the author reports.
+    pub claimed: Option<i64>,
+}
+
+impl Check {
+    /// The `declared` commands, then those that only the `newest` version has.
+    pub fn list(
+        declared: &[String],
+        newest: &[String],
+        at_base: &[String],
+        in_shell: bool,
+    ) -> Vec<Check> {
+        let mut checks: Vec<Check> = Vec::new();
+        for command in declared.iter().chain(newest) {
+            if checks.iter().all(|check| check.command != *command) {
+                let (required, trusted) = (declared.contains(command), at_base.contains(command));
+                checks.push(Check {
+                    command: command.clone(),
+                    in_shell,
+                    required,
+                    trusted,
+                    claimed: None,
+                });
+            }
+        }
+        checks
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Item {
+    /// A bead's id, a path from the root, or a branch.
+    pub id: String,
+    pub kind: ItemKind,
+    /// Where it was read.
+    pub source: String,
+    /// The wording that is handed over.
+    pub wording: Wording,
+    /// The hash of the wording at head, which may be newer.
+    pub head_wording: String,
+    pub plan: Option<String>,
+    pub declared: Declaration,
+    pub documents: Vec<RepoPath>,
+    pub assignee: Option<String>,
+    pub created: Option<jiff::Timestamp>,
+    pub closed: bool,
+    pub baseline: Option<String>,
+    /// How often the story says that its plan has been reworked.
+    pub loopbacks: u32,
+    pub checks: Vec<Check>,
+    pub ticket: Option<Ticket>,
+    /// The protocol that its files select.
+    pub protocol: Option<Protocol>,
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<String>,
+    pub account: Account,
+    /// The beads that a review bead reviews.
+    pub covers: Vec<Item>,
+}
+
+impl Item {
+    pub fn new(id: impl Into<String>, kind: ItemKind, wording: Wording) -> Item {
+        let declared = Declaration::read([wording.title.as_str(), &wording.description]);
+        Item {
+            id: id.into(),
+            kind,
+            head_wording: wording.hash(),
+            wording,
+            declared,
+            ..Item::default()
+        }
+    }
+
+    pub fn branch(name: &str) -> Item {
+        Item {
+            source: "--no-item".to_owned(),
+            ..Item::new(name, ItemKind::Branch, Wording::default())
+        }
+    }
+
+    /// This item and those that it covers.
+    pub fn all(&self) -> impl Iterator<Item = &Item> {
+        std::iter::once(self).chain(&self.covers)
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.all().map(|item| item.id.clone()).collect()
+    }
+
+    /// Notes that the range changed the wording to `newer`.
+    pub fn edited_to(&mut self, newer: &Wording) {
+        self.head_wording = newer.hash();
+        let detail = format!(
+            "the range edited the wording of {}; this is the earlier one (--assignment head takes the newer)",
+            self.id
+        );
+        self.findings.push(FindingKind::AssignmentEdited.because(detail));
+        // An edit to a file is part of the change, and is in the patch like any other.
+        if self.kind == ItemKind::Bead {
+            self.account.add(
+                "the edit to the assignment",
+                Part::new(format!("{}: the assignment as edited", self.id), newer.with_criteria()),
+            );
+        }
+    }
+}
+
+/// The files that a change may touch.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FileScope {
+    pub allow: Vec<String>,
+    pub forbid: Vec<String>,
+    #[serde(skip_deserializing)]
+    pub generated_outputs: Vec<String>,
+}
+
+impl FileScope {
+    /// A ticket is specification, not product, so no scope has to list it.
+    pub fn permits(&self, path: &RepoPath) -> bool {
+        let listed = path.matches_any(&self.allow) || path.matches_any(&self.generated_outputs);
+        path.matches(".beads/artifacts/*/TICKET.json")
+            || (listed && !path.matches_any(&self.forbid))
+    }
+}
+
+#[derive(Clone)]
+pub struct Ticket {
+    pub folder: RepoPath,
+    pub scope: FileScope,
+    pub strict: bool,
+    pub worktree_isolation: bool,
+    pub changed_since_approval: bool,
+}

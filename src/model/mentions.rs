@@ -1,0 +1,41 @@
+//! Finding ids in commit messages and branch names. Ids have no fixed shape, so words are matched
+//! against the ids that exist.
+
+use std::collections::BTreeSet;
+
+/// No id is made of more hyphenated pieces than this.
+const MOST_PIECES: usize = 8;
+
+/// The words that could be ids. `x-1.` ends a sentence, but `x-1.2` is one word.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+    words.map(|word| word.trim_matches(['.', '_', '-'])).filter(|word| !word.is_empty())
+}
+
+/// The ids in a branch's name, as in `fix/shop-a1b-rounding`; the longest at each place.
+pub fn in_branch<'a>(branch: &'a str, is_known: impl Fn(&'a str) -> bool) -> BTreeSet<String> {
+    let mut named = BTreeSet::new();
+    for word in words(branch) {
+        let ends: Vec<usize> =
+            word.match_indices(['-', '_']).map(|(at, _)| at).chain([word.len()]).collect();
+        let mut start = 0;
+        while start < word.len() {
+            let reachable: Vec<usize> =
+                ends.iter().copied().filter(|end| *end >= start).take(MOST_PIECES).collect();
+            let end = reachable.iter().rev().find(|end| is_known(&word[start..**end]));
+            named.extend(end.map(|end| word[start..*end].to_owned()));
+            start = end.unwrap_or(&reachable[0]) + 1;
+        }
+    }
+    named
+}
+
+/// Every stretch of a branch's name that [`in_branch`] could take for an id.
+pub fn pieces(branch: &str) -> Vec<&str> {
+    let tried = std::cell::RefCell::new(Vec::new());
+    in_branch(branch, |piece| {
+        tried.borrow_mut().push(piece);
+        false
+    });
+    tried.into_inner()
+}

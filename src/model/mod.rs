@@ -1,0 +1,18 @@
+//! The product's own words and decisions. Nothing here reads a file or starts a program.
+
+pub mod account;
+pub mod brief;
+pub mod changed_file;
+pub mod checks;
+pub mod coverage;
+pub mod criteria;
+pub mod finding;
+pub mod history;
+pub mod item;
+pub mod mentions;
+pub mod record;
+pub mod review;
+pub mod rounds;
+pub mod scope;
+pub mod step;
+pub mod verdict;

@@ -1,0 +1,167 @@
+//! One record of the ledger. Released records must stay readable: add keys, never change one.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::checks::{CheckResult, Mutation};
+use super::review::Review;
+use super::rounds::Raised;
+use super::step::Step;
+use super::verdict::{Marker, Route};
+use crate::git::{Identity, Oid};
+use crate::support::text;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RecordKind {
+    #[default]
+    Verdict,
+    Checks,
+}
+
+/// How a verdict was obtained.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    /// On a change that `room` had pinned.
+    Room,
+    /// From a reviewer that `run` started.
+    Run,
+    /// With `verdict`, by a reviewer who could reach the repository.
+    #[default]
+    #[serde(other)]
+    Direct,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    /// The format's version.
+    pub v: u32,
+    pub kind: RecordKind,
+    /// A hash of every other key.
+    pub id: String,
+    /// Bead ids, paths from the root, or a branch. The first is the one that was briefed.
+    pub items: Vec<String>,
+    /// The items' latest records at the time. Order comes from this, never from a clock.
+    pub follows: Vec<String>,
+    pub time: String,
+    /// Random, so that two records never share an id, whatever their clocks said.
+    #[serde(default)]
+    pub nonce: String,
+    pub reviewer: Identity,
+    pub independent: bool,
+    /// Why `independent` is false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub independence_note: Option<String>,
+    pub base: String,
+    pub head: String,
+    pub change_id: String,
+    pub files: Vec<Step>,
+    /// By item; a branch has none.
+    pub assignment: BTreeMap<String, WordingHashes>,
+    pub protocol: String,
+    pub round: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<Route>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Judgement>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<CheckResult>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutation: Option<Mutation>,
+    #[serde(default)]
+    pub via: Via,
+    /// SHA-256 of the prompt that `run` wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt_hash: Option<String>,
+    /// What this round was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ask: Option<String>,
+    /// The reason given with `--override`.
+    #[serde(default, rename = "override", skip_serializing_if = "Option::is_none")]
+    pub overridden: Option<String>,
+}
+
+/// Hashes of an item's wording.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct WordingHashes {
+    pub briefed: String,
+    pub head: String,
+}
+
+/// A reply, and what the engine made of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Judgement {
+    /// The reviewer's own text.
+    pub text: String,
+    pub native_route: String,
+    /// This verdict's findings, and the earlier ones that it leaves open.
+    pub findings: Vec<Raised>,
+    /// The ids of the earlier findings that it closes.
+    pub resolved: Vec<String>,
+    /// How often the plan has been reworked, this verdict included.
+    pub loopbacks: u32,
+    /// The rest of a structured review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured: Option<Review>,
+}
+
+impl Judgement {
+    /// How many criteria rows are not `pass`.
+    pub fn evidence_failed(&self) -> usize {
+        self.structured
+            .iter()
+            .flat_map(|review| &review.criteria)
+            .filter(|row| row.status != "pass")
+            .count()
+    }
+
+    /// The first line of a plain verdict less its marker, or a structured review's summary.
+    pub fn summary(&self) -> String {
+        let opening =
+            Marker::split(&self.text).map(|(_, rest)| rest).filter(|rest| !rest.is_empty());
+        let summary = self
+            .structured
+            .as_ref()
+            .map(|review| review.summary.as_str())
+            .filter(|summary| !summary.is_empty());
+        let counted = || {
+            self.structured.as_ref().map(|_| {
+                format!("{}, {}", self.native_route, text::count(self.findings.len(), "finding"))
+            })
+        };
+        opening
+            .or(summary)
+            .map(|text| text::clipped(text, 160))
+            .or_else(counted)
+            .unwrap_or_default()
+    }
+}
+
+impl Record {
+    pub const VERSION: u32 = 1;
+
+    pub fn is(&self, route: Route) -> bool {
+        self.route == Some(route)
+    }
+
+    pub fn rejects(&self) -> bool {
+        self.route.is_some_and(Route::rejects)
+    }
+
+    pub fn findings(&self) -> &[Raised] {
+        self.review.as_ref().map_or(&[], |review| &review.findings)
+    }
+
+    pub fn structured(&self) -> Option<&Review> {
+        self.review.as_ref()?.structured.as_ref()
+    }
+
+    /// The base and the head.
+    pub fn base_and_head(&self) -> Option<(Oid, Oid)> {
+        Oid::from_hex(self.base.as_bytes()).ok().zip(Oid::from_hex(self.head.as_bytes()).ok())
+    }
+}

@@ -1,0 +1,267 @@
+//! From a reply to one route, or to everything that stands in its way.
+
+use super::{Case, Objections, Review, Rules, citations, reply};
+use crate::model::checks::Outcome;
+use crate::model::record::Judgement;
+use crate::model::rounds::{self, Duty, Raised};
+use crate::model::verdict::{Marker, Route};
+use crate::support::error::Result;
+use crate::support::{limits, markdown, text};
+
+pub struct Ruling {
+    /// `None` exactly when there are refusals.
+    pub verdict: Option<(Route, Judgement)>,
+    pub objections: Objections,
+}
+
+pub fn judge(text: &str, rules: &dyn Rules, case: &Case) -> Ruling {
+    let mut objections = Objections::default();
+    let verdict =
+        decide(text, rules, case, &mut objections).filter(|_| objections.refusals.is_empty());
+    Ruling { verdict, objections }
+}
+
+fn decide(
+    text: &str,
+    rules: &dyn Rules,
+    case: &Case,
+    objections: &mut Objections,
+) -> Option<(Route, Judgement)> {
+    let marker = Marker::opening(text);
+    let mut review = match read(text, rules, case, objections) {
+        Ok(None) if marker.is_none() => return refuse(objections, "marker", no_marker(text)),
+        Ok(review) => review,
+        Err((rule, message)) => return refuse(objections, rule, message),
+    };
+    let (written, answers) = review
+        .as_ref()
+        .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings));
+    let (mut resolved, confirmed_open) = rounds::answered(answers, case, objections);
+    let findings = rounds::raise(written, &mut resolved, &confirmed_open, rules, case);
+    let asked = match &review {
+        Some(review) => rules.route(review, &findings, case, objections),
+        None => marker?.route(),
+    };
+    if asked == Route::Accept {
+        check_accept(review.as_ref(), case, objections);
+        check_not_taken_back(text, review.is_some(), &confirmed_open, &findings, objections);
+    }
+    let route = rules.settle(
+        held_open(asked, &findings, &confirmed_open, objections),
+        review.as_ref(),
+        &findings,
+        case,
+    );
+    if let (Some(marker), Some(review)) = (marker, &review)
+        && ![rules.stated(review), asked, route].iter().any(|route| route.marker() == marker)
+    {
+        let message = format!(
+            "the reply opens with {}: and its review routes {asked}; make the two agree",
+            marker.words()
+        );
+        objections.refuse("marker", message);
+    }
+    if let Some(review) = &mut review {
+        // They are recorded once, with their ids.
+        review.promoted_findings = None;
+    }
+    let judgement = Judgement {
+        text: text.to_owned(),
+        native_route: rules
+            .word(route, review.is_some())
+            .map_or_else(|| route.to_string(), str::to_owned),
+        findings,
+        resolved,
+        loopbacks: case.loopbacks.saturating_add(u32::from(asked == Route::Rework)),
+        structured: review,
+    };
+    Some((route, judgement))
+}
+
+fn refuse<T>(objections: &mut Objections, rule: &'static str, message: String) -> Option<T> {
+    objections.refuse(rule, message);
+    None
+}
+
+fn no_marker(text: &str) -> String {
+    let near = if Marker::is_mentioned(text) {
+        "a marker counts only at the start of the first line, with its colon; "
+    } else {
+        ""
+    };
+    format!(
+        "{near}open with `REVIEW PASSED:`, `REVIEW ISSUES:` or `REVIEW FINDINGS:`, or end with a JSON review"
+    )
+}
+
+/// The structured review in `text`, checked. The error is a rule after which nothing can be.
+fn read(
+    text: &str,
+    rules: &dyn Rules,
+    case: &Case,
+    objections: &mut Objections,
+) -> Result<Option<Review>, (&'static str, String)> {
+    let own_format =
+        rules.read(text, case, objections).map(|review| Review { is_own_format: true, ..review });
+    let Some(mut review) = own_format.map_or_else(
+        || reply::read(text).map_err(|why| ("reply", why)),
+        |review| Ok(Some(review)),
+    )?
+    else {
+        return Ok(None);
+    };
+    if [review.findings().len(), review.prior_findings.len(), review.criteria.len()]
+        .iter()
+        .any(|rows| *rows > limits::FINDINGS)
+    {
+        return Err((
+            "limit",
+            format!(
+                "the review is over the limit of {} findings or rows; report those that matter most",
+                limits::FINDINGS
+            ),
+        ));
+    }
+    if review.promoted_findings.is_none() {
+        objections
+            .refuse("reply", "the review has no `promoted_findings`; write [] if there are none");
+    }
+    citations::normalize(&mut review, case);
+    let severities: Vec<&str> = rules.severities().iter().map(|(word, _)| *word).collect();
+    for (index, finding) in review.findings().iter().enumerate() {
+        if rules.level(finding).is_none() {
+            objections.one_of(
+                "severity",
+                &format!("the severity of {}", finding.label(index)),
+                &finding.severity,
+                &severities,
+            );
+        }
+        if finding.text().is_empty() {
+            objections.refuse(
+                "finding",
+                format!("{} does not say what is wrong; give its `action`", finding.label(index)),
+            );
+        }
+    }
+    citations::check(&review, rules, case, objections);
+    if !review.is_own_format {
+        check_criteria(&review, case.criteria, objections);
+    }
+    rules.check(&mut review, case, objections);
+    Ok(Some(review))
+}
+
+fn check_criteria(review: &Review, criteria: usize, objections: &mut Objections) {
+    for index in 1..=criteria {
+        match review.criteria.iter().filter(|row| row.index == index).count() {
+            0 => objections.refuse("criteria", format!("criterion {index} has no row; add one")),
+            1 => {}
+            rows => objections
+                .refuse("criteria", format!("criterion {index} has {rows} rows; keep one")),
+        }
+    }
+    for row in &review.criteria {
+        if !(1..=criteria).contains(&row.index) {
+            objections.refuse(
+                "criteria",
+                format!(
+                    "a row has the index {}, and the brief numbers {criteria} criteria; remove it",
+                    row.index
+                ),
+            );
+        }
+        objections.one_of(
+            "criteria",
+            &format!("the status of criterion {}", row.index),
+            &row.status,
+            &["pass", "partial", "fail"],
+        );
+    }
+}
+
+/// What every accept faces, structured or plain.
+fn check_accept(review: Option<&Review>, case: &Case, objections: &mut Objections) {
+    let unmet = review
+        .iter()
+        .flat_map(|review| &review.criteria)
+        .filter(|row| matches!(row.status.as_str(), "partial" | "fail"));
+    for row in unmet {
+        objections.refuse(
+            "criteria",
+            format!(
+                "criterion {} is `{}`, so this cannot be an accept; raise a finding for it",
+                row.index, row.status
+            ),
+        );
+    }
+    if case.overridden {
+        return;
+    }
+    for check in case.checks.iter().filter(|check| check.blocks_accept()) {
+        let (command, trust) = (&check.command, if check.trusted { "" } else { " --trust-change" });
+        objections.refuse("checks", match check.outcome {
+            Outcome::Failed => format!("`{command}` failed on this change; if it fails on the trunk too, give --override REASON"),
+            _ => format!("`{command}` has not been run on this change; run `git review-brief verify{trust}`"),
+        });
+    }
+    if !case.outside_scope.is_empty() {
+        let files = text::some_of(case.outside_scope, 10);
+        objections.refuse("scope", format!("the item's scope does not permit {files}; ask for a repair, or give --override REASON"));
+    }
+    if case.history.latest().is_some_and(|latest| latest.is(Route::Capped)) {
+        objections
+            .refuse("cap", "the loop has reached its cap; a person ends it with --override REASON");
+    }
+}
+
+/// A structured accept that also says otherwise somewhere is not one that we can be sure of.
+fn check_not_taken_back(
+    text: &str,
+    is_structured: bool,
+    confirmed_open: &[String],
+    findings: &[Raised],
+    objections: &mut Objections,
+) {
+    let mut later_lines = markdown::lines(text)
+        .into_iter()
+        .filter(|line| !line.fenced && !line.text.trim().is_empty())
+        .skip(usize::from(Marker::opening(text).is_some()));
+    if is_structured && later_lines.any(|line| Marker::opening(line.text) == Some(Marker::Issues)) {
+        objections.refuse(
+            "marker",
+            "the review accepts, and a later line opens with REVIEW ISSUES:; make the two agree",
+        );
+    }
+    for answer in confirmed_open.iter().filter(|id| findings.iter().all(|raised| raised.id != **id))
+    {
+        objections.refuse("prior-findings", format!("{answer} is unresolved, and matches no open finding; give its id, or raise it as a finding"));
+    }
+}
+
+/// An accept does not close a finding by leaving it out.
+fn held_open(
+    asked: Route,
+    findings: &[Raised],
+    confirmed_open: &[String],
+    objections: &mut Objections,
+) -> Route {
+    let open: Vec<&Raised> = findings.iter().filter(|raised| raised.duty == Duty::Fix).collect();
+    for raised in
+        open.iter().filter(|raised| raised.carried && !confirmed_open.contains(&raised.id))
+    {
+        objections.warn(format!(
+            "{} ({}) was not answered, and stays open",
+            raised.id,
+            raised.finding.place()
+        ));
+    }
+    if asked != Route::Accept || open.is_empty() {
+        return asked;
+    }
+    objections.warn(format!(
+        "with {} open, this accept routes fix; answer with --resolved ID,…|all",
+        text::count(open.len(), "finding")
+    ));
+    Route::Fix
+}

@@ -1,0 +1,15 @@
+//! The review engine: reads a reply, checks it, derives one route and carries findings forward.
+//!
+//! It does no I/O and names no protocol. A protocol is an implementation of [`Rules`].
+
+mod anchor;
+pub mod citations;
+mod judge;
+pub mod reply;
+mod rules;
+mod structured;
+
+pub use anchor::Anchor;
+pub use judge::{Ruling, judge};
+pub use rules::{Case, Citing, Objections, Refusal, ReviewedTree, Rules};
+pub use structured::{Answer, Axis, LineRange, Review, ReviewFinding};

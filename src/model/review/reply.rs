@@ -1,0 +1,144 @@
+//! Finding the review in a reviewer's whole reply.
+//!
+//! Whatever looks like the remains of a review is refused. Falling back to an earlier block, or to
+//! the marker, could record a pass that the reviewer had taken back.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::Review;
+use crate::model::verdict::Marker;
+use crate::support::error::Result;
+use crate::support::limits;
+use crate::support::markdown::{self, Fence};
+
+/// A block with none of these is a code sample.
+const REVIEW_KEYS: [&str; 6] = [
+    "\"verdict\"",
+    "\"promoted_findings\"",
+    "\"findings\"",
+    "\"severity_counts\"",
+    "\"prior_findings\"",
+    "\"rubric\"",
+];
+
+/// The fields that hold one of a few words.
+const WORDS: [&str; 11] = [
+    "verdict",
+    "status",
+    "severity",
+    "kind",
+    "origin",
+    "priority",
+    "triage",
+    "category",
+    "recommended_route",
+    "disposition",
+    "item",
+];
+
+fn looks_like_review(text: &str) -> bool {
+    REVIEW_KEYS
+        .iter()
+        .any(|key| text.split(key).skip(1).any(|after| after.trim_start().starts_with(':')))
+}
+
+fn is_json(fence: &Fence) -> bool {
+    let tag = fence.tag.split_whitespace().next().unwrap_or_default().to_lowercase();
+    tag.starts_with("json") || (tag.is_empty() && fence.body.trim_start().starts_with('{'))
+}
+
+/// The review in `reply`; `None` if there is only prose. The error says how to mend the reply.
+pub fn read(reply: &str) -> Result<Option<Review>, String> {
+    let whole = reply.trim();
+    let after_marker =
+        Marker::opening(whole).and_then(|_| whole.split_once('\n')).map(|(_, rest)| rest.trim());
+    let fences = markdown::fences(reply);
+    if fences.is_empty()
+        && (whole.starts_with('{')
+            || after_marker.is_some_and(|rest| rest.starts_with('{') && looks_like_review(rest)))
+    {
+        return parse(after_marker.unwrap_or(whole)).map(Some);
+    }
+    if fences.iter().any(|fence| !fence.closed) {
+        return Err(
+            "a fenced block is never closed, so the reply may be cut short; send it again, whole"
+                .to_owned(),
+        );
+    }
+    let Some(last) =
+        fences.iter().rfind(|fence| is_json(fence)).filter(|fence| looks_like_review(fence.body))
+    else {
+        let is_prose = |line: &&markdown::Line| !line.fenced && !line.text.contains('`');
+        let stray =
+            markdown::lines(reply).iter().filter(is_prose).any(|line| looks_like_review(line.text));
+        let displaced = fences.iter().any(|fence| {
+            fence.body.contains(REVIEW_KEYS[1]) || (is_json(fence) && looks_like_review(fence.body))
+        });
+        return match stray || displaced {
+            true => {
+                Err("the review must be the whole reply, with nothing around it, or else its last fenced JSON block".to_owned())
+            }
+            false => Ok(None),
+        };
+    };
+    let after = &reply[last.span.end..];
+    if after.contains(REVIEW_KEYS[1])
+        || after.lines().any(|line| {
+            matches!(line.trim(), "`" | "``") || (!line.contains('`') && looks_like_review(line))
+        })
+    {
+        return Err(
+            "part of another review follows the last JSON block; send one review, last".to_owned()
+        );
+    }
+    parse(last.body).map(Some)
+}
+
+/// serde refuses a repeated key only when it reads a struct straight from the text.
+#[derive(Deserialize)]
+struct Decisive {
+    #[serde(rename = "verdict")]
+    _verdict: Option<IgnoredAny>,
+    #[serde(rename = "promoted_findings", alias = "findings")]
+    _findings: Option<IgnoredAny>,
+}
+
+fn parse(json: &str) -> Result<Review, String> {
+    let not_json = |cause: serde_json::Error| match cause.to_string() {
+        said if said.contains("recursion limit") => {
+            format!("the review is nested over the limit of {}", limits::NESTING)
+        }
+        said => format!("the review is not valid JSON ({said}); send the whole block again"),
+    };
+    let mut value: Value = serde_json::from_str(json).map_err(not_json)?;
+    if !value.is_object() {
+        return Err("the review must be one JSON object".to_owned());
+    }
+    serde_json::from_str::<Decisive>(json).map_err(not_json)?;
+    drop_blanks(&mut value);
+    serde_path_to_error::deserialize(value)
+        .map_err(|cause| format!("{cause}; see `git review-brief generate schema review`"))
+}
+
+/// Models write `null` or `""` for a field that they have nothing to put in, and pad their words.
+fn drop_blanks(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            for (key, value) in fields.iter_mut().filter(|(key, _)| WORDS.contains(&key.as_str())) {
+                if let Value::String(word) = value {
+                    *word = if key == "priority" {
+                        word.trim().to_uppercase()
+                    } else {
+                        word.trim().to_owned()
+                    };
+                }
+            }
+            fields.retain(|_, value| !value.is_null() && *value != "");
+            fields.values_mut().for_each(drop_blanks);
+        }
+        Value::Array(values) => values.iter_mut().for_each(drop_blanks),
+        _ => {}
+    }
+}

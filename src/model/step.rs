@@ -1,0 +1,53 @@
+//! One file's part in a verdict, as the ledger stores it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Entry, Mode, Oid, RepoPath};
+
+/// A version of a file; `None` where there is no such file.
+pub type Version = Option<Entry>;
+
+/// A step from one version of a file to another.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    pub path: RepoPath,
+    old_mode: Option<String>,
+    old_blob: Option<String>,
+    new_mode: Option<String>,
+    new_blob: Option<String>,
+    pub fingerprint: String,
+    /// The new size less the old, in bytes: a cheap test before fingerprints are compared.
+    pub growth: i64,
+}
+
+impl Step {
+    pub fn new(path: RepoPath, old: Version, new: Version, fingerprint: &str, growth: i64) -> Step {
+        let mode = |version: Version| version.map(|entry| entry.mode.octal().to_owned());
+        let blob = |version: Version| version.map(|entry| entry.id.to_string());
+        Step {
+            path,
+            old_mode: mode(old),
+            old_blob: blob(old),
+            new_mode: mode(new),
+            new_blob: blob(new),
+            fingerprint: fingerprint.to_owned(),
+            growth,
+        }
+    }
+
+    pub fn from(&self) -> Version {
+        version(&self.old_mode, &self.old_blob)
+    }
+
+    pub fn to(&self) -> Version {
+        version(&self.new_mode, &self.new_blob)
+    }
+}
+
+fn version(mode: &Option<String>, blob: &Option<String>) -> Version {
+    Some(Entry {
+        mode: Mode::from_octal(mode.as_ref()?.as_bytes())?,
+        id: Oid::from_hex(blob.as_ref()?.as_bytes()).ok()?,
+    })
+}

@@ -1,0 +1,191 @@
+//! Running other people's programs: checks and reviewers. None outlives the call that started it.
+
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use once_cell::sync::Lazy;
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::error::{Error, Result};
+use super::limits::Limit;
+
+const POLL: Duration = Duration::from_millis(10);
+const GRACE: Duration = Duration::from_secs(1);
+const DRAIN: Duration = Duration::from_secs(3);
+const HEARTBEAT: Duration = Duration::from_secs(15);
+
+/// Where lines about work in progress go.
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+
+static INTERRUPTED: Lazy<Arc<AtomicBool>> = Lazy::new(|| {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hang_ups()).then_some(SIGHUP)) {
+        // Without a handler the signal ends this process, which is no worse.
+        let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+    }
+    flag
+});
+
+/// Whether we were started by `nohup`. Only Linux tells that without unsafe code.
+fn ignores_hang_ups() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
+}
+
+/// Fails if Ctrl-C was pressed. From the first call on, Ctrl-C no longer ends the process, so
+/// that callers can clean up.
+pub fn check_interrupt() -> Result<()> {
+    match INTERRUPTED.load(Ordering::SeqCst) {
+        true => Err(Error::new("interrupted; nothing was recorded")),
+        false => Ok(()),
+    }
+}
+
+/// Variables that would point a child's git or tracker at our repository.
+const REPOSITORY_VARIABLES: [&str; 14] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_SHALLOW_FILE",
+    "GIT_GRAFT_FILE",
+    "GIT_CONFIG_PARAMETERS",
+    "BEADS_DIR",
+    "BEADS_DB",
+    "OLDPWD",
+];
+
+/// `program`, to be run in `folder` with nothing that leads back to our repository.
+pub fn elsewhere(program: &str, folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env_remove("PWD");
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub fn shell(script: &str, folder: &Path) -> Command {
+    let mut command = elsewhere("sh", folder);
+    command.arg("-c").arg(script);
+    command
+}
+
+/// A program to run to its end.
+pub struct Job<'a> {
+    pub name: &'a str,
+    pub command: Command,
+    pub input: Vec<u8>,
+    /// Keep this much of its output. With `None`, the output goes to our standard error.
+    pub keep: Option<Limit>,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Exited(i32),
+    Killed,
+    TimedOut,
+    TooMuchOutput,
+}
+
+pub struct Finished {
+    pub end: End,
+    pub output: Vec<u8>,
+    pub took: Duration,
+}
+
+/// A child and its process group, ended together when dropped.
+struct Group(Child);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let group = Pid::from_child(&self.0);
+        if kill_process_group(group, Signal::TERM).is_ok() {
+            let asked = Instant::now();
+            while asked.elapsed() < GRACE
+                && (matches!(self.0.try_wait(), Ok(None)) || test_kill_process_group(group).is_ok())
+            {
+                std::thread::sleep(POLL);
+            }
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+        let _ = self.0.wait();
+    }
+}
+
+impl Job<'_> {
+    pub fn run(mut self, progress: Progress) -> Result<Finished> {
+        check_interrupt()?;
+        let stdout = if self.keep.is_some() { Stdio::piped() } else { std::io::stderr().into() };
+        let spawned = self.command.process_group(0).stdin(Stdio::piped()).stdout(stdout).spawn();
+        let mut group = Group(
+            spawned.map_err(|cause| Error::new(format!("cannot start {}: {cause}", self.name)))?,
+        );
+        let started = Instant::now();
+        if let Some(mut stdin) = group.0.stdin.take() {
+            // A program is free not to read its input.
+            std::thread::spawn(move || stdin.write_all(&self.input));
+        }
+        let most = self.keep.map_or(0, |limit| limit.bytes);
+        let chunks = read_in_background(group.0.stdout.take(), most + 1);
+        let mut output = Vec::new();
+        let mut beats = 1;
+        let mut end = loop {
+            check_interrupt()?;
+            output.extend(chunks.try_iter().flatten());
+            match group.0.try_wait()? {
+                _ if output.len() as u64 > most => break End::TooMuchOutput,
+                Some(status) => break status.code().map_or(End::Killed, End::Exited),
+                None if started.elapsed() > self.timeout => break End::TimedOut,
+                None => std::thread::sleep(POLL),
+            }
+            if started.elapsed() > HEARTBEAT * beats {
+                progress(&format!(
+                    "{}: still running after {} s",
+                    self.name,
+                    started.elapsed().as_secs()
+                ));
+                beats += 1;
+            }
+        };
+        let took = started.elapsed();
+        drop(group);
+        // The pipe stays open if something left the group, so the wait for its end is bounded.
+        let deadline = Instant::now() + DRAIN;
+        let next = || chunks.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+        output.extend(std::iter::from_fn(next).flatten());
+        if output.len() as u64 > most {
+            end = End::TooMuchOutput;
+        }
+        Ok(Finished { end, output, took })
+    }
+}
+
+fn read_in_background(
+    pipe: Option<impl Read + Send + 'static>,
+    most: u64,
+) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, chunks) = mpsc::channel();
+    if let Some(pipe) = pipe {
+        std::thread::spawn(move || {
+            let (mut pipe, mut buffer) = (pipe.take(most), vec![0; 1 << 16]);
+            while let Ok(len @ 1..) = pipe.read(&mut buffer) {
+                let _ = sender.send(buffer[..len].to_vec());
+            }
+        });
+    }
+    chunks
+}
