@@ -18,19 +18,14 @@
 
 mod change;
 mod cli;
-mod demo;
+mod commands;
 mod git;
-mod hooks;
 mod integrations;
 mod ledger;
 mod model;
 mod render;
-mod room;
-mod session;
-mod settings;
-mod status;
 mod support;
-mod verify;
+mod workspace;
 
 pub use cli::run;
 pub use integrations::beadloom::prompts_naming_documents;

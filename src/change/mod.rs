@@ -1,10 +1,12 @@
 //! The change under review: which files differ, and its identity.
 
 mod fingerprint;
+mod follow;
 mod listing;
 mod patch;
 mod range;
 mod reviewed_tree;
+mod same_change;
 mod trees;
 mod uncommitted;
 
@@ -13,12 +15,13 @@ use std::rc::Rc;
 
 pub use fingerprint::Measure;
 pub use patch::Patch;
-pub use range::{CommitRange, remote_default_branch};
+pub use range::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
+pub use same_change::{holds, holds_from, is_account};
 pub use trees::Trees;
 pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};
 
 use crate::git::{Delta, Entry, Files, Oid, Overlay, Repo, RepoPath, Stage};
-use crate::integrations::account_files::{AccountFiles, Redaction};
+use crate::model::account::{Redaction, Redactor};
 use crate::model::changed_file::LeftOut;
 use crate::model::step::{Step, Version};
 use crate::support::error::Result;
@@ -36,7 +39,7 @@ pub struct Visible {
 /// `None` where the file is absent, or is account from end to end.
 pub fn visible(
     repo: &Repo,
-    account: &AccountFiles,
+    account: &dyn Redactor,
     path: &RepoPath,
     entry: Option<Entry>,
 ) -> Result<Option<Visible>> {
@@ -44,12 +47,14 @@ pub fn visible(
     if !entry.mode.is_file() {
         return Ok(Some(Visible { judged: entry, shown: entry }));
     }
-    let content = || match repo.size(entry.id)? <= limits::EXPORT.bytes {
-        true => repo.blob(entry.id),
-        false => Ok(Vec::new()),
+    let redaction = match account.by_path(path) {
+        Some(redaction) => redaction,
+        // No format that we read is this large.
+        None if repo.size(entry.id)? > limits::EXPORT.bytes => Redaction::Nothing,
+        None => account.by_content(path, &repo.blob(entry.id)?),
     };
     let version = |text: String| repo.remember(text.into_bytes()).map(|id| Entry { id, ..entry });
-    Ok(match account.redaction(path, content)? {
+    Ok(match redaction {
         Redaction::Nothing => Some(Visible { judged: entry, shown: entry }),
         Redaction::Sections { blanked, essence } => {
             Some(Visible { judged: version(essence)?, shown: version(blanked)? })
@@ -69,7 +74,7 @@ pub struct File {
 }
 
 impl File {
-    fn read(repo: &Repo, account: &AccountFiles, delta: Delta, stage: Stage) -> Result<File> {
+    fn read(repo: &Repo, account: &dyn Redactor, delta: Delta, stage: Stage) -> Result<File> {
         let (old, new) = (
             visible(repo, account, &delta.path, delta.old)?,
             visible(repo, account, &delta.path, delta.new)?,
@@ -122,7 +127,7 @@ impl Change {
     /// From `base` to `head`, with `work` on top.
     pub fn measure(
         repo: &Rc<Repo>,
-        account: &AccountFiles,
+        account: &dyn Redactor,
         base: Oid,
         head: Oid,
         work: &UncommittedWork,
@@ -137,14 +142,7 @@ impl Change {
         repo.fetch_promised(base, head, blobs.map(|entry| entry.id))?;
         let mut deltas: BTreeMap<RepoPath, Delta> =
             committed.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
-        let (at_head, mut left_out) = (Files::at(repo, head)?, work.left_out.clone());
         for (path, new) in &work.overlay {
-            if at_head.entry(path)? == *new && work.stages.get(path) == Some(&Stage::Unstaged) {
-                left_out.push(LeftOut {
-                    path: path.clone(),
-                    reason: "a staged edit that the working file undoes",
-                });
-            }
             deltas.insert(
                 path.clone(),
                 Delta { path: path.clone(), old: before.entry(path)?, new: *new },
@@ -168,7 +166,7 @@ impl Change {
             before,
             after: Files::with_overlay(repo, head, work.overlay.clone())?,
             overlay: work.overlay.clone(),
-            left_out,
+            left_out: work.left_out.clone(),
         })
     }
 

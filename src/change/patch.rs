@@ -3,7 +3,8 @@
 use super::{Change, Visible};
 use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage};
 use crate::model::changed_file::{ChangedFile, NotShown};
-use crate::support::error::{Next, Result};
+use crate::support::error::Result;
+use crate::support::next::Next;
 
 #[derive(Clone, Debug, Default)]
 pub struct Patch {
@@ -68,13 +69,8 @@ impl Change {
         match (file.stage, self.repo.root()) {
             (Stage::Untracked, Some(root)) => {
                 let path = root.join(file.path.on_disk());
-                let here = std::env::current_dir().unwrap_or_default();
-                diff.with([
-                    "--no-index",
-                    "--",
-                    "/dev/null",
-                    &path.strip_prefix(here).unwrap_or(&path).to_string_lossy(),
-                ])
+
+                diff.with(["--no-index", "--", "/dev/null", &self.repo.shown(&path)])
             }
             (stage, _) => {
                 let head = (stage == Stage::Committed).then_some(self.head);

@@ -1,7 +1,10 @@
 //! Where a change starts, and why there.
 
-use crate::git::{self, Oid, Repo};
-use crate::support::error::{Error, Next, Result};
+use crate::git::{self, Oid, Repo, Tip};
+use crate::support::error::{Error, Result};
+use crate::support::next::Next;
+
+pub const USUAL_TRUNKS: [&str; 2] = ["main", "master"];
 
 /// The commits between which a change is measured.
 #[derive(Clone)]
@@ -13,118 +16,60 @@ pub struct CommitRange {
     pub reason: String,
 }
 
-/// The remote's default branch: its name, and its remote-tracking ref.
-pub fn remote_default_branch(repo: &Repo) -> Option<(String, String)> {
-    let prefix = format!("refs/remotes/{}/", repo.config.default_remote().unwrap_or("origin"));
-    let candidates = repo
-        .symbolic(&format!("{prefix}HEAD"))
-        .into_iter()
-        .chain(["main", "master"].map(|name| format!("{prefix}{name}")));
-    let tracking = candidates.into_iter().find(|name| repo.resolve(name).is_some())?;
-    Some((tracking.strip_prefix(&prefix)?.to_owned(), tracking))
-}
-
-fn short_name(name: &str) -> &str {
-    name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/")).unwrap_or(name)
+/// The default remote's default branch: its name there, and its remote-tracking branch.
+pub fn remote_default_branch(repo: &Repo) -> Result<Option<(String, Tip)>> {
+    let remote = repo.config.default_remote().unwrap_or("origin");
+    let prefix = format!("refs/remotes/{remote}/");
+    let pointed_at = repo.symbolic(&format!("{prefix}HEAD"))?;
+    let pointed_at = pointed_at.as_deref().and_then(|name| name.strip_prefix(&prefix));
+    for name in pointed_at.into_iter().chain(USUAL_TRUNKS) {
+        if let Some(tip) = repo.remote_branch(remote, name)? {
+            return Ok(Some((name.to_owned(), tip)));
+        }
+    }
+    Ok(None)
 }
 
 impl CommitRange {
     pub fn since(repo: &Repo, head: Oid, since: &str) -> Result<CommitRange> {
-        let tip = repo
-            .resolve(since)
-            .ok_or_else(|| unreachable(repo, format!("--since {since} names no commit here")))?;
-        CommitRange::forking(repo, head, since, tip, "given by --since")
+        let missing = || needs_fetch(repo, format!("--since {since} names no commit here"));
+        let tip = repo.tip(since.to_owned())?.ok_or_else(missing)?;
+        CommitRange::forking(repo, head, &tip, "given by --since")
     }
 
-    /// The trunk's name: the one that is set, or else the usual one.
-    pub fn trunk(repo: &Repo, set: Option<String>) -> Result<String> {
-        let local = || {
-            ["main", "master"]
-                .into_iter()
-                .find(|name| repo.resolve(&format!("refs/heads/{name}")).is_some())
-        };
-        if let Some(name) =
-            set.as_ref().filter(|name| name.contains(['~', '^', ':']) || name.contains("@{"))
-        {
-            return Err(Error::new(format!(
-                "the trunk is set to {name}, which is not a branch's name; use --since for a revision"
-            )));
-        }
-        let name = set
-            .or_else(|| Some(remote_default_branch(repo)?.0))
-            .or_else(|| local().map(str::to_owned));
-        name.ok_or_else(|| {
-            let error = unreachable(repo, "no trunk: there is no origin/HEAD, main or master; give --since, or name the trunk".to_owned());
-            error.then(Next::new("name the trunk", ["git", "config", "reviewBrief.trunk", "BRANCH"]))
-        })
-    }
-
-    /// From the nearer merge-base with the trunk or its remote-tracking branch.
-    pub fn from_trunk(repo: &Repo, head: Oid, trunk: &str, on_trunk: bool) -> Result<CommitRange> {
-        let upstream = repo.upstream(trunk);
-        let local = ["heads", "remotes"]
-            .map(|kind| format!("refs/{kind}/{trunk}"))
-            .into_iter()
-            .find(|name| repo.resolve(name).is_some());
-        let (names, reason) = match (on_trunk, upstream) {
-            (true, None) => {
-                return Ok(CommitRange {
-                    base: head,
-                    head,
-                    base_ref: "HEAD".to_owned(),
-                    reason: "on the trunk, which has no upstream".to_owned(),
-                });
-            }
-            (true, upstream) => ([None, upstream], "the trunk's upstream"),
-            (false, upstream) => ([local, upstream], "merge-base with the trunk"),
-        };
-        let ranges = names.iter().flatten().filter_map(|name| {
-            Some(CommitRange::forking(repo, head, name, repo.resolve(name)?, reason))
-        });
-        let nearer = ranges.reduce(|first, second| match (first, second) {
+    /// From the merge-base with whichever of `tips` leaves the fewest commits. Of equals, the first.
+    /// `None` if there are no tips.
+    pub fn nearest(
+        repo: &Repo,
+        head: Oid,
+        tips: &[Tip],
+        reason: &str,
+    ) -> Option<Result<CommitRange>> {
+        let ranges = tips.iter().map(|tip| CommitRange::forking(repo, head, tip, reason));
+        ranges.reduce(|first, second| match (first, second) {
             (Ok(first), Ok(second))
                 if first.base == second.base || !repo.is_ancestor(first.base, second.base) =>
             {
                 Ok(first)
             }
             (first, second) => second.or(first),
-        });
-        nearer.unwrap_or_else(|| {
-            Err(unreachable(
-                repo,
-                format!("the trunk `{trunk}` is not here, as a branch or a remote-tracking branch"),
-            ))
         })
     }
 
-    /// From the merge-base with the remote's trunk, since only that has been published.
-    pub fn from_remote_trunk(
-        repo: &Repo,
-        head: Oid,
-        trunk: &str,
-        on_trunk: bool,
-    ) -> Result<CommitRange> {
-        match repo.namesake(trunk).and_then(|name| Some((repo.resolve(&name)?, name))) {
-            Some((tip, name)) => {
-                CommitRange::forking(repo, head, &name, tip, "merge-base with the remote's trunk")
-            }
-            None => CommitRange::from_trunk(repo, head, trunk, on_trunk),
-        }
+    /// Everything up to `head`, from before the first commit.
+    pub fn whole_history(repo: &Repo, head: Oid, reason: &str) -> CommitRange {
+        let base_ref = "the first commit".to_owned();
+        CommitRange { base: repo.empty_tree(), head, base_ref, reason: reason.to_owned() }
     }
 
-    pub fn forking(
-        repo: &Repo,
-        head: Oid,
-        name: &str,
-        tip: Oid,
-        reason: &str,
-    ) -> Result<CommitRange> {
-        let base_ref = short_name(name).to_owned();
-        let base = match repo.merge_base(tip, head) {
+    /// From the merge-base with `tip`.
+    pub fn forking(repo: &Repo, head: Oid, tip: &Tip, reason: &str) -> Result<CommitRange> {
+        let base_ref = tip.short_name().to_owned();
+        let base = match repo.merge_base(tip.id, head) {
             Ok(Some(base)) => base,
             Err(error) if !repo.is_shallow() => return Err(error),
             _ => {
-                return Err(unreachable(
+                return Err(needs_fetch(
                     repo,
                     format!("{base_ref} and {} have no merge-base here", git::short(head)),
                 ));
@@ -144,7 +89,10 @@ impl CommitRange {
         if baseline.len() < 7 || !baseline.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err("is not a commit id");
         }
-        let base = repo.resolve(baseline).ok_or("is not in this repository")?;
+        let base = repo
+            .resolve(baseline)
+            .map_err(|_| "cannot be read")?
+            .ok_or("is not in this repository")?;
         if !repo.is_ancestor(base, head) {
             return Err("is not an ancestor of head");
         }
@@ -161,7 +109,7 @@ impl CommitRange {
 }
 
 /// Adds the fetch that brings in what a shallow or single-branch clone lacks.
-fn unreachable(repo: &Repo, message: String) -> Error {
+pub fn needs_fetch(repo: &Repo, message: String) -> Error {
     let Some(remote) = repo.config.default_remote() else { return Error::new(message) };
     let every_branch = format!("+refs/heads/*:refs/remotes/{remote}/*");
     match repo.is_shallow() {

@@ -1,6 +1,5 @@
 //! The project's files at the base, along the range, at head and in the working tree.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use super::CommitRange;
@@ -12,6 +11,8 @@ pub struct Trees {
     pub repo: Option<Rc<Repo>>,
     /// The error says why there is no change to measure.
     pub range: Result<CommitRange>,
+    /// The commit that `base` is at; `None` outside a repository.
+    pub base_commit: Option<Oid>,
     pub base: Files,
     pub head: Files,
     pub working: Option<Files>,
@@ -34,11 +35,13 @@ impl Trees {
                 Ok((commits, range)) => (Ok(range), commits),
                 Err(why) => (Err(why), Vec::new()),
             };
+        let base = range.as_ref().map_or(head, |range| range.base);
         Ok(Trees {
             repo: Some(Rc::clone(repo)),
-            base: Files::at(repo, range.as_ref().map_or(head, |range| range.base))?,
+            base_commit: Some(base),
+            base: Files::at(repo, base)?,
             head: Files::at(repo, head)?,
-            working: repo.root().map(|root| Files::Folder(root.to_owned())),
+            working: repo.root().map(|root| repo.folder(root)),
             range,
             with_uncommitted,
             commits,
@@ -51,11 +54,11 @@ impl Trees {
     }
 
     /// A folder that git cannot tell us about.
-    pub fn folder(root: &Path, why: Error) -> Trees {
-        let files = Files::Folder(root.to_owned());
+    pub fn folder(files: Files, why: Error) -> Trees {
         Trees {
             repo: None,
             range: Err(why),
+            base_commit: None,
             base: files.clone(),
             head: files.clone(),
             working: Some(files),
@@ -77,10 +80,6 @@ impl Trees {
             }
         }
         Ok(None)
-    }
-
-    pub fn has_tracker(&self) -> Result<bool> {
-        Ok(!self.newest().children(&RepoPath::new(".beads"))?.is_empty())
     }
 
     /// A file as it was first committed in the range.

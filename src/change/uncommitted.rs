@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 
 use crate::git::{Oid, Overlay, Repo, RepoPath, Stage, StatusScan};
 use crate::model::changed_file::LeftOut;
+use crate::support::decode;
+use crate::support::disk::FileId;
 use crate::support::error::Result;
-use crate::support::text;
 
 /// How a brief, a release and a refused release begin, as text.
 pub const SAVED_OUTPUT_OPENINGS: [&str; 3] = ["REVIEW BRIEF — ", "RELEASED — ", "WITHHELD — "];
@@ -25,8 +25,8 @@ pub struct UncommittedWork {
 /// Untracked files to leave out.
 pub struct Unwanted<'a> {
     pub paths: Vec<RepoPath>,
-    /// The device and inode of each file that this command reads its verdict from or writes to.
-    pub streams: &'a [(u64, u64)],
+    /// The files that this command reads its verdict from or writes to.
+    pub own_files: &'a [FileId],
 }
 
 impl UncommittedWork {
@@ -41,6 +41,16 @@ impl UncommittedWork {
             reason.is_none()
         });
         let overlay = repo.overlay(&files)?;
+        for file in &files {
+            let mut leave_out = |reason| left_out.push(LeftOut { path: file.path.clone(), reason });
+            if file.is_dirty_submodule {
+                leave_out("uncommitted edits inside a submodule; commit them there");
+            } else if file.replaced_in_index.is_some()
+                && file.replaced_in_index == overlay[&file.path]
+            {
+                leave_out("a staged edit that the working file undoes");
+            }
+        }
         Ok(UncommittedWork {
             overlay,
             stages: files.into_iter().map(|file| (file.path, file.stage)).collect(),
@@ -69,13 +79,16 @@ impl Unwanted<'_> {
         if on_disk.join(ROOM_MARK).exists() {
             return Some("a review room");
         }
+        if repo.has_worktree_at(&on_disk) {
+            return Some("another worktree of this repository");
+        }
         let file = on_disk.symlink_metadata().ok().filter(|file| file.is_file())?;
-        if self.streams.contains(&(file.dev(), file.ino())) {
+        if self.own_files.contains(&FileId::of(&file)) {
             return Some("this command's own input or output");
         }
         let mut start = Vec::new();
         fs_err::File::open(on_disk).ok()?.take(96).read_to_end(&mut start).ok()?;
-        is_saved_output(&text::lossy(&start)).then_some("saved output of git review-brief")
+        is_saved_output(&decode::lossy(&start)).then_some("saved output of git review-brief")
     }
 }
 

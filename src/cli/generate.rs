@@ -1,52 +1,87 @@
-//! `generate`.
+//! `generate`. It describes the command line itself, so it lives here and not among the commands.
 
 use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
 use clap_mangen::Man;
 
-use super::args::{Cli, Generate};
-use super::schema;
-use super::terminal::{Length, Terminal};
-use crate::git::Config;
-use crate::integrations::protocol;
-use crate::session::{Project, Request};
-use crate::support::error::{Error, Exit, Result};
-use crate::support::text;
+use super::args::{AnyCommand, Cli};
+use crate::commands::{Body, Command, Console, Output};
+use crate::integrations::protocol::ProtocolRef;
+use crate::model::record::Record;
+use crate::model::review::Review;
+use crate::render::{Failure, NamedSchema};
+use crate::support::error::{Error, Result};
+use crate::support::{decode, text};
+use crate::workspace::Workspace;
+use crate::workspace::project::Project;
+use crate::workspace::selection::RangeSelection;
 
 const NAME: &str = "git-review-brief";
 
-pub fn generate(what: &Generate, request: &Request, terminal: &Terminal) -> Result<Exit> {
-    if terminal.json {
-        return Err(Error::new("`generate` prints a file as it is; leave out --json"));
-    }
-    let mut output = Vec::new();
-    match what {
-        Generate::Man => man(&mut output)?,
-        Generate::Completions { shell } => {
-            clap_complete::generate(*shell, &mut Cli::command(), NAME, &mut output);
-            output.extend(
-                if *shell == clap_complete::Shell::Bash {
-                    include_str!("git-completion.bash")
-                } else {
-                    ""
+/// Print the man page, completions, a JSON Schema or the reviewer's prompt
+#[derive(clap::Args)]
+#[command(arg_required_else_help = true)]
+pub struct GenerateArgs {
+    #[command(subcommand)]
+    what: Generate,
+}
+
+#[derive(clap::Subcommand)]
+enum Generate {
+    /// The man page
+    Man,
+    /// Completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// The JSON Schema of an output, of a review or of a ledger record
+    Schema {
+        #[arg(value_parser = PossibleValuesParser::new(AnyCommand::schemas().into_iter().map(|schema| schema.name)))]
+        name: String,
+    },
+    /// The reviewer's instructions, with the form of the reply
+    Prompt {
+        /// [default: the project's]
+        #[arg(long, value_name = "NAME")]
+        protocol: Option<ProtocolRef>,
+    },
+}
+
+impl Command for GenerateArgs {
+    /// Those that are no one command's output.
+    const SCHEMAS: &[NamedSchema] = &[
+        NamedSchema::of::<Failure>(),
+        NamedSchema::of_input::<Record>("record"),
+        NamedSchema::of_input::<Review>("review"),
+    ];
+
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        if console.wants_json() {
+            return Err(Error::new("`generate` prints a file as it is; leave out --json"));
+        }
+        let mut file = Vec::new();
+        match self.what {
+            Generate::Man => man(&mut file)?,
+            Generate::Completions { shell } => {
+                clap_complete::generate(shell, &mut Cli::command(), NAME, &mut file);
+                if shell == clap_complete::Shell::Bash {
+                    file.extend(include_bytes!("git-completion.bash"));
                 }
-                .bytes(),
-            );
+            }
+            Generate::Schema { name } => {
+                for schema in AnyCommand::schemas().iter().filter(|schema| schema.name == name) {
+                    file.extend(text::pretty_json(&(schema.generate)()).bytes());
+                }
+            }
+            Generate::Prompt { protocol: Some(protocol) } => {
+                file.extend(protocol.instructions().bytes())
+            }
+            Generate::Prompt { protocol: None } => {
+                let policy = Project::open(workspace, &RangeSelection::default())?.policy;
+                policy.require_readable()?;
+                file.extend(policy.settings.protocol.instructions().bytes());
+            }
         }
-        Generate::Schema { name } => output.extend(
-            schema::ALL
-                .iter()
-                .filter(|(known, _)| known == name)
-                .flat_map(|(_, schema)| text::pretty_json(&schema()).into_bytes()),
-        ),
-        Generate::Prompt { protocol } => {
-            let chosen = protocol.map_or_else(
-                || Project::open(request).map(|project| project.settings.protocol),
-                Ok,
-            )?;
-            output.extend(protocol::prompt(chosen).bytes());
-        }
+        Ok(Output::new(Body::Verbatim(file)))
     }
-    terminal.write(&output, Length::Short, &Config::default()).map(|()| Exit::Done)
 }
 
 /// One page for all the commands, since git opens only `git-review-brief(1)`.
@@ -85,7 +120,7 @@ fn man(output: &mut Vec<u8>) -> std::io::Result<()> {
             .trim_start_matches("git review-brief ")
             .to_uppercase();
         output.extend(
-            text::lossy(&roff)
+            decode::lossy(&roff)
                 .replace(".SH SYNOPSIS", &format!(".SH \"{title}\""))
                 .replace(".SH DESCRIPTION", ".PP")
                 .replace(".SH OPTIONS\n", "")

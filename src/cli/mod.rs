@@ -1,44 +1,36 @@
-//! The command line: the only code that reads the environment or writes to the terminal.
+//! The command line: parse it, call one command, and print what that returns.
 
 mod args;
 mod generate;
-mod hook;
-mod report;
-mod review;
-mod schema;
-mod setup;
-mod show;
-mod status;
 mod terminal;
 
 use std::ffi::OsString;
-use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
+use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::session::Request;
-use crate::support::error::{Context, Error, Exit, Next, Result};
+use crate::support::error::{Context, Error, Exit, Result};
+use crate::support::next::Next;
 use crate::support::text;
-use args::{Assignment, Cli, Command, Subject};
-use terminal::Terminal;
+use crate::workspace::{Environment, Workspace};
+use args::Cli;
+use terminal::{Terminal, file_behind};
 
 /// Runs `git review-brief` with these arguments, the first of which is the program's name.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     let args = args::with_command_first(args.into_iter().map(Into::into).collect());
     let exit = match Cli::try_parse_from(&args) {
-        Ok(cli) => {
-            let terminal = Terminal { json: cli.json };
-            dispatch(cli, &terminal).unwrap_or_else(|error| terminal.fail(error))
-        }
+        Ok(cli) => execute(cli),
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
+            // clap's first paragraph is the error, and the rest is the usage.
             let said = usage.to_string();
-            let message = text::one_line(
-                said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
-            );
-            Terminal { json: true }
-                .fail(Error::new(message).then(Next::ours("see the usage", ["help"])))
+            let message =
+                said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            let error =
+                Error::new(text::one_line(message)).then(Next::ours("see the usage", ["help"]));
+            Terminal { json: true, project: None }.fail(error, None)
         }
         Err(usage) => match usage.print() {
             Ok(()) if !usage.use_stderr() => Exit::Done,
@@ -48,66 +40,29 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     exit.code().into()
 }
 
-fn dispatch(cli: Cli, terminal: &Terminal) -> Result<Exit> {
-    if let Some(folder) = &cli.project {
+fn execute(cli: Cli) -> Exit {
+    let project = cli.project.as_ref().map(|folder| folder.to_string_lossy().into_owned());
+    let terminal = Terminal { json: cli.json, project };
+    let workspace = match open_workspace(cli.project.as_deref()) {
+        Ok(workspace) => workspace,
+        Err(error) => return terminal.fail(error, None),
+    };
+    let output = cli.command.run(&workspace, &terminal);
+    output
+        .and_then(|output| {
+            terminal.print(output.warnings(workspace.decoder.warnings()), &workspace)
+        })
+        .unwrap_or_else(|error| terminal.fail(error, Some(&workspace)))
+}
+
+fn open_workspace(project: Option<&Path>) -> Result<Workspace> {
+    // Entered as git enters `-C`, because gix reads a relative `GIT_DIR` from the process's folder.
+    if let Some(folder) = project {
         std::env::set_current_dir(folder)
             .context(format_args!("cannot enter {} (--project)", folder.display()))?;
     }
-    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
-    let request = Request {
-        project: cli.project.map(|folder| folder.to_string_lossy().into_owned()),
-        beads_dir: variable("BEADS_DIR").map(Into::into),
-        actor: variable("BEADS_ACTOR")
-            .or_else(|| variable("BD_ACTOR"))
-            .map(|name| name.to_string_lossy().into_owned()),
-        streams: [
-            identity(std::io::stdin()),
-            identity(std::io::stdout()),
-            identity(std::io::stderr()),
-        ]
-        .into_iter()
-        .flatten()
-        .collect(),
-        ..Request::default()
-    };
-    match cli.command {
-        Command::Show(args) => show::show(&args, args.subject.on(request), terminal),
-        Command::Diff(args) => show::diff(&args.paths, &args.subject.on(request), terminal),
-        Command::Log(subject) => show::log(&subject.on(request), terminal),
-        Command::Verdict(args) => review::verdict(&args, args.subject.on(request), terminal),
-        Command::Verify(args) => review::verify(&args, &args.subject.on(request), terminal),
-        Command::Room(args) => review::room(&args.into, &args.subject.on(request), terminal),
-        Command::Run(args) => review::run(&args, &args.subject.on(request), terminal),
-        Command::Report(args) => report::report(&args, &args.subject.on(request), terminal),
-        Command::Status(args) => status::status(args, request, terminal),
-        Command::Sync(args) => status::sync(&args, terminal),
-        Command::Init(args) => setup::init(&args, terminal),
-        Command::Uninstall => setup::uninstall(terminal),
-        Command::Doctor => setup::doctor(&request, terminal),
-        Command::Demo(args) => setup::demo(args, terminal),
-        Command::Generate(what) => generate::generate(&what, &request, terminal),
-        Command::Hook(call) => Ok(hook::hook(&call, &request)),
-    }
-}
-
-/// The device and inode of the file behind a stream.
-fn identity(stream: impl AsFd) -> Option<(u64, u64)> {
-    let file = std::fs::File::from(stream.as_fd().try_clone_to_owned().ok()?).metadata().ok()?;
-    Some((file.dev(), file.ino()))
-}
-
-impl Subject {
-    fn on(&self, request: Request) -> Request {
-        Request {
-            item: self.item.clone(),
-            no_item: self.no_item,
-            since: self.range.since.clone(),
-            head: self.range.head.clone(),
-            protocol: self.protocol,
-            work_item: self.work_item.clone(),
-            newest_assignment: self.assignment == Some(Assignment::Head),
-            exclude: self.exclude.clone(),
-            ..request
-        }
-    }
+    let cwd = std::env::current_dir().context("cannot tell which folder this is")?;
+    let streams = [file_behind(io::stdin()), file_behind(io::stdout()), file_behind(io::stderr())];
+    let env = Environment(std::env::vars_os().collect());
+    Ok(Workspace::new(cwd, env, jiff::Timestamp::now, streams.into_iter().flatten().collect()))
 }

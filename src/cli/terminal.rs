@@ -1,36 +1,128 @@
 //! Standard output and standard error: colour, the pager, and what goes where.
 
-use std::io::{ErrorKind, IsTerminal, Write};
-use std::process::{Command, Stdio};
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::process::Stdio;
 
+use crate::commands::{Body, Console, Output};
 use crate::git::Config;
-use crate::render::{self, Failure, View};
-use crate::support::error::{Error, Exit, Next, Result};
-use crate::support::{process, text};
+use crate::render::{AnyView, Failure, Page};
+use crate::support::disk::{self, FileId};
+use crate::support::error::{Context, Error, Exit, Result};
+use crate::support::limits::Limit;
+use crate::support::next::Next;
+use crate::support::{decode, process, text};
+use crate::workspace::Workspace;
 
 pub struct Terminal {
     pub json: bool,
+    /// `--project`, which the commands that we print need as well.
+    pub project: Option<String>,
 }
 
-/// What goes with a command's main output.
-pub struct Ending {
-    pub exit: Exit,
-    pub findings: Vec<String>,
-    pub warnings: Vec<String>,
-    pub next: Vec<Next>,
-}
+impl Console for Terminal {
+    fn wants_json(&self) -> bool {
+        self.json
+    }
 
-impl Ending {
-    pub fn new(exit: Exit, warnings: Vec<String>, next: Vec<Next>) -> Ending {
-        Ending { exit, findings: Vec::new(), warnings, next }
+    fn reads_from_person(&self) -> bool {
+        io::stdin().is_terminal()
+    }
+
+    fn writes_to_person(&self) -> bool {
+        io::stdout().is_terminal()
+    }
+
+    fn wants_colour(&self, config: &Config) -> bool {
+        wants_colour(config, io::stdout().is_terminal())
+    }
+
+    fn read_input(&self, limit: Limit, what: &str) -> Result<Vec<u8>> {
+        disk::read_all(io::stdin(), limit, what)
+    }
+
+    fn progress(&self, line: &str) {
+        note(&format!("review-brief: {line}"));
     }
 }
 
-/// Long output is worth a pager; the outcome of an action is not.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Length {
-    Short,
-    Long,
+impl Terminal {
+    pub fn print(&self, output: Output, workspace: &Workspace) -> Result<Exit> {
+        let Output { body, exit, findings, warnings, next } = output;
+        let next = self.with_project(next);
+        let written = match &body {
+            Body::Outcome(view) | Body::Reading(view) if self.json => {
+                write_out(view.json(exit, warnings.clone(), next).as_bytes())
+            }
+            Body::Outcome(view) => {
+                write_out(view.text(&next, self.wants_colour(workspace.config())).as_bytes())
+            }
+            Body::Reading(view) => write_paged(
+                view.text(&next, self.wants_colour(workspace.config())).as_bytes(),
+                workspace,
+            ),
+            Body::Data(bytes) if self.writes_to_person() => write_paged(
+                text::escaped_lines(&text::with_lf(decode::lossy(bytes))).as_bytes(),
+                workspace,
+            ),
+            Body::Data(bytes) | Body::Verbatim(bytes) => write_out(bytes),
+            Body::Remarks(write) => {
+                let mut page =
+                    Page::new(wants_colour(workspace.config(), io::stderr().is_terminal()));
+                write(&mut page);
+                say(&page.finish());
+                Ok(())
+            }
+            Body::Nothing => return Ok(exit),
+        };
+        if !self.json {
+            warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        }
+        // On one terminal, the findings have just been seen in the output.
+        if self.json
+            || !self.writes_to_person()
+            || file_behind(io::stdout()) != file_behind(io::stderr())
+        {
+            findings.iter().for_each(|finding| note(&format!("FINDING: {finding}")));
+        }
+        // A reader that stops early is no failure, and does not change the exit code either.
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(error).context("cannot write the output")
+            }
+            _ => Ok(exit),
+        }
+    }
+
+    /// `workspace` is absent if the command never started.
+    pub fn fail(&self, error: Error, workspace: Option<&Workspace>) -> Exit {
+        let (exit, failure) = (error.exit(), Failure { error: error.to_string() });
+        let next = self.with_project(error.next);
+        if self.json {
+            let _ = write_out(failure.json(exit, Vec::new(), next).as_bytes());
+            note(&format!("error: {}", failure.error));
+        } else {
+            let colour = io::stderr().is_terminal()
+                && workspace.is_some_and(|workspace| wants_colour(workspace.config(), true));
+            say(&failure.text(&next, colour));
+        }
+        exit
+    }
+
+    fn with_project(&self, mut steps: Vec<Next>) -> Vec<Next> {
+        if let Some(folder) = &self.project {
+            for step in steps.iter_mut().filter(|step| step.is_ours()) {
+                step.argv.extend(["--project".to_owned(), folder.clone()]);
+            }
+        }
+        steps
+    }
+}
+
+/// The file behind a stream, if it is open.
+pub fn file_behind(stream: impl AsFd) -> Option<FileId> {
+    let file = std::fs::File::from(stream.as_fd().try_clone_to_owned().ok()?);
+    Some(FileId::of(&file.metadata().ok()?))
 }
 
 fn wants_colour(config: &Config, is_terminal: bool) -> bool {
@@ -45,100 +137,28 @@ fn wants_colour(config: &Config, is_terminal: bool) -> bool {
     }
 }
 
-impl Terminal {
-    /// A line on standard error. If that cannot be written, there is nowhere left to say so.
-    pub fn note(line: &str) {
-        Terminal::say(&format!("{}\n", text::escaped(line)));
-    }
+/// A line on standard error.
+fn note(line: &str) {
+    say(&format!("{}\n", text::escaped(line)));
+}
 
-    pub fn say(text: &str) {
-        let _ = std::io::stderr().write_all(text.as_bytes());
-    }
+/// If standard error cannot be written, there is nowhere left to say so.
+fn say(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
 
-    pub fn colours_notes(config: &Config) -> bool {
-        wants_colour(config, std::io::stderr().is_terminal())
-    }
+fn write_out(bytes: &[u8]) -> io::Result<()> {
+    io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+}
 
-    pub fn show(
-        &self,
-        view: &impl View,
-        ending: Ending,
-        length: Length,
-        config: &Config,
-    ) -> Result<Exit> {
-        let stdout = std::io::stdout();
-        let (output, findings_are_shown) = match self.json {
-            true => (
-                render::json(view, ending.exit.code(), ending.warnings.clone(), ending.next),
-                false,
-            ),
-            false => (
-                render::text(view, &ending.next, wants_colour(config, stdout.is_terminal())),
-                stdout.is_terminal()
-                    && super::identity(&stdout) == super::identity(std::io::stderr()),
-            ),
-        };
-        let written = self.write(output.as_bytes(), length, config);
-        ending
-            .warnings
-            .iter()
-            .filter(|_| !self.json)
-            .for_each(|warning| Terminal::note(&format!("warning: {warning}")));
-        ending
-            .findings
-            .iter()
-            .filter(|_| !findings_are_shown)
-            .for_each(|finding| Terminal::note(&format!("FINDING: {finding}")));
-        written.map(|()| ending.exit)
-    }
-
-    /// Output that is for another program: exact in a pipe, and escaped in a terminal.
-    pub fn show_bytes(&self, bytes: &[u8], warnings: &[String], config: &Config) -> Result<()> {
-        let escaped = std::io::stdout()
-            .is_terminal()
-            .then(|| text::escaped_lines(&text::decode(bytes.to_vec())));
-        let written =
-            self.write(escaped.as_ref().map_or(bytes, String::as_bytes), Length::Long, config);
-        warnings.iter().for_each(|warning| Terminal::note(&format!("warning: {warning}")));
-        written
-    }
-
-    /// A reader that stops early is no failure, and does not change the exit code either.
-    pub fn write(&self, bytes: &[u8], length: Length, config: &Config) -> Result<()> {
-        let mut stdout = std::io::stdout();
-        let pager = (length == Length::Long && !self.json && stdout.is_terminal())
-            .then(|| config.pager())
-            .flatten();
-        match pager
-            .and_then(|pager| page(&pager, bytes))
-            .unwrap_or_else(|| stdout.write_all(bytes).and_then(|()| stdout.flush()))
-        {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Error::new(format!("cannot write the output: {error}")))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn fail(&self, error: Error) -> Exit {
-        let failure = Failure { error: error.message };
-        if self.json {
-            let _ = std::io::stdout().write_all(
-                render::json(&failure, error.exit.code(), Vec::new(), error.next).as_bytes(),
-            );
-            Terminal::note(&format!("error: {}", failure.error));
-        } else {
-            let colour =
-                std::io::stderr().is_terminal() && Terminal::colours_notes(&Config::read());
-            Terminal::say(&render::text(&failure, &error.next, colour));
-        }
-        error.exit
-    }
+fn write_paged(bytes: &[u8], workspace: &Workspace) -> io::Result<()> {
+    let pager = io::stdout().is_terminal().then(|| workspace.config().pager(&workspace.cwd));
+    pager.flatten().and_then(|pager| page(&pager, bytes)).unwrap_or_else(|| write_out(bytes))
 }
 
 /// `None` if the pager could not be run, so that the output is not lost with it.
-fn page(pager: &str, bytes: &[u8]) -> Option<std::io::Result<()>> {
-    let mut command = Command::new("sh");
+fn page(pager: &str, bytes: &[u8]) -> Option<io::Result<()>> {
+    let mut command = std::process::Command::new("sh");
     // git's own defaults.
     command.envs(
         [("LESS", "FRX"), ("LV", "-c")]

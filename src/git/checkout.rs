@@ -24,8 +24,13 @@ impl Scratch<'_> {
         }
         let Some(tip) = tip else { return Ok(()) };
         // Packed in the source repository, so that a partial clone can fetch what it lacks.
-        let pack =
-            Git::new(["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"]);
+        let pack = self.source.git([
+            "pack-objects",
+            "--quiet",
+            "--revs",
+            "--stdout",
+            "--delta-base-offset",
+        ]);
         let pack = pack.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.folder.path().join("objects"));
         let (pack, objects) = pack.input(format!("{tip}\n")).patient().stream()?;
         init.finish()?;

@@ -7,8 +7,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use crate::support::error::{Error, Result};
-use crate::support::{limits, process, text};
+use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::next::Next;
+use crate::support::{decode, limits, process, text};
 
 /// A git command that has not started yet.
 pub struct Git {
@@ -29,10 +30,12 @@ pub struct Started {
 }
 
 impl Git {
-    /// For the repository that we were started in. The directory and the environment stay as they
-    /// are, because a hook's `GIT_INDEX_FILE` is relative.
-    pub fn new(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
-        Git::from(Command::new("git"), args)
+    /// For the user's repository, from the folder in which we were started. The environment stays
+    /// as it is, and a hook's `GIT_INDEX_FILE` is relative to that folder.
+    pub fn new(cwd: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
+        let mut command = Command::new("git");
+        command.current_dir(cwd);
+        Git::from(command, args)
     }
 
     /// For another repository.
@@ -130,7 +133,15 @@ impl Git {
 
     /// The output as text, less its line end.
     pub fn line(self) -> Result<String> {
-        Ok(text::lossy(&self.run()?).trim_end_matches('\n').to_owned())
+        Ok(decode::lossy(&self.run()?).trim_end_matches('\n').to_owned())
+    }
+
+    /// The same for a question to which git answers "there is none" with exit code 1.
+    pub fn answer(self) -> Result<Option<String>> {
+        match self.line() {
+            Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+            line => line.map(Some),
+        }
     }
 }
 
@@ -157,14 +168,46 @@ impl Started {
                 self.timeout.as_secs()
             )));
         };
-        if self.child.wait()?.success() {
+        let status = self.child.wait()?;
+        if status.success() {
             return Ok(stdout.unwrap_or_default());
         }
         let stderr =
-            text::lossy(&self.stderr.recv_timeout(Duration::from_secs(1)).unwrap_or_default());
-        let said: Vec<&str> = stderr.lines().filter(|line| !line.starts_with("hint:")).collect();
-        Err(Error::new(format!("{} failed: {}", self.name, text::one_line(&said.join(" ")))))
+            decode::lossy(&self.stderr.recv_timeout(Duration::from_secs(1)).unwrap_or_default());
+        Err(classify(&self.name, status.code(), &stderr))
     }
+}
+
+/// What git says when somebody else has moved or locked a ref first.
+const LOST_RACE: [&str; 7] = [
+    "fetch first",
+    "non-fast-forward",
+    "cannot lock ref",
+    "failed to update ref",
+    "unable to update local ref",
+    "incorrect old value",
+    "reference already exists",
+];
+
+/// git's complaint as an error of the right kind. This is the only code that reads git's messages.
+fn classify(name: &str, exit_code: Option<i32>, stderr: &str) -> Error {
+    let said: Vec<&str> = stderr.lines().filter(|line| !line.starts_with("hint:")).collect();
+    let said = text::one_line(&said.join(" "));
+    if let Some((_, folder)) = said.split_once("--add safe.directory ") {
+        let trust =
+            Next::new("if you trust it", ["git", "config", "--global", "--add", "safe.directory"]);
+        let message = "git does not open this repository: it belongs to another user";
+        return Error::of_kind(ErrorKind::Untrusted, message)
+            .then(trust.with(shlex::split(folder).into_iter().flatten()));
+    }
+    let kind = if LOST_RACE.iter().any(|words| said.contains(words)) {
+        ErrorKind::LostRace
+    } else if exit_code == Some(1) && said.is_empty() {
+        ErrorKind::NotFound
+    } else {
+        ErrorKind::Other
+    };
+    Error::of_kind(kind, format!("{name} failed: {said}"))
 }
 
 impl Drop for Started {

@@ -1,12 +1,16 @@
 //! git's configuration, as git itself sees it: gix does not read `git -c`.
 
-use super::{Git, Started};
-use crate::support::error::Result;
-use crate::support::text;
+use std::path::Path;
+
+use super::{Git, Repo, Started};
+use crate::support::decode;
+use crate::support::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub struct Config {
     values: Vec<Value>,
+    /// Why git could not list it. There are then no values.
+    pub failure: Option<Error>,
 }
 
 #[derive(Clone)]
@@ -17,23 +21,25 @@ struct Value {
 }
 
 impl Config {
-    pub fn start() -> Result<Started> {
-        Git::new(["config", "--list", "--show-scope", "-z"]).start()
+    pub fn start(cwd: &Path) -> Result<Started> {
+        Git::new(cwd, ["config", "--list", "--show-scope", "-z"]).start()
     }
 
-    /// Without git there is no configuration; the next git command reports that it is missing.
     pub fn finish(started: Result<Started>) -> Config {
-        let listing = text::lossy(&started.and_then(Started::finish).unwrap_or_default());
+        let listing = match started.and_then(Started::finish) {
+            Ok(listing) => decode::lossy(&listing),
+            Err(error) => return Config { values: Vec::new(), failure: Some(error) },
+        };
         let fields: Vec<&str> = listing.split('\0').collect();
         let value = |[scope, entry]: &[&str; 2]| {
             let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
             Value { scope: (*scope).to_owned(), key: key.to_owned(), value: value.to_owned() }
         };
-        Config { values: fields.as_chunks().0.iter().map(value).collect() }
+        Config { values: fields.as_chunks().0.iter().map(value).collect(), failure: None }
     }
 
-    pub fn read() -> Config {
-        Config::finish(Config::start())
+    pub fn read(cwd: &Path) -> Config {
+        Config::finish(Config::start(cwd))
     }
 
     fn find(&self, key: &str) -> impl Iterator<Item = &Value> {
@@ -86,17 +92,19 @@ impl Config {
         remotes.iter().find(|name| **name == "origin").or(remotes.first()).copied()
     }
 
-    /// Changes the repository's own configuration file. `self` is not updated.
-    pub fn edit(args: &[&str]) -> Result<()> {
-        Git::new(["config", "--local"]).args(args).run().map(drop)
-    }
-
     /// The pager that git would use.
-    pub fn pager(&self) -> Option<String> {
+    pub fn pager(&self, cwd: &Path) -> Option<String> {
         let wanted = !self.is_off("pager.review-brief");
-        Git::new(["var", "GIT_PAGER"])
+        Git::new(cwd, ["var", "GIT_PAGER"])
             .line()
             .ok()
             .filter(|pager| wanted && !matches!(pager.as_str(), "" | "cat"))
+    }
+}
+
+impl Repo {
+    /// Changes the repository's own configuration file. [`Repo::config`] is not updated.
+    pub fn edit_config(&self, args: &[&str]) -> Result<()> {
+        self.git(["config", "--local"]).args(args).run().map(drop)
     }
 }

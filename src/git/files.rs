@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Entry, Mode, Oid, Overlay, Repo, RepoPath};
+use crate::support::decode::Decoder;
+use crate::support::disk;
 use crate::support::error::Result;
 use crate::support::limits::{self, Limit};
-use crate::support::{disk, text};
 
 #[derive(Clone)]
 pub enum Files {
     Tree { repo: Rc<Repo>, tree: Oid, overlay: Rc<Overlay> },
-    Folder(PathBuf),
+    Folder(PathBuf, Decoder),
 }
 
 impl Files {
@@ -29,6 +30,18 @@ impl Files {
         })
     }
 
+    /// The files on disk under `root`, which may lie anywhere.
+    pub fn elsewhere(&self, root: PathBuf) -> Files {
+        Files::Folder(root, self.decoder().clone())
+    }
+
+    fn decoder(&self) -> &Decoder {
+        match self {
+            Files::Tree { repo, .. } => &repo.decoder,
+            Files::Folder(_, decoder) => decoder,
+        }
+    }
+
     /// The version of a file. A folder on disk has no versions.
     pub fn entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
         let Files::Tree { repo, tree, overlay } = self else { return Ok(None) };
@@ -41,7 +54,7 @@ impl Files {
     pub fn exists(&self, path: &RepoPath) -> Result<bool> {
         match self {
             Files::Tree { .. } => Ok(self.entry(path)?.is_some()),
-            Files::Folder(root) => {
+            Files::Folder(root, _) => {
                 Ok(disk::inside(root, path.on_disk()).is_ok_and(|path| path.is_file()))
             }
         }
@@ -50,7 +63,7 @@ impl Files {
     /// The content of a regular file. A link in a commit is not followed.
     pub fn read(&self, path: &RepoPath, limit: Limit) -> Result<Option<Vec<u8>>> {
         match self {
-            Files::Folder(root) => disk::read(&disk::inside(root, path.on_disk())?, limit),
+            Files::Folder(root, _) => disk::read(&disk::inside(root, path.on_disk())?, limit),
             Files::Tree { repo, .. } => {
                 let Some(entry) = self.entry(path)?.filter(|entry| entry.mode.is_file()) else {
                     return Ok(None);
@@ -62,26 +75,28 @@ impl Files {
     }
 
     pub fn text(&self, path: &RepoPath) -> Result<Option<String>> {
-        Ok(self.read(path, limits::FILE)?.map(text::decode))
+        Ok(self.read(path, limits::FILE)?.map(|bytes| self.decoder().text(path, &bytes)))
     }
 
     /// What lies directly in `folder`, and whether each is a folder itself.
     pub fn children(&self, folder: &RepoPath) -> Result<BTreeMap<RepoPath, bool>> {
         let mut found = BTreeMap::new();
         match self {
-            Files::Folder(root) => {
-                let entries =
-                    disk::inside(root, folder.on_disk()).ok().and_then(|path| path.read_dir().ok());
-                for entry in entries
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .filter(|entry| entry.file_name() != ".git")
-                {
-                    found.insert(
-                        folder.join(entry.file_name().as_bytes()),
-                        entry.file_type()?.is_dir(),
-                    );
+            Files::Folder(root, _) => {
+                // What a link leads to outside the root is not among these files.
+                let Ok(path) = disk::inside(root, folder.on_disk()) else { return Ok(found) };
+                let entries = match fs_err::read_dir(path) {
+                    Err(error) if disk::is_absence(&error) => return Ok(found),
+                    entries => entries?,
+                };
+                for entry in entries {
+                    let entry = entry?;
+                    if entry.file_name() != ".git" {
+                        found.insert(
+                            folder.join(entry.file_name().as_bytes()),
+                            entry.file_type()?.is_dir(),
+                        );
+                    }
                 }
             }
             Files::Tree { repo, tree, overlay } => {

@@ -7,9 +7,9 @@ use gix::traverse::commit::simple::CommitTimeOrder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Delta, Git, Oid, Repo, RepoPath};
+use super::{Delta, Oid, Repo, RepoPath};
 use crate::support::error::{Context, Result};
-use crate::support::text;
+use crate::support::{decode, text};
 
 const OUR_MAIL: &str = "review-brief@invalid";
 
@@ -101,7 +101,7 @@ impl Repo {
             parents: commit.parents().collect(),
             author: author.unwrap_or_default(),
             seconds: commit.time().map_or(0, |time| time.seconds),
-            message: text::lossy(commit.message),
+            message: decode::lossy(commit.message),
         })
     }
 
@@ -139,7 +139,8 @@ impl Repo {
         Ok(self.gix.merge_base(one, two).context("cannot find a merge-base")?.map(gix::Id::detach))
     }
 
-    /// A commit counts as its own ancestor. One that is not here is nobody's.
+    /// Whether `older` is known to be `newer` or an ancestor of it. Where a commit or the history
+    /// between them is not here, as in a shallow clone, that is not known.
     pub fn is_ancestor(&self, older: Oid, newer: Oid) -> bool {
         older == newer
             || (self.has(older)
@@ -153,17 +154,20 @@ impl Repo {
         self.diff_trees(self.tree_of(parent.unwrap_or(self.empty_tree()))?, commit.tree)
     }
 
-    /// The first commit in the history of `tip` that added `path`.
-    pub fn first_added(&self, tip: Oid, path: &RepoPath) -> Result<Option<Oid>> {
-        let listing =
-            Git::new(["rev-list", "--topo-order", &tip.to_string(), "--", &path.pathspec()])
-                .line()?;
-        Ok(listing.lines().last().and_then(|id| Oid::from_hex(id.as_bytes()).ok()))
+    /// The commits in the history of `tip` that changed `path`, newest first.
+    pub fn commits_changing(&self, tip: Oid, path: &RepoPath) -> Result<Vec<Oid>> {
+        let listing = self
+            .git(["rev-list", "--topo-order", &tip.to_string(), "--", &path.pathspec()])
+            .line()?;
+        listing
+            .lines()
+            .map(|id| Oid::from_hex(id.as_bytes()).context("git rev-list gave no id"))
+            .collect()
     }
 
     /// Who git would name as an author, if it has been told.
     pub fn user(&self) -> Option<Identity> {
-        let ident = Git::new(["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]).line();
+        let ident = self.git(["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"]).line();
         match ident.as_ref().ok().and_then(|ident| ident.split_once('>')) {
             Some((who, _)) => Some(Identity::parse(who)),
             None => self.config.get("user.name").map(Identity::parse),

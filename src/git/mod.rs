@@ -22,6 +22,7 @@ mod worktree;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -34,20 +35,23 @@ pub use files::Files;
 pub use gix::ObjectId as Oid;
 pub use history::{Commit, Identity, Mailmap};
 pub use path::RepoPath;
+pub use refs::Tip;
 pub use scratch::{Edits, Scratch};
-pub use transport::PushOutcome;
 pub use tree::{Delta, Entry, Mode};
 pub use worktree::{Overlay, Stage, StatusScan};
 
-use crate::support::error::{Context, Error, Next, Result};
+use crate::support::decode::Decoder;
+use crate::support::error::{Context, Error, Result};
 
-/// In the error for a repository that git does not trust.
-pub const FOREIGN_OWNER: &str = "it belongs to another user";
+pub type Clock = fn() -> jiff::Timestamp;
 
 /// An open repository.
 pub struct Repo {
     gix: gix::Repository,
+    cwd: PathBuf,
     root: Option<PathBuf>,
+    decoder: Decoder,
+    clock: Clock,
     /// git lists it meanwhile, and is waited for only when a value is needed.
     pub config: Lazy<Config, Box<dyn FnOnce() -> Config>>,
     trees: RefCell<HashMap<Oid, Rc<tree::Listing>>>,
@@ -57,29 +61,46 @@ pub struct Repo {
 }
 
 impl Repo {
-    /// Opens the repository around the current directory, as git would find it.
-    pub fn discover() -> Result<Repo> {
-        let config = Config::start();
+    /// Opens the repository around `cwd`, as git would find it.
+    pub fn discover(cwd: &Path, decoder: &Decoder, clock: Clock) -> Result<Repo> {
+        let config = Config::start(cwd);
         let trusted_only = |options: gix::open::Options, _| options.bail_if_untrusted(true);
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-            ".",
+            cwd,
             Default::default(),
             trusted_only,
         );
         let mut gix = match found {
             Ok(found) => found.to_thread_local(),
-            Err(cause) => return Err(why_not_opened(cause)),
+            Err(cause) => return Err(why_not_opened(cwd, cause)),
         };
         gix.object_cache_size_if_unset(4 << 20);
         let root = gix.workdir().map(fs_err::canonicalize).transpose()?;
         Ok(Repo {
             gix,
+            cwd: cwd.to_owned(),
             root,
+            decoder: decoder.clone(),
+            clock,
             config: Lazy::new(Box::new(|| Config::finish(config))),
             trees: Default::default(),
             remote_tips: Default::default(),
             unstored: Default::default(),
         })
+    }
+
+    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
+        Git::new(&self.cwd, args)
+    }
+
+    /// `path` as the user would type it: from their folder, if it lies there.
+    pub fn shown(&self, path: &Path) -> String {
+        path.strip_prefix(&self.cwd).unwrap_or(path).display().to_string()
+    }
+
+    /// The files on disk under `root`.
+    pub fn folder(&self, root: impl Into<PathBuf>) -> Files {
+        Files::Folder(root.into(), self.decoder.clone())
     }
 
     /// The top of the working tree; `None` in a bare repository.
@@ -100,10 +121,18 @@ impl Repo {
         (Some(main) != self.root()).then(|| main.to_owned())
     }
 
+    /// Whether `folder` is one of this repository's linked worktrees.
+    pub fn has_worktree_at(&self, folder: &Path) -> bool {
+        let git_dir = gix::discover::path::from_gitdir_file(&folder.join(".git"));
+        git_dir.is_ok_and(|dir| {
+            dir.canonicalize().is_ok_and(|dir| dir.starts_with(self.common_dir().join("worktrees")))
+        })
+    }
+
     /// Where git looks for hooks, `core.hooksPath` included.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
-        let dir = Git::new(["rev-parse", "--git-path", "hooks"]).line()?;
-        std::path::absolute(dir).context("cannot find the hooks folder")
+        let dir = self.git(["rev-parse", "--git-path", "hooks"]).line()?;
+        std::path::absolute(self.cwd.join(dir)).context("cannot find the hooks folder")
     }
 
     pub fn is_rebasing(&self) -> bool {
@@ -116,19 +145,9 @@ impl Repo {
 }
 
 /// git words this better than gix does, and knows the remedy for a foreign owner.
-fn why_not_opened(cause: gix::Error) -> Error {
-    match Git::new(["rev-parse", "--git-dir"]).run() {
-        Err(error) => match error.message.split_once("--add safe.directory ") {
-            Some((_, quoted)) => {
-                let trust = Next::new(
-                    "if you trust it",
-                    ["git", "config", "--global", "--add", "safe.directory"],
-                );
-                Error::new(format!("git does not open this repository: {FOREIGN_OWNER}"))
-                    .then(trust.with(shlex::split(quoted).unwrap_or_default()))
-            }
-            None => error,
-        },
+fn why_not_opened(cwd: &Path, cause: gix::Error) -> Error {
+    match Git::new(cwd, ["rev-parse", "--git-dir"]).run() {
+        Err(error) => error,
         Ok(_) => Error::new(format!("cannot open the repository: {cause:#}")),
     }
 }

@@ -52,13 +52,7 @@ impl Repo {
         if after == before && parents.len() < 2 {
             return Ok(None);
         }
-        history::write_commit(
-            &self.gix,
-            after,
-            parents,
-            message,
-            jiff::Timestamp::now().as_second(),
-        )
-        .map(Some)
+        history::write_commit(&self.gix, after, parents, message, (self.clock)().as_second())
+            .map(Some)
     }
 }

@@ -30,7 +30,8 @@ impl Repo {
         }
         match self.gix.try_find_header(id).context(format_args!("cannot read object {id}"))? {
             Some(header) => Ok(header.size()),
-            None => Git::new(["cat-file", "-s", &id.to_string()])
+            None => self
+                .git(["cat-file", "-s", &id.to_string()])
                 .line()?
                 .parse()
                 .context("git gave no size"),
@@ -133,7 +134,7 @@ impl Repo {
     ) -> Result<()> {
         let partial = self.config.keys_under("remote.").any(|key| key.ends_with(".promisor"));
         if partial && needed.any(|id| !self.has(id)) {
-            Git::new(["diff", "--numstat", "--no-renames", &base.to_string(), &head.to_string()])
+            self.git(["diff", "--numstat", "--no-renames", &base.to_string(), &head.to_string()])
                 .run()?;
         }
         Ok(())
@@ -144,6 +145,6 @@ impl Repo {
 pub(super) fn stored(gix: &gix::Repository, id: Oid, kind: &str) -> Result<Vec<u8>> {
     match gix.try_find_object(id).context(format_args!("cannot read object {id}"))? {
         Some(mut object) => Ok(std::mem::take(&mut object.data)),
-        None => Git::new(["cat-file", kind, &id.to_string()]).run(),
+        None => Git::new(gix.current_dir(), ["cat-file", kind, &id.to_string()]).run(),
     }
 }

@@ -2,61 +2,81 @@
 
 use gix::bstr::ByteSlice;
 
-use super::{Git, Oid, Repo};
-use crate::support::error::{Context, Result};
-use crate::support::text;
+use super::{Oid, Repo};
+use crate::support::decode;
+use crate::support::error::{Context, Error, Result};
+use crate::support::next::Next;
+
+/// A ref by its full name, and the commit that it is at.
+#[derive(Clone)]
+pub struct Tip {
+    pub name: String,
+    pub id: Oid,
+}
+
+impl Tip {
+    /// `main` or `origin/main`.
+    pub fn short_name(&self) -> &str {
+        let name = &self.name;
+        name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/")).unwrap_or(name)
+    }
+}
 
 impl Repo {
     fn has_reftable(&self) -> bool {
         self.gix.common_dir().join("reftable").is_dir()
     }
 
-    /// The commit that a revision names, with git's own rules for anything but a full id or ref.
-    pub fn resolve(&self, revision: &str) -> Option<Oid> {
-        // Finding the trunk asks for the same remote branches many times, and we never move one.
-        if !revision.starts_with("refs/remotes/") {
-            return self.look_up(revision);
+    /// The commit that a revision names. A ref that is there and cannot be read is an error.
+    pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
+        // Finding the trunk asks for the same remote branches many times.
+        if let Some(known) = self.remote_tips.borrow().get(revision) {
+            return Ok(*known);
         }
-        *self
-            .remote_tips
-            .borrow_mut()
-            .entry(revision.to_owned())
-            .or_insert_with(|| self.look_up(revision))
+        let found = self.look_up(revision)?;
+        if revision.starts_with("refs/remotes/") {
+            self.remote_tips.borrow_mut().insert(revision.to_owned(), found);
+        }
+        Ok(found)
     }
 
-    fn look_up(&self, revision: &str) -> Option<Oid> {
-        let is_full = revision == "HEAD"
-            || (revision.starts_with("refs/") && !revision.contains(['~', '^', '@', ':']));
-        let full_id = Oid::from_hex(revision.as_bytes()).is_ok();
+    /// gix answers the common cases without a process. git has the last word on all others.
+    fn look_up(&self, revision: &str) -> Result<Option<Oid>> {
+        let as_commit = format!("{revision}^{{commit}}");
         if !self.has_reftable() && !revision.contains(['@', ':']) {
-            let peeled =
-                self.gix.rev_parse_single(format!("{revision}^{{commit}}").as_bytes().as_bstr());
-            if peeled.is_ok() || is_full || full_id {
-                return peeled.ok().map(gix::Id::detach);
+            if let Ok(id) = self.gix.rev_parse_single(as_commit.as_bytes().as_bstr()) {
+                return Ok(Some(id.detach()));
+            }
+            if revision.starts_with("refs/") && gix::refs::FullName::try_from(revision).is_ok() {
+                let attempt = format_args!("cannot read {revision}");
+                return match self.gix.try_find_reference(revision).context(attempt)? {
+                    Some(_) => Err(Error::new(format!("{revision} leads to no commit here"))
+                        .then(Next::new("check the repository", ["git", "fsck"]))),
+                    None => Ok(None),
+                };
             }
         }
-        let git = Git::new([
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ]);
-        Oid::from_hex(git.line().ok()?.as_bytes()).ok()
+        let id = self
+            .git(["rev-parse", "--verify", "--quiet", "--end-of-options", &as_commit])
+            .answer()?;
+        id.map(|id| Oid::from_hex(id.as_bytes()).context("git rev-parse gave no id")).transpose()
     }
 
     /// The full name of the ref that a symbolic ref points to.
-    pub fn symbolic(&self, name: &str) -> Option<String> {
+    pub fn symbolic(&self, name: &str) -> Result<Option<String>> {
         if self.has_reftable() {
-            return Git::new(["symbolic-ref", "--quiet", name]).line().ok();
+            return self.git(["symbolic-ref", "--quiet", name]).answer();
         }
-        let reference = self.gix.try_find_reference(name).ok()??;
-        reference.target().try_name().map(|target| target.as_bstr().to_string())
+        let reference =
+            self.gix.try_find_reference(name).context(format_args!("cannot read {name}"))?;
+        Ok(reference.and_then(|found| found.target().try_name().map(|to| to.as_bstr().to_string())))
     }
 
     /// The branch that is checked out.
-    pub fn branch(&self) -> Option<String> {
-        Some(self.symbolic("HEAD")?.strip_prefix("refs/heads/")?.to_owned())
+    pub fn branch(&self) -> Result<Option<String>> {
+        Ok(self
+            .symbolic("HEAD")?
+            .and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
     /// The direct refs under `prefix`, which ends in `/` or is a whole name. One that cannot be
@@ -64,12 +84,12 @@ impl Repo {
     pub fn refs(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
         if self.has_reftable() {
             let listing =
-                Git::new(["for-each-ref", "--format=%(objectname) %(refname)", prefix]).run()?;
+                self.git(["for-each-ref", "--format=%(objectname) %(refname)", prefix]).run()?;
             let parse = |line: &str| {
                 let (id, name) = line.split_once(' ')?;
                 Some((name.to_owned(), Oid::from_hex(id.as_bytes()).ok()?))
             };
-            return Ok(text::lossy(&listing).lines().filter_map(parse).collect());
+            return Ok(decode::lossy(&listing).lines().filter_map(parse).collect());
         }
         let attempt = format!("cannot read the refs under {prefix}");
         let mut found = Vec::new();
@@ -84,39 +104,44 @@ impl Repo {
         Ok(found)
     }
 
-    /// The remote-tracking ref that a local branch follows, or else its namesake.
-    pub fn upstream(&self, branch: &str) -> Option<String> {
-        self.on_remote_of(branch, self.followed_by(branch).unwrap_or(branch))
+    /// A branch of a remote, as it was last fetched.
+    pub fn remote_branch(&self, remote: &str, branch: &str) -> Result<Option<Tip>> {
+        self.tip(format!("refs/remotes/{remote}/{branch}"))
     }
 
-    /// The branch of the same name on this branch's remote, or else the one that it follows.
-    pub fn namesake(&self, branch: &str) -> Option<String> {
-        self.on_remote_of(branch, branch).or_else(|| self.upstream(branch))
+    pub fn tip(&self, name: String) -> Result<Option<Tip>> {
+        Ok(self.resolve(&name)?.map(|id| Tip { name, id }))
     }
 
-    fn followed_by(&self, branch: &str) -> Option<&str> {
+    /// The remote that a local branch follows, or else the default one.
+    pub fn remote_of(&self, branch: &str) -> &str {
+        let remote =
+            self.config.get(&format!("branch.{branch}.remote")).filter(|name| *name != ".");
+        remote.or(self.config.default_remote()).unwrap_or("origin")
+    }
+
+    /// The name, on its remote, of the branch that a local branch follows.
+    pub fn followed_by(&self, branch: &str) -> Option<&str> {
         self.config.get(&format!("branch.{branch}.merge"))?.strip_prefix("refs/heads/")
     }
 
-    fn on_remote_of(&self, branch: &str, theirs: &str) -> Option<String> {
-        let remote =
-            self.config.get(&format!("branch.{branch}.remote")).filter(|remote| *remote != ".");
-        let remote = remote.or(self.config.default_remote()).unwrap_or("origin");
-        Some(format!("refs/remotes/{remote}/{theirs}")).filter(|name| self.resolve(name).is_some())
+    /// The remote-tracking branch that a local branch follows, or else its namesake.
+    pub fn upstream(&self, branch: &str) -> Result<Option<Tip>> {
+        self.remote_branch(self.remote_of(branch), self.followed_by(branch).unwrap_or(branch))
     }
 
     /// Moves a ref only if it is still at `old`; `None` means that it must not exist.
     pub fn swap_ref(&self, name: &str, new: Oid, old: Option<Oid>) -> Result<()> {
         let old = old.map(|id| id.to_string()).unwrap_or_default();
-        Git::new(["update-ref", name, &new.to_string(), &old]).run().map(drop)
+        self.git(["update-ref", name, &new.to_string(), &old]).run().map(drop)
     }
 
     pub fn set_ref(&self, name: &str, new: Oid) -> Result<()> {
-        Git::new(["update-ref", name, &new.to_string()]).run().map(drop)
+        self.git(["update-ref", name, &new.to_string()]).run().map(drop)
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
-        Git::new(["update-ref", "-d", name]).run().map(drop)
+        self.git(["update-ref", "-d", name]).run().map(drop)
     }
 
     /// The lock file that keeps `name` from being updated, if there is one.
@@ -125,10 +150,11 @@ impl Repo {
         locks.iter().map(|lock| self.common_dir().join(lock)).find(|lock| lock.exists())
     }
 
-    /// Where HEAD was before its last move; after an amend, that is not the parent.
+    /// Where HEAD was before its last move; after an amend, that is not the parent. `None`
+    /// without a reflog.
     pub fn previous_head(&self) -> Option<Oid> {
         match self.has_reftable() {
-            true => self.resolve("HEAD@{1}"),
+            true => self.resolve("HEAD@{1}").ok()?,
             false => self.gix.rev_parse_single("HEAD@{1}").ok().map(gix::Id::detach),
         }
     }

@@ -1,7 +1,9 @@
-//! A large blob as a stream.
+//! A large blob as a stream, read straight from git's object files.
 //!
-//! gix and git both hold a whole blob in memory, and a delta's base as well. For a second version
-//! of a 100 MB export that doubles the time and the memory of a brief, so it is read here instead.
+//! `git cat-file` streams only a blob that is stored whole. It builds a delta in memory, as gix
+//! does, and after `git gc` the base's export is usually a delta. With a 100 MB export packed so,
+//! pipes from `cat-file` made a brief take 1,020 ms instead of 450, and 355 MB with its gits
+//! instead of 164. With 1.4 MB it took 32 ms instead of 18. See `cargo bench -- packed`.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;

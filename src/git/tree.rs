@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryKind;
 
-use super::{Git, Oid, Repo, RepoPath, objects};
+use super::{Oid, Repo, RepoPath, objects};
 use crate::support::error::{Context, Result};
 
 pub(super) type Listing = BTreeMap<BString, Entry>;
@@ -141,7 +141,7 @@ impl Repo {
     /// git's own pairs of old and new name, up to `head` or else to the working tree.
     pub fn renames(&self, base: Oid, head: Option<Oid>) -> Result<Vec<(RepoPath, RepoPath)>> {
         let verb = if head.is_some() { "diff-tree" } else { "diff-index" };
-        let git = Git::new([verb, "-r", "-M", "-l1000", "-z", "--name-status", "--diff-filter=R"]);
+        let git = self.git([verb, "-r", "-M", "-l1000", "-z", "--name-status", "--diff-filter=R"]);
         let output =
             git.args([Some(base), head].iter().flatten().map(Oid::to_string)).args(["--"]).run()?;
         let fields: Vec<&[u8]> = output.split_str("\0").collect();

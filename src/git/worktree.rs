@@ -31,6 +31,10 @@ pub enum Stage {
 pub struct DirtyFile {
     pub path: RepoPath,
     pub stage: Stage,
+    /// Its version in HEAD, where the index has another one.
+    pub replaced_in_index: Option<Entry>,
+    /// Whether it is a submodule with edits or untracked files of its own.
+    pub is_dirty_submodule: bool,
     /// Its mode in the working tree; `None` if it is gone.
     mode: Option<Mode>,
     /// Its id, where the index already has it.
@@ -41,15 +45,15 @@ pub struct DirtyFile {
 pub struct StatusScan(Result<Started>);
 
 impl StatusScan {
-    pub fn start() -> StatusScan {
+    pub fn start(cwd: &Path) -> StatusScan {
         let flags = [
             "--porcelain=v2",
             "-z",
             "--untracked-files=all",
             "--no-renames",
-            "--ignore-submodules=dirty",
+            "--ignore-submodules=none",
         ];
-        StatusScan(Git::new(["status"]).args(flags).start())
+        StatusScan(Git::new(cwd, ["status"]).args(flags).start())
     }
 
     pub fn finish(self, repo: &Repo) -> Result<Vec<DirtyFile>> {
@@ -72,21 +76,29 @@ impl StatusScan {
     }
 }
 
+/// A line `1 XY sub mH mI mW hH hI path`, or for a conflict `u XY sub m1 m2 m3 mW h1 h2 h3 path`.
 fn tracked(line: &[u8]) -> Option<DirtyFile> {
     let unmerged = line[0] == b'u';
     let fields: Vec<&[u8]> = line.splitn_str(if unmerged { 11 } else { 9 }, " ").collect();
-    let path = RepoPath::new(fields.last()?);
-    if !unmerged && fields.get(1)?.ends_with(b".") {
-        let id = Oid::from_hex(fields.get(7)?).ok();
-        return Some(DirtyFile {
-            path,
-            stage: Stage::Staged,
-            mode: Mode::from_octal(fields[4]),
-            id,
-        });
+    let [_, [in_index, on_disk], submodule, ..] = fields[..] else { return None };
+    let entry = |mode: usize, id: usize| {
+        let id = Oid::from_hex(fields.get(id)?).ok()?;
+        Some(Entry { mode: Mode::from_octal(fields[mode])?, id })
+    };
+    let mut file = DirtyFile {
+        path: RepoPath::new(fields.last()?),
+        stage: Stage::Unstaged,
+        replaced_in_index: entry(3, 6).filter(|_| !unmerged && *in_index != b'.'),
+        is_dirty_submodule: matches!(submodule, [b'S', _, b'M', _] | [b'S', _, _, b'U']),
+        mode: Mode::from_octal(fields.get(if unmerged { 6 } else { 5 })?),
+        id: None,
+    };
+    if !unmerged && *on_disk == b'.' {
+        let staged = entry(4, 7);
+        (file.stage, file.mode, file.id) =
+            (Stage::Staged, staged.map(|entry| entry.mode), staged.map(|entry| entry.id));
     }
-    let mode = Mode::from_octal(fields.get(if unmerged { 6 } else { 5 })?);
-    Some(DirtyFile { path, stage: Stage::Unstaged, mode, id: None })
+    Some(file)
 }
 
 fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> DirtyFile {
@@ -98,7 +110,14 @@ fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> DirtyFile {
         file if trust_modes && disk::is_executable(&file) => Mode::Executable,
         _ => Mode::File,
     };
-    DirtyFile { path, stage: Stage::Untracked, mode: Some(mode), id: None }
+    DirtyFile {
+        path,
+        stage: Stage::Untracked,
+        replaced_in_index: None,
+        is_dirty_submodule: false,
+        mode: Some(mode),
+        id: None,
+    }
 }
 
 impl Repo {
@@ -121,10 +140,14 @@ impl Repo {
                 }
                 (Some(Mode::Submodule), _) => {
                     // A nested repository with no commit yet has the null id.
-                    let head = Git::at(&on_disk, ["rev-parse", "HEAD"]).line().unwrap_or_default();
-                    Some(
-                        Oid::from_hex(head.as_bytes()).unwrap_or(Oid::null(self.gix.object_hash())),
-                    )
+                    match Git::at(&on_disk, ["rev-parse", "--verify", "--quiet", "HEAD"])
+                        .answer()?
+                    {
+                        Some(head) => Some(
+                            Oid::from_hex(head.as_bytes()).context("git rev-parse gave no id")?,
+                        ),
+                        None => Some(Oid::null(self.gix.object_hash())),
+                    }
                 }
                 _ => hashed.next().inspect(|id| {
                     drop(
@@ -146,7 +169,8 @@ impl Repo {
             return Ok(Vec::new());
         }
         let input: String = paths.iter().map(|path| path.quoted() + "\n").collect();
-        let git = Git::new(["-c", "core.safecrlf=false", "hash-object", "--stdin-paths"])
+        let git = self
+            .git(["-c", "core.safecrlf=false", "hash-object", "--stdin-paths"])
             .args(store.then_some("-w"));
         let ids = git.input(input).run()?;
         ids.lines().map(|id| Oid::from_hex(id).context("git hash-object gave no id")).collect()

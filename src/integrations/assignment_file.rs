@@ -2,6 +2,7 @@
 
 use super::item_source::{AssignmentVersion, ItemReader};
 use crate::git::RepoPath;
+use crate::model::item::{Item, ItemKind, Wording};
 use crate::support::error::{Error, Result};
 
 pub struct AssignmentFile {
@@ -12,6 +13,17 @@ pub struct AssignmentFile {
 }
 
 impl AssignmentFile {
+    /// The item with this id, given how its format reads a text. An edit to the wording is noted.
+    pub fn as_item(&self, id: &RepoPath, wording: impl Fn(&str) -> Wording) -> Item {
+        let mut item = Item::new(id.to_string(), ItemKind::File, wording(&self.handed));
+        item.source = self.source.clone();
+        let newest = wording(&self.newest);
+        if newest.hash() != item.wording.hash() {
+            item.edited_to(&newest);
+        }
+        item
+    }
+
     /// The error for a version that cannot be handed over, which a later one may have mended.
     pub fn unusable(&self, problem: &str, remedy: &str) -> Error {
         let remedy = if self.handed == self.newest {

@@ -1,17 +1,42 @@
 //! Other people's formats and programs, one folder or file for each.
+//!
+//! A work-item format implements [`ItemSource`] and a review protocol implements [`Protocol`]. Each
+//! then needs one line in a list here, and nothing else.
 
 pub mod account_files;
+pub mod agent_files;
 pub mod assignment_file;
 pub mod beadloom;
 pub mod beads;
-pub mod beo;
-pub mod bmad;
-pub mod djinn;
-pub mod hook_managers;
-pub mod infer;
+mod beo;
+mod bmad;
+mod djinn;
+pub mod git_hooks;
 pub mod item_source;
 pub mod junit;
-pub mod markdown_file;
+mod markdown_file;
 pub mod protocol;
+pub mod sarif;
 pub mod scenarios;
-pub mod specseal;
+mod specseal;
+
+use item_source::ItemSource;
+use protocol::ProtocolRef;
+
+/// In the order in which they are asked. Any Markdown file can be an item, so that comes last.
+const ITEM_SOURCES: &[&dyn ItemSource] = &[
+    &beads::Beads,
+    &beo::Tickets,
+    &specseal::Folders,
+    &bmad::Stories,
+    &markdown_file::MarkdownFiles,
+];
+
+/// The first is the default.
+pub const PROTOCOLS: &[ProtocolRef] = &[
+    ProtocolRef(&djinn::Plain),
+    ProtocolRef(&djinn::Djinn),
+    ProtocolRef(&bmad::Bmad),
+    ProtocolRef(&beo::Beo),
+    ProtocolRef(&specseal::SpecSeal),
+];

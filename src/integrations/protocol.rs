@@ -1,57 +1,110 @@
-//! The review protocols. Each is a set of rules for the engine, a prompt, and perhaps a writer.
+//! What a review protocol has to tell us.
 
-use super::{beo, bmad, djinn, specseal};
+use serde::Deserialize;
+
+use super::PROTOCOLS;
 use crate::change::Change;
 use crate::git::RepoPath;
-use crate::model::checks::CheckState;
+use crate::model::check_results::CheckState;
 use crate::model::history::History;
 use crate::model::item::Item;
 use crate::model::record::Record;
-use crate::model::review::Rules;
+use crate::model::review::{Layer, Rules, Thresholds};
 use crate::model::verdict::Route;
-use crate::settings::{Layer, Protocol, Settings};
-use crate::support::error::{Next, Result};
+use crate::support::error::Result;
+use crate::support::next::Next;
+use crate::support::text;
 
-pub fn rules<'a>(
-    protocol: Protocol,
-    item: &'a Item,
-    settings: &'a Settings,
-) -> Box<dyn Rules + 'a> {
-    match protocol {
-        Protocol::Plain => {
-            Box::new(djinn::Djinn { thresholds: &settings.review, doubts_an_empty_ship: false })
-        }
-        Protocol::Djinn => {
-            Box::new(djinn::Djinn { thresholds: &settings.review, doubts_an_empty_ship: true })
-        }
-        Protocol::Bmad => Box::new(bmad::Bmad { intent: &item.wording.description }),
-        Protocol::Beo => Box::new(beo::Beo { ticket: item.ticket.as_ref() }),
-        Protocol::Specseal => Box::new(specseal::SpecSeal),
+pub trait Protocol: Sync {
+    /// Its name in settings, flags and records.
+    fn name(&self) -> &'static str;
+
+    /// The rules that a review of these items is checked by.
+    fn rules<'a>(&self, items: &'a [Item], thresholds: &'a Thresholds) -> Box<dyn Rules + 'a>;
+
+    /// Its own part of the reviewer's instructions, with the form of the reply.
+    fn prompt(&self) -> &'static str;
+
+    /// The reviewers that `run` starts before the one that decides, given those in the settings.
+    fn layers(&self, configured: &[Layer]) -> Result<Vec<Layer>> {
+        Ok(configured.to_vec())
+    }
+
+    /// What it does after a route that we never do ourselves: revert, merge, close.
+    fn next_steps(&self, _route: Route, _item: &Item, _checkout: &Checkout) -> Vec<Next> {
+        Vec::new()
+    }
+
+    /// What `report --format NAME` gives for it.
+    fn report(&self) -> Option<ProtocolReport> {
+        None
+    }
+
+    /// The file that its own tools lock before they write.
+    fn lock_file(&self, _item: &Item) -> Option<RepoPath> {
+        None
     }
 }
 
-/// The reviewer's instructions, with the form of the reply.
-pub fn prompt(protocol: Protocol) -> String {
-    let own = match protocol {
-        Protocol::Plain => {
-            concat!(include_str!("djinn/prompt.md"), "\n", include_str!("djinn/plain.md"))
-        }
-        Protocol::Djinn => include_str!("djinn/prompt.md"),
-        Protocol::Bmad => include_str!("bmad/prompt.md"),
-        Protocol::Beo => include_str!("beo/prompt.md"),
-        Protocol::Specseal => include_str!("specseal/prompt.md"),
-    };
-    format!("{}\n{own}", include_str!("prompt.md"))
+#[derive(Clone, Copy)]
+pub enum ProtocolReport {
+    /// A text to print.
+    Printed(fn(&Record) -> String),
+    /// Its own files, brought up to date with the ledger. The function writes nothing.
+    Files(fn(&WriterInput) -> Result<Vec<NewFile>>),
 }
 
-/// The reviewers that `run` starts before the one that decides. The error says why there may be none.
-pub fn layers(protocol: Protocol, settings: &Settings) -> Result<Vec<Layer>, &'static str> {
-    match protocol {
-        Protocol::Djinn if !settings.layers.is_empty() => {
-            Err("djinn has one reviewer and no layers; remove [[layer]] from the settings")
-        }
-        Protocol::Bmad if settings.layers.is_empty() => Ok(bmad::default_layers()),
-        _ => Ok(settings.layers.clone()),
+/// One of [`PROTOCOLS`], as a flag or a setting names it.
+#[derive(Clone, Copy)]
+pub struct ProtocolRef(pub &'static dyn Protocol);
+
+impl ProtocolRef {
+    pub fn named(name: &str) -> Option<ProtocolRef> {
+        PROTOCOLS.iter().copied().find(|protocol| protocol.name() == name)
+    }
+
+    /// The reviewer's whole instructions.
+    pub fn instructions(self) -> String {
+        format!("{}\n{}", include_str!("prompt.md"), self.prompt())
+    }
+}
+
+impl Default for ProtocolRef {
+    fn default() -> ProtocolRef {
+        PROTOCOLS[0]
+    }
+}
+
+impl PartialEq for ProtocolRef {
+    fn eq(&self, other: &ProtocolRef) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl std::ops::Deref for ProtocolRef {
+    type Target = dyn Protocol;
+
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl clap::ValueEnum for ProtocolRef {
+    fn value_variants<'a>() -> &'a [ProtocolRef] {
+        PROTOCOLS
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(self.name().into())
+    }
+}
+
+impl<'de> Deserialize<'de> for ProtocolRef {
+    fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<ProtocolRef, D::Error> {
+        let name = String::deserialize(input)?;
+        let known = PROTOCOLS.iter().map(|protocol| protocol.name());
+        ProtocolRef::named(&name)
+            .ok_or_else(|| serde::de::Error::custom(text::unknown("value", &name, known)))
     }
 }
 
@@ -59,15 +112,6 @@ pub fn layers(protocol: Protocol, settings: &Settings) -> Result<Vec<Layer>, &'s
 pub struct Checkout<'a> {
     pub change: &'a Change,
     pub branch: Option<&'a str>,
-}
-
-/// What the protocol does next that we never do ourselves: revert, merge, close.
-pub fn steps(protocol: Protocol, route: Route, item: &Item, place: &Checkout) -> Vec<Next> {
-    match protocol {
-        Protocol::Bmad => bmad::steps(route, item, place),
-        Protocol::Beo => beo::steps(route, item, place),
-        _ => Vec::new(),
-    }
 }
 
 /// What a writer works from.
@@ -91,26 +135,4 @@ pub type NewFile = (RepoPath, Vec<u8>);
 /// By this comment in a Markdown file, a later run knows that a verdict has been written.
 pub fn mark(record: &Record) -> String {
     format!("<!-- git review-brief: {} -->", record.id)
-}
-
-pub fn writes_files(protocol: Protocol) -> bool {
-    matches!(protocol, Protocol::Bmad | Protocol::Beo | Protocol::Specseal)
-}
-
-/// The protocol's own files, brought up to date with the ledger. Nothing is written here.
-pub fn files(protocol: Protocol, written: &WriterInput) -> Result<Vec<NewFile>> {
-    match protocol {
-        Protocol::Bmad => bmad::files(written),
-        Protocol::Beo => beo::files(written),
-        Protocol::Specseal => specseal::files(written),
-        Protocol::Plain | Protocol::Djinn => Ok(Vec::new()),
-    }
-}
-
-/// The file that the protocol's own tools lock before they write.
-pub fn lock_file(protocol: Protocol, item: &Item) -> Option<RepoPath> {
-    item.ticket
-        .as_ref()
-        .filter(|_| protocol == Protocol::Beo)
-        .map(|ticket| ticket.folder.join("state.lock"))
 }

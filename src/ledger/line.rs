@@ -5,13 +5,13 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use crate::model::checks::Outcome;
+use crate::model::check_results::Outcome;
 use crate::model::history::Damaged;
 use crate::model::mentions;
 use crate::model::record::{Record, RecordKind};
 use crate::model::verdict::Marker;
 use crate::support::error::{Context, Result};
-use crate::support::text;
+use crate::support::{decode, text};
 
 #[derive(Clone)]
 pub enum NoteLine {
@@ -38,7 +38,7 @@ impl NoteLine {
         // An editor may have turned the tab into blanks.
         let Some(start) = line.find("\t{").map(|tab| tab + 1).or_else(|| line.find("{\"v\":"))
         else {
-            let text = text::lossy(line);
+            let text = decode::lossy(line);
             let (marker, rest) = Marker::split(&text)?;
             let paths = rest.split_whitespace().filter(|word| word.contains('/'));
             return Some(NoteLine::Handwritten {
@@ -65,7 +65,7 @@ impl NoteLine {
                 }
                 _ => "is damaged",
             };
-        let summary = text::lossy(&line[..start]);
+        let summary = decode::lossy(&line[..start]);
         let named = Marker::split(&summary)
             .and_then(|(_, rest)| rest.split_whitespace().next())
             .map(str::to_owned);

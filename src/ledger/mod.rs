@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 pub use index::Key;
-pub use snapshot::{Pin, SnapshotRef};
+pub use snapshot::{Pin, Snapshot, SnapshotRef};
 pub use sync::{Synced, fetch_refspec, is_unpublished, sync};
 pub use write::{append, copy};
 
@@ -81,8 +81,13 @@ impl Ledger {
     }
 
     pub fn history(&self, item: &str) -> Result<History> {
+        self.joint_history([item])
+    }
+
+    /// The records of several items, as one history.
+    pub fn joint_history<'a>(&self, items: impl IntoIterator<Item = &'a str>) -> Result<History> {
         let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), None);
-        for line in self.lines(&HashSet::from([Key::item(item)]))? {
+        for line in self.lines(&items.into_iter().map(Key::item).collect())? {
             match line {
                 NoteLine::Record { record, .. } => records.push(record),
                 NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::write::update;
 use crate::change::Change;
 use crate::git::{Oid, Overlay, Repo};
-use crate::model::record::WordingHashes;
-use crate::settings::Protocol;
-use crate::support::error::{Context, Result};
+use crate::model::record::BriefedAssignment;
+use crate::support::error::{Context, Error, Result};
+use crate::support::next::Next;
 use crate::support::text;
 
 /// What was briefed, as the message of the commit that keeps it.
@@ -20,9 +20,27 @@ pub struct Pin {
     pub change_id: String,
     pub base: String,
     pub item: String,
+    /// The other items of a brief that has several.
+    #[serde(default)]
+    pub more_items: Vec<String>,
     pub no_item: bool,
-    pub protocol: Protocol,
-    pub assignment: BTreeMap<String, WordingHashes>,
+    pub protocol: String,
+    pub assignment: BTreeMap<String, BriefedAssignment>,
+}
+
+impl Pin {
+    pub fn items(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.item).chain(&self.more_items)
+    }
+}
+
+/// A tree that was kept.
+pub struct Snapshot {
+    pub pin: Pin,
+    /// The commit that holds the tree.
+    pub commit: Oid,
+    /// The head beneath that commit.
+    pub head: Oid,
 }
 
 /// A ref that keeps a tree.
@@ -54,10 +72,15 @@ impl SnapshotRef {
         update(repo, &self.0, |_| Ok(Some(commit))).map(drop)
     }
 
-    /// The pin, the commit that holds its tree, and the head beneath that.
-    pub fn read(&self, repo: &Repo) -> Option<(Pin, Oid, Oid)> {
-        let commit = repo.commit(repo.resolve(&self.0)?).ok()?;
-        Some((serde_json::from_str(&commit.message).ok()?, commit.id, *commit.parents.first()?))
+    pub fn read(&self, repo: &Repo) -> Result<Option<Snapshot>> {
+        let Some(id) = repo.resolve(&self.0)? else { return Ok(None) };
+        let commit = repo.commit(id)?;
+        let (Ok(pin), [head]) = (serde_json::from_str(&commit.message), &commit.parents[..]) else {
+            let delete =
+                Next::new("delete it; no verdict is lost", ["git", "update-ref", "-d", &self.0]);
+            return Err(Error::new(format!("{} is damaged", self.0)).then(delete));
+        };
+        Ok(Some(Snapshot { pin, commit: id, head: *head }))
     }
 
     pub fn remove(&self, repo: &Repo) -> Result<()> {

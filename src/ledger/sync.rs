@@ -11,8 +11,8 @@ use serde::Serialize;
 use super::line::with_lines;
 use super::write::{back_off, update, with_lock_named};
 use super::{NOTES_REF, tips};
-use crate::git::{Oid, PushOutcome, Repo};
-use crate::support::error::{Error, Result};
+use crate::git::{Oid, Repo};
+use crate::support::error::{ErrorKind, Result};
 
 const ATTEMPTS: u32 = 40;
 
@@ -47,37 +47,35 @@ pub fn is_unpublished(repo: &Repo, remote: &str) -> Result<bool> {
 
 pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
     let tracking = tracking_ref(remote);
-    let tip = |name: &str| tips(repo).map(|tips| tips.get(name).copied());
-    let absorb = || {
-        tip(&tracking)?.map_or(Ok(false), |theirs| {
-            update(repo, NOTES_REF, |ours| union(repo, ours, theirs).map(Some))
-        })
+    let absorb = || match repo.resolve(&tracking)? {
+        Some(theirs) => update(repo, NOTES_REF, |ours| union(repo, ours, theirs).map(Some)),
+        None => Ok(false),
     };
-    restore_removed(repo, tip(&tracking)?)?;
+    restore_removed(repo, repo.resolve(&tracking)?)?;
     // An earlier `git fetch` may have brought records that the remote has since lost.
     let mut synced = Synced { remote: remote.to_owned(), fetched: absorb()?, ..Synced::default() };
     for attempt in 0.. {
         match repo.fetch(remote, &fetch_refspec(remote)) {
-            Err(error) if error.message.contains("lock") && attempt < 6 => {
+            Err(error) if error.kind == ErrorKind::LostRace && attempt < 6 => {
                 back_off(attempt);
                 continue;
             }
             fetched => fetched.map_err(|error| with_lock_named(repo, &tracking, error))?,
         }
         synced.fetched |= absorb()?;
-        let Some(ours) = tip(NOTES_REF)?
-            .filter(|ours| !fetch_only && tip(&tracking).ok().flatten() != Some(*ours))
-        else {
+        let Some(ours) = repo.resolve(NOTES_REF)? else { break };
+        if fetch_only || repo.resolve(&tracking)? == Some(ours) {
             break;
-        };
-        match repo.push(remote, ours, NOTES_REF)? {
-            PushOutcome::LostRace(error) if attempt >= ATTEMPTS => {
-                return Err(Error::new(format!(
-                    "gave up after {ATTEMPTS} tries; the records are safe here: {error}"
+        }
+        match repo.push(remote, ours, NOTES_REF) {
+            Err(error) if error.kind != ErrorKind::LostRace => return Err(error),
+            Err(error) if attempt >= ATTEMPTS => {
+                return Err(error.prefixed(format_args!(
+                    "gave up after {ATTEMPTS} tries; the records are safe here"
                 )));
             }
-            PushOutcome::LostRace(_) => back_off(attempt),
-            PushOutcome::Done => {
+            Err(_) => back_off(attempt),
+            Ok(()) => {
                 repo.set_ref(&tracking, ours)?;
                 synced.pushed = true;
                 break;
@@ -90,7 +88,7 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
 
 /// Puts back what stock `git notes` has removed or overwritten since the last sync.
 fn restore_removed(repo: &Repo, published: Option<Oid>) -> Result<()> {
-    let Some(ours) = tips(repo)?.get(NOTES_REF).copied() else { return Ok(()) };
+    let Some(ours) = repo.resolve(NOTES_REF)? else { return Ok(()) };
     let commits = repo.commits(published.unwrap_or(repo.empty_tree()), ours)?;
     for before in
         commits.iter().filter(|commit| !commit.is_ours()).flat_map(|commit| &commit.parents)

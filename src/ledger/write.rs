@@ -7,7 +7,8 @@ use super::line::{NoteLine, with_lines};
 use super::{Key, Ledger, NOTES_REF};
 use crate::git::{Oid, Repo};
 use crate::model::record::Record;
-use crate::support::error::{Error, Next, Result};
+use crate::support::error::{Error, Result};
+use crate::support::next::Next;
 
 /// How long a write keeps trying while other writers are getting through.
 const CONTENDED: Duration = Duration::from_secs(120);

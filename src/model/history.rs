@@ -3,7 +3,7 @@
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::checks::{CheckResult, Mutation, Outcome};
+use super::check_results::{CheckResult, Mutation, Outcome};
 use super::record::{Record, RecordKind};
 use super::verdict::{Marker, Route};
 use crate::git::Identity;

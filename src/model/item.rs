@@ -1,5 +1,8 @@
 //! The item under review, whatever format it was read from.
 
+use std::any::Any;
+use std::rc::Rc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,16 +10,15 @@ use super::account::{Account, Part};
 use super::finding::{Finding, FindingKind};
 use super::scope::Declaration;
 use crate::git::RepoPath;
-use crate::settings::Protocol;
 use crate::support::text;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum ItemKind {
+    /// An entry in a tracker. It has comments, and scenarios can be tagged with its id.
     #[default]
     Bead,
-    Document,
-    Story,
-    Folder,
+    /// A file or a folder. Its id is its path from the root.
+    File,
     /// No assignment: `--no-item`.
     Branch,
 }
@@ -109,12 +111,18 @@ pub struct Item {
     /// How often the story says that its plan has been reworked.
     pub loopbacks: u32,
     pub checks: Vec<Check>,
-    pub ticket: Option<Ticket>,
-    /// The protocol that its files select.
-    pub protocol: Option<Protocol>,
+    /// Whether a `refs:` line is expected of it.
+    pub expects_scope: bool,
+    pub file_scope: Option<FileScope>,
+    /// What only its own format understands; see [`Item::details`].
+    pub details: Option<Rc<dyn Any>>,
+    /// The name of the protocol that its files select.
+    pub protocol: Option<&'static str>,
     pub findings: Vec<Finding>,
     pub warnings: Vec<String>,
     pub account: Account,
+    /// Whether it is a review bead, whose assignee is its reviewer and not an author.
+    pub is_review: bool,
     /// The beads that a review bead reviews.
     pub covers: Vec<Item>,
 }
@@ -139,13 +147,18 @@ impl Item {
         }
     }
 
+    pub fn details<T: Any>(&self) -> Option<&T> {
+        self.details.as_ref()?.downcast_ref()
+    }
+
+    /// Whether `path` is the item's own file, or lies in its folder.
+    pub fn is_stated_in(&self, path: &RepoPath) -> bool {
+        self.kind == ItemKind::File && path.is_within(&RepoPath::from(self.id.clone()))
+    }
+
     /// This item and those that it covers.
     pub fn all(&self) -> impl Iterator<Item = &Item> {
         std::iter::once(self).chain(&self.covers)
-    }
-
-    pub fn ids(&self) -> Vec<String> {
-        self.all().map(|item| item.id.clone()).collect()
     }
 
     /// Notes that the range changed the wording to `newer`.
@@ -177,19 +190,20 @@ pub struct FileScope {
 }
 
 impl FileScope {
+    /// The scope of several items: what any allows, less what any forbids.
+    pub fn of_all(items: &[Item]) -> Option<FileScope> {
+        items.iter().filter_map(|item| item.file_scope.clone()).reduce(|mut all, scope| {
+            all.allow.extend(scope.allow);
+            all.forbid.extend(scope.forbid);
+            all.generated_outputs.extend(scope.generated_outputs);
+            all
+        })
+    }
+
     /// A ticket is specification, not product, so no scope has to list it.
     pub fn permits(&self, path: &RepoPath) -> bool {
         let listed = path.matches_any(&self.allow) || path.matches_any(&self.generated_outputs);
         path.matches(".beads/artifacts/*/TICKET.json")
             || (listed && !path.matches_any(&self.forbid))
     }
-}
-
-#[derive(Clone)]
-pub struct Ticket {
-    pub folder: RepoPath,
-    pub scope: FileScope,
-    pub strict: bool,
-    pub worktree_isolation: bool,
-    pub changed_since_approval: bool,
 }

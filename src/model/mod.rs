@@ -3,7 +3,7 @@
 pub mod account;
 pub mod brief;
 pub mod changed_file;
-pub mod checks;
+pub mod check_results;
 pub mod coverage;
 pub mod criteria;
 pub mod finding;
@@ -16,3 +16,6 @@ pub mod rounds;
 pub mod scope;
 pub mod step;
 pub mod verdict;
+
+/// The team's settings, at the repository's root.
+pub const SETTINGS_FILE: &str = ".review-brief.toml";

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::checks::{CheckResult, Mutation};
+use super::check_results::{CheckResult, Mutation};
+use super::item::Item;
 use super::review::Review;
 use super::rounds::Raised;
 use super::step::Step;
@@ -42,7 +43,7 @@ pub struct Record {
     pub kind: RecordKind,
     /// A hash of every other key.
     pub id: String,
-    /// Bead ids, paths from the root, or a branch. The first is the one that was briefed.
+    /// Bead ids, paths from the root, or a branch. A review bead is followed by those that it covers.
     pub items: Vec<String>,
     /// The items' latest records at the time. Order comes from this, never from a clock.
     pub follows: Vec<String>,
@@ -60,7 +61,7 @@ pub struct Record {
     pub change_id: String,
     pub files: Vec<Step>,
     /// By item; a branch has none.
-    pub assignment: BTreeMap<String, WordingHashes>,
+    pub assignment: BTreeMap<String, BriefedAssignment>,
     pub protocol: String,
     pub round: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -84,11 +85,19 @@ pub struct Record {
     pub overridden: Option<String>,
 }
 
-/// Hashes of an item's wording.
+/// What a verdict knew of one item: hashes of the wording that was briefed, and of head's.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct WordingHashes {
+pub struct BriefedAssignment {
     pub briefed: String,
     pub head: String,
+    /// In a verdict on several items, how many criteria the items before this one have. Its own
+    /// are numbered on from there.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub criteria_before: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// A reply, and what the engine made of it.
@@ -160,7 +169,15 @@ impl Record {
         self.review.as_ref()?.structured.as_ref()
     }
 
-    /// The base and the head.
+    /// An item's criteria, each with the number that it had in this verdict's brief.
+    pub fn numbered_criteria<'a>(
+        &self,
+        item: &'a Item,
+    ) -> impl Iterator<Item = (usize, &'a String)> + use<'a> {
+        let before = self.assignment.get(&item.id).map_or(0, |hashes| hashes.criteria_before);
+        (before.saturating_add(1)..).zip(&item.wording.criteria)
+    }
+
     pub fn base_and_head(&self) -> Option<(Oid, Oid)> {
         Oid::from_hex(self.base.as_bytes()).ok().zip(Oid::from_hex(self.head.as_bytes()).ok())
     }

@@ -7,7 +7,7 @@ use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::support::error::Next;
+use crate::support::next::Next;
 use crate::support::text::escaped;
 
 const WIDTH: usize = 100;

@@ -1,7 +1,7 @@
 //! Reading and replacing files, without leaving the folder they belong to.
 
-use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::error::{Context, Error, Result};
@@ -25,9 +25,7 @@ pub fn read(path: &Path, limit: Limit) -> Result<Option<Vec<u8>>> {
             limit.check(file.len(), path.display())?;
             Ok(Some(fs_err::read(path)?))
         }
-        Err(error) if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Err(error.into())
-        }
+        Err(error) if !is_absence(&error) => Err(error.into()),
         _ => Ok(None),
     }
 }
@@ -105,4 +103,22 @@ pub fn claim_empty(folder: &Path) -> Result<()> {
 
 pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
+}
+
+/// Whether the error only says that nothing is at the path.
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// What tells a file from every other, under whatever name it is opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl FileId {
+    pub fn of(file: &std::fs::Metadata) -> FileId {
+        FileId { device: file.dev(), inode: file.ino() }
+    }
 }

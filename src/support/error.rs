@@ -1,9 +1,9 @@
-//! The one error type, the exit codes, and the next step that goes with either.
+//! The one error type, and the exit codes.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::Serialize;
+use super::next::Next;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,67 +26,72 @@ impl Exit {
     }
 }
 
-/// A command worth running next.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Next {
-    pub why: String,
-    pub argv: Vec<String>,
+/// What went wrong, as far as a caller may act on it. No caller searches the message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Nothing failed, but a rule says no.
+    Refused,
+    /// What was asked for does not exist.
+    NotFound,
+    /// git does not open the repository, because it belongs to another user.
+    Untrusted,
+    /// Somebody else moved or locked a ref first, so another try may succeed.
+    LostRace,
+    Other,
 }
 
-impl Next {
-    pub fn new(why: impl Into<String>, argv: impl IntoIterator<Item = impl Into<String>>) -> Next {
-        Next { why: why.into(), argv: argv.into_iter().map(Into::into).collect() }
-    }
-
-    /// A `git review-brief` command.
-    pub fn ours(why: impl Into<String>, args: impl IntoIterator<Item = impl Into<String>>) -> Next {
-        Next::new(why, ["git", "review-brief"]).with(args)
-    }
-
-    pub fn with(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Next {
-        self.argv.extend(args.into_iter().map(Into::into));
-        self
-    }
-
-    /// The command as a POSIX shell reads it.
-    pub fn command_line(&self) -> String {
-        let plain = |c: char| c.is_ascii_alphanumeric() || "@%_+=:,./-".contains(c);
-        let quoted = |word: &String| match !word.is_empty() && word.chars().all(plain) {
-            true => word.clone(),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        self.argv.iter().map(quoted).collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// Why a command stopped short. The message never quotes an author's account.
+/// Why a command stopped short. It never quotes an author's account.
 #[derive(Clone, Debug)]
 pub struct Error {
-    pub exit: Exit,
-    pub message: String,
+    pub kind: ErrorKind,
+    message: String,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
     pub next: Vec<Next>,
 }
 
 impl Error {
-    /// Something could not be done.
-    pub fn new(message: impl Into<String>) -> Error {
-        Error { exit: Exit::Failed, message: message.into(), next: Vec::new() }
+    pub fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error { kind, message: message.into(), source: None, next: Vec::new() }
     }
 
-    /// Nothing failed, but a rule says no.
+    pub fn new(message: impl Into<String>) -> Error {
+        Error::of_kind(ErrorKind::Other, message)
+    }
+
     pub fn refused(message: impl Into<String>) -> Error {
-        Error { exit: Exit::Refused, ..Error::new(message) }
+        Error::of_kind(ErrorKind::Refused, message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Error {
+        Error::of_kind(ErrorKind::NotFound, message)
     }
 
     pub fn then(mut self, next: Next) -> Error {
         self.next.push(next);
         self
     }
+
+    /// The same error, with `words` before its message.
+    pub fn prefixed(self, words: impl Display) -> Error {
+        Error { message: format!("{words}: {}", self.message), ..self }
+    }
+
+    /// The same error, with a remark after all that it says.
+    pub fn noting(self, remark: impl Display) -> Error {
+        Error { message: format!("{self}; {remark}"), source: None, ..self }
+    }
+
+    pub fn exit(&self) -> Exit {
+        if self.kind == ErrorKind::Refused { Exit::Refused } else { Exit::Failed }
+    }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)
+        match &self.source {
+            Some(source) => write!(f, "{}: {source:#}", self.message),
+            None => f.write_str(&self.message),
+        }
     }
 }
 
@@ -102,8 +107,11 @@ pub trait Context<T> {
     fn context(self, attempt: impl Display) -> Result<T>;
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T, E: std::error::Error + Send + Sync + 'static> Context<T> for Result<T, E> {
     fn context(self, attempt: impl Display) -> Result<T> {
-        self.map_err(|cause| Error::new(format!("{attempt}: {cause:#}")))
+        self.map_err(|cause| Error {
+            source: Some(Arc::new(cause)),
+            ..Error::new(attempt.to_string())
+        })
     }
 }

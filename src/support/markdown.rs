@@ -206,3 +206,9 @@ pub fn inline(text: &str) -> String {
     let line = line.split('`').enumerate().map(prose).collect::<Vec<_>>().join("`");
     if line.starts_with(['#', '>', '-', '=', '~']) { format!("\\{line}") } else { line }
 }
+
+/// `text` with the lines that git counts, so that line numbers hold. A bare CR becomes a line end
+/// only where it has to: when the file has no LF at all, or has a heading after a CR.
+pub fn with_gits_lines(text: String) -> String {
+    if text.contains('\n') && !text.contains("\r#") { text } else { text::with_lf(text) }
+}

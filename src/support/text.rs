@@ -1,35 +1,13 @@
-//! Text as files hold it, and as it is safe to show.
+//! Text as it is compared, shortened, hashed and safely shown.
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
 use sha2::{Digest, Sha256};
 
-/// Drops a byte order mark, and turns the UTF-16 that PowerShell writes into UTF-8.
-pub fn without_bom(mut bytes: Vec<u8>) -> Vec<u8> {
-    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
-        [0xef, 0xbb, 0xbf, ..] => {
-            bytes.drain(..3);
-            return bytes;
-        }
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return bytes,
-    };
-    let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
-    String::from_utf16_lossy(&units).into_bytes()
-}
-
-/// A file's text, with `\n` line ends.
-pub fn decode(bytes: Vec<u8>) -> String {
-    let text = lossy(&without_bom(bytes));
+/// `text` with CRLF and CR line ends as `\n`.
+pub fn with_lf(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
-}
-
-/// Markdown with the lines that git counts, unless CR ends all of them or one before a heading.
-pub fn decode_keeping_lines(bytes: Vec<u8>) -> String {
-    let text = lossy(&without_bom(bytes));
-    if text.contains('\n') && !text.contains("\r#") { text } else { decode(text.into_bytes()) }
 }
 
 /// A path or glob as it was meant: with no blanks around it, and `/` for Windows's separator.
@@ -42,10 +20,6 @@ pub fn tidy_pattern(pattern: &mut String) {
             .skip(1)
             .any(|part| part.starts_with(['[', ']', '(', ')', '{', '}', '?', ' ']));
     *pattern = if escapes { trimmed.to_owned() } else { trimmed.replace('\\', "/") };
-}
-
-pub fn lossy(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
 }
 
 /// Whether `c` can move the cursor, break a line or reorder what is around it.
@@ -110,6 +84,17 @@ pub fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> St
 /// The candidate that `word` most resembles.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     known.into_iter().min_by_key(|key| strsim::damerau_levenshtein(word, key))
+}
+
+/// "unknown key `trunc`; the nearest known key is `trunk`".
+pub fn unknown<'a>(what: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let word = clipped(word, 80);
+    match nearest(&word.to_lowercase(), known) {
+        Some(nearest) => {
+            format!("unknown {what} `{word}`; the nearest known {what} is `{nearest}`")
+        }
+        None => format!("unknown {what} `{word}`"),
+    }
 }
 
 pub fn hex(bytes: &[u8]) -> String {

@@ -15,8 +15,8 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str, what: impl std::fmt::Dis
     parsed.map(Option::unwrap_or_default).map_err(|error| {
         let place =
             error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
-        let cause = match error.to_string().to_lowercase() {
-            said if said.contains("budget") || said.contains("limit") => format!(
+        let cause = match error {
+            _ if is_over_a_limit(&error) => format!(
                 "is over the limits on YAML aliases, size or nesting ({} levels)",
                 limits::NESTING
             ),
@@ -30,4 +30,21 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str, what: impl std::fmt::Dis
         };
         Error::new(format!("{what} {cause}{place}"))
     })
+}
+
+fn is_over_a_limit(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::granit_parser::ErrorKind::RecursionLimitExceeded;
+    use serde_saphyr::{Error as Yaml, ExternalMessageSource};
+    if let Yaml::ExternalMessage { source, .. } = error {
+        return matches!(&**source, ExternalMessageSource::Parser(scan) if matches!(scan.kind(), RecursionLimitExceeded));
+    }
+    matches!(
+        error,
+        Yaml::Budget { .. }
+            | Yaml::AliasError { .. }
+            | Yaml::AliasReplayCounterOverflow { .. }
+            | Yaml::AliasReplayLimitExceeded { .. }
+            | Yaml::AliasExpansionLimitExceeded { .. }
+            | Yaml::AliasReplayStackDepthExceeded { .. }
+    )
 }

@@ -150,8 +150,10 @@ fn an_edited_assignment_is_handed_over_as_it_was() {
 #[test]
 fn a_scope_that_the_range_changes_in_notes_is_named() {
     let repo = Repo::worked();
-    let noting =
-        |notes: &str| repo.beads(&[with(bead("shop-1"), json!({ "notes": notes }))]).commit("Note");
+    let noting = |notes: &str| {
+        repo.beads(&[with(bead("shop-1"), json!({ "notes": notes })), bead("shop-2")])
+            .commit("Note")
+    };
     noting("refs: billing").run("shop-1").exits(0).never_says("warning");
     noting("MARKER\nrefs: cart MARKER")
         .run("shop-1")
@@ -169,17 +171,19 @@ fn ticking_a_box_is_no_edit() {
 }
 
 #[test]
-fn the_item_is_inferred_or_the_candidates_are_listed() {
+fn the_items_are_inferred() {
     let repo = Repo::shop();
     repo.write("a", "")
         .commit("Nothing named, not even shop-1.2 or shop-12")
         .run("")
-        .exits(2)
-        .says("--no-item");
+        .exits(1)
+        .says("no-assignment: the range names shop-1.2, shop-12, which the export lacks")
+        .says("verdict --no-item");
     assert_eq!(repo.commit("Subject\n\nFor shop-1.\n\nAdded by bd").json("")["bead"], "shop-1");
-    repo.commit("fix(shop-2): more").run("").exits(2).says("shop-1, shop-2");
+    repo.commit("fix(shop-2): more").run("").exits(0).says("BRIEF — shop-1, shop-2");
     repo.git("branch -m fix/shop-2-rounding");
-    assert_eq!(repo.json("")["bead"], "shop-2");
+    assert_eq!(column(&repo.json("")["items"], "id"), ["shop-2"]);
+    repo.run("").says("the commits also name shop-1").says("show shop-2 shop-1");
     assert_eq!(repo.json("--no-item")["bead"], "fix/shop-2-rounding");
 }
 

@@ -11,6 +11,7 @@ mod brief;
 mod change;
 mod concurrent;
 mod export;
+mod first_brief;
 mod forms;
 mod harness;
 mod hooks;

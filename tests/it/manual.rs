@@ -67,7 +67,7 @@ fn the_reference_has_every_command_and_flag_and_no_other() {
 
 #[test]
 fn the_reference_has_every_setting() {
-    let (reference, source) = (page("docs/reference.md"), page("src/settings.rs"));
+    let (reference, source) = (page("docs/reference.md"), page("src/workspace/settings.rs"));
     let settings = block(&reference, "toml");
     Repo::empty().write(SETTINGS, &settings).commit("Start").run("doctor").says("ok settings");
     let fields = source
@@ -180,6 +180,6 @@ fn the_readmes_steps_end_in_a_gated_push() {
         .sh("git push origin work")
         .exits(1)
         .says("show --no-item");
-    repo.run("").exits(2).says("no item was given");
+    repo.run("").exits(0).says("Assignment — none");
     repo.pass("--no-item").sh("git push origin work").exits(0);
 }

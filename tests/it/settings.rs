@@ -5,15 +5,15 @@ use crate::harness::*;
 #[test]
 fn an_unknown_key_names_its_line_and_the_nearest_key() {
     Repo::shop_with("\ntrunc = 'main'")
-        .run("shop-1")
+        .run("status")
         .exits(2)
         .says("line 3: unknown key `trunc`; the nearest known key is `trunk`");
     Repo::shop_with("[require]\nreviewer = 2")
-        .run("shop-1")
+        .run("status")
         .exits(2)
         .says("line 3")
         .says("`reviewers`");
-    Repo::shop_with("push = 'required'").run("shop-1").exits(2).says("`require`");
+    Repo::shop_with("push = 'required'").run("status").exits(2).says("`require`");
     Repo::shop()
         .sh("git -c reviewBrief.protocl=beo review-brief shop-1")
         .exits(2)

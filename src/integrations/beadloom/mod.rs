@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::git::{Files, RepoPath};
 use crate::model::scope::Node;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Context, Error, Result};
 use crate::support::lists::one_or_many;
 use crate::support::{text, yaml};
 
@@ -53,6 +53,11 @@ impl Beadloom<'_> {
         path.matches_any(&[GRAPH, CONFIG, FLOW])
     }
 
+    /// Whether `path` is one of the files that list the nodes.
+    pub fn is_graph(path: &RepoPath) -> bool {
+        path.matches(GRAPH) && !path.matches(RULES)
+    }
+
     pub fn is_present(&self) -> Result<bool> {
         Ok(!self.0.children(&RepoPath::new(".beadloom"))?.is_empty())
     }
@@ -85,8 +90,8 @@ impl Beadloom<'_> {
 
     /// Globs for the folders of work items.
     pub fn work_items(&self) -> Result<Option<Vec<String>>> {
-        let documents: Vec<String> =
-            one_or_many(self.setting(CONFIG, "/doc_quality/paths")?).unwrap_or_default();
+        let documents: Vec<String> = one_or_many(self.setting(CONFIG, "/doc_quality/paths")?)
+            .context(format_args!("{CONFIG}: doc_quality.paths is not a list of globs"))?;
         let folders: Vec<String> =
             documents.iter().filter_map(|glob| Some(glob.rsplit_once('/')?.0.to_owned())).collect();
         Ok(Some(folders).filter(|folders| !folders.is_empty()))
@@ -96,7 +101,7 @@ impl Beadloom<'_> {
     /// that cannot be read is added to `unreadable` and the rest still count.
     pub fn nodes(&self, documents: &Files, unreadable: &mut Vec<Error>) -> Result<Vec<Node>> {
         let (mut found, mut parents) = (Vec::new(), HashMap::<String, Vec<String>>::new());
-        for path in self.0.glob(&[GRAPH])?.iter().filter(|path| !path.matches(RULES)) {
+        for path in self.0.glob(&[GRAPH])?.iter().filter(|path| Beadloom::is_graph(path)) {
             let graph: Graph = self.read(path).unwrap_or_else(|error| {
                 unreadable.push(error);
                 Graph::default()
@@ -106,7 +111,10 @@ impl Beadloom<'_> {
                 parents.entry(edge.src).or_default().push(edge.dst);
             }
         }
-        let docs_dir = self.setting(CONFIG, "/docs_dir").unwrap_or_default();
+        let docs_dir = self.setting(CONFIG, "/docs_dir").unwrap_or_else(|error| {
+            unreadable.push(error);
+            Value::Null
+        });
         let docs_dir = docs_dir.as_str().unwrap_or("docs").trim_end_matches('/');
         let exists = |path: &str| {
             RepoPath::normalized(path).is_some_and(|path| documents.exists(&path).unwrap_or(false))

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Export, Tracker};
+use super::Tracker;
+use super::export::Export;
 use crate::git::Commit;
 use crate::model::mentions;
 use crate::support::error::Result;
@@ -45,4 +46,42 @@ fn title_keys(subject: &str) -> Vec<String> {
         .filter(is_number)
         .map(|number| format!("[{key}{number}]"))
         .collect()
+}
+
+/// The words of `texts` that look like this tracker's ids, and that no export has.
+///
+/// Beside `shop-a1b`, `shop-z9z` does. `shop-keeper` is an ordinary word, unless it is set off as
+/// ids are: `(shop-keeper)` or `[shop-keeper]`.
+pub fn unexported_ids<'a>(
+    tracker: &Tracker,
+    texts: impl Iterator<Item = &'a str>,
+) -> Result<BTreeSet<String>> {
+    let exports = tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
+    let configured = tracker.configured_prefix();
+    let exported =
+        exports.iter().flat_map(|export| export.ids()).filter_map(|id| Some(split_id(id)?.0));
+    let prefixes: BTreeSet<&str> = exported.chain(configured.as_deref()).collect();
+    let mut ids = BTreeSet::new();
+    for text in texts {
+        let is_set_off =
+            |word: &str| text.contains(&format!("({word})")) || text.contains(&format!("[{word}]"));
+        ids.extend(mentions::in_branch(text, |word| {
+            split_id(word).is_some_and(|(prefix, suffix)| {
+                prefixes.contains(prefix)
+                    && (suffix.contains(|c: char| c.is_ascii_digit()) || is_set_off(word))
+            })
+        }));
+    }
+    ids.retain(|id| exports.iter().all(|export| !export.has(id)));
+    Ok(ids)
+}
+
+/// `shop-a1b.2` as `shop` and `a1b.2`; `None` if the word has not the shape of an id.
+fn split_id(word: &str) -> Option<(&str, &str)> {
+    let (prefix, suffix) = word.rsplit_once('-')?;
+    let mut parts = suffix.split('.');
+    let is_own = parts
+        .next()
+        .is_some_and(|own| !own.is_empty() && own.chars().all(|c| c.is_ascii_alphanumeric()));
+    (is_own && parts.all(|child| child.parse::<u32>().is_ok())).then_some((prefix, suffix))
 }

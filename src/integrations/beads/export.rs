@@ -1,7 +1,7 @@
 //! One version of one export, indexed by id. Only the beads that are asked for are parsed in full.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,8 +11,9 @@ use serde::Deserialize;
 
 use super::bead::Bead;
 use crate::git::RepoPath;
-use crate::support::error::{Error, Next, Result};
-use crate::support::{disk, limits, text};
+use crate::support::error::{Error, Result};
+use crate::support::next::Next;
+use crate::support::{decode, disk, limits, text};
 
 const BLOCK: usize = 1 << 20;
 
@@ -74,13 +75,6 @@ struct Heading<'a> {
     _type: Option<Cow<'a, str>>,
 }
 
-/// What a range adds to one bead's comments.
-pub struct CommentsAdded {
-    pub bead: String,
-    pub comments: usize,
-    pub characters: usize,
-}
-
 impl Export {
     fn empty(path: RepoPath) -> Export {
         Export {
@@ -96,7 +90,7 @@ impl Export {
     pub fn parse(path: RepoPath, data: Vec<u8>) -> Result<Export> {
         let mut export = Export::empty(path);
         let is_plain = data.first().is_some_and(u8::is_ascii);
-        let data = Arc::new(text::without_bom(data));
+        let data = Arc::new(decode::as_utf8(data));
         if is_plain {
             export.blob = Arc::clone(&data);
         }
@@ -294,26 +288,6 @@ impl Export {
             earlier.is_none_or(|earlier| !earlier.rows_of(&row.id).any(|old| is_same(old, row)))
         };
         self.rows.iter().filter(is_new).map(|row| &*row.id).collect()
-    }
-
-    pub fn comments_since(&self, earlier: Option<&Export>) -> Vec<CommentsAdded> {
-        let added = |id: &str| {
-            self.rows_of(id).find(|row| row.text().contains_str("\"comments\""))?;
-            let known = earlier
-                .and_then(|earlier| earlier.bead(id).ok()?)
-                .map(|bead| bead.comments.comments)
-                .unwrap_or_default();
-            let known: HashSet<_> = known.into_iter().collect();
-            let mut new = self.bead(id).ok()??.comments.comments;
-            new.retain(|comment| !known.contains(comment));
-            let characters = new.iter().map(|comment| comment.text.characters()).sum();
-            (!new.is_empty()).then(|| CommentsAdded {
-                bead: id.to_owned(),
-                comments: new.len(),
-                characters,
-            })
-        };
-        self.changed_since(earlier).into_iter().filter_map(added).collect()
     }
 }
 

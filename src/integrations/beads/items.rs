@@ -8,135 +8,140 @@ use crate::model::account::Part;
 use crate::model::finding::FindingKind;
 use crate::model::item::{Item, ItemKind};
 use crate::model::scope::Declaration;
-use crate::support::error::{Error, Next, Result};
+use crate::support::error::{Error, Result};
+use crate::support::lookup::Lookup;
+use crate::support::next::Next;
 use crate::support::text;
 
-impl ItemReader<'_> {
-    pub fn bead(&self, id: &str) -> Result<Item> {
-        let mut item = self.bead_alone(id)?;
-        if self.version != AssignmentVersion::HashOnly
-            && self.tracker.find(id)?.is_some_and(|found| found.bead.is_review())
-        {
-            for covered in self.covered_by(id, &mut item)? {
-                item.covers.extend(self.with_ticket(&covered, Some(self.bead_alone(&covered)?))?);
-            }
+pub fn read_bead(reader: &ItemReader, id: &str) -> Result<Item> {
+    let mut item = bead_alone(reader, id)?;
+    if reader.version != AssignmentVersion::HashOnly
+        && reader.tracker.find(id)?.is_some_and(|found| found.bead.is_review())
+    {
+        for covered in covered_by(reader, id, &mut item)? {
+            item.covers.push(bead_alone(reader, &covered)?);
+            item.is_review = true;
         }
-        Ok(item)
     }
+    Ok(item)
+}
 
-    fn bead_alone(&self, id: &str) -> Result<Item> {
-        let found = self.tracker.find(id)?.ok_or_else(|| self.tracker.not_found(id))?;
-        let (bead, path) = (&found.bead, &found.export.path);
-        if bead.is_deleted() {
-            return Err(Error::new(format!("{id} was deleted from the tracker"))
-                .then(Next::ours("review without an assignment", ["show", "--no-item"])));
-        }
-        let newest = bead.wording();
-        let mut findings = Vec::from_iter(
-            found.export.damage().map(|damage| FindingKind::UnreadableInput.because(damage)),
+fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
+    let found = reader.tracker.find(id)?.ok_or_else(|| reader.tracker.not_found(id))?;
+    let (bead, path) = (&found.bead, &found.export.path);
+    if bead.is_deleted() {
+        return Err(Error::not_found(format!("{id} was deleted from the tracker"))
+            .then(Next::ours("review without an assignment", ["show", "--no-item"])));
+    }
+    let newest = bead.wording();
+    let mut findings = Vec::from_iter(
+        found.export.damage().map(|damage| FindingKind::UnreadableInput.because(damage)),
+    );
+    let at_base = match reader.version {
+        AssignmentVersion::Earliest => reader.tracker.at_base(id).unwrap_or_else(|error| {
+            findings.push(
+                FindingKind::UnreadableInput
+                    .because(format!("edits to {id} were not checked: at the base, {error}")),
+            );
+            None
+        }),
+        _ => None,
+    };
+    let at_base = at_base.filter(|old| !old.is_deleted());
+    let earlier = at_base.as_ref().filter(|old| old.wording().hash() != newest.hash());
+    let handed = earlier.unwrap_or(bead);
+    if handed.is_compacted() {
+        findings.push(
+            FindingKind::AssignmentEdited
+                .because(format!("{id} was compacted: its description is a later summary")),
         );
-        let at_base = match self.version {
-            AssignmentVersion::Earliest => self.tracker.at_base(id).unwrap_or_else(|error| {
-                findings.push(
-                    FindingKind::UnreadableInput
-                        .because(format!("edits to {id} were not checked: at the base, {error}")),
-                );
-                None
-            }),
-            _ => None,
-        };
-        let at_base = at_base.filter(|old| !old.is_deleted());
-        let earlier = at_base.as_ref().filter(|old| old.wording().hash() != newest.hash());
-        let handed = earlier.unwrap_or(bead);
-        if handed.is_compacted() {
-            findings.push(
-                FindingKind::AssignmentEdited
-                    .because(format!("{id} was compacted: its description is a later summary")),
-            );
-        }
-        if !found.place.committed {
-            findings.push(
-                FindingKind::UncommittedAssignment
-                    .because(format!("{id} is in no committed export; commit {path}")),
-            );
-        }
-        let mut item = Item {
-            source: format!(
-                "{path} ({})",
-                if earlier.is_some() { "the base" } else { &found.place.name }
-            ),
-            assignee: Some(bead.text("assignee")).filter(|name| !name.is_empty()),
-            created: bead.time("created_at"),
-            closed: bead.is_closed(),
-            account: bead.account(),
-            findings,
-            ..Item::new(id, ItemKind::Bead, handed.wording())
-        };
-        let noted = bead.noted_scope();
-        if let Some(old) = &at_base {
-            item.warnings.extend(rescoped(&item, &old.noted_scope(), &noted));
-        }
-        item.declared.extend(&noted);
-        if earlier.is_some() {
-            item.edited_to(&newest);
-        }
-        Ok(item)
     }
-
-    /// The beads that the range's commits name, and those that block the review and were open at
-    /// the base. An earlier review bead has covered what lies behind it.
-    fn covered_by(&self, id: &str, review: &mut Item) -> Result<BTreeSet<String>> {
-        let named = self.trees.commits.iter().map(|commit| beads::in_commit(self.tracker, commit));
-        let mut covered: BTreeSet<String> =
-            named.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        let mut work_bead = |id: &str| match self.tracker.find(id) {
-            Ok(found) => {
-                found.map(|found| found.bead).filter(|bead| !bead.is_review() && !bead.is_deleted())
-            }
-            Err(error) => {
-                review.findings.push(FindingKind::UnreadableInput.because(error));
-                None
-            }
-        };
-        covered.retain(|id| work_bead(id).is_some());
-        let mut pending =
-            self.tracker.find(id)?.map(|found| found.bead.blockers()).unwrap_or_default();
-        let mut seen = BTreeSet::new();
-        while let Some(id) = pending.pop() {
-            if seen.insert(id.clone())
-                && !matches!(self.tracker.at_base(&id), Ok(Some(bead)) if bead.is_closed())
-                && let Some(bead) = work_bead(&id)
-            {
-                pending.extend(bead.blockers());
-                covered.insert(id);
-            }
-        }
-        Ok(covered)
+    if !found.place.committed {
+        findings.push(
+            FindingKind::UncommittedAssignment
+                .because(format!("{id} is in no committed export; commit {path}")),
+        );
     }
+    let mut item = Item {
+        source: format!(
+            "{path} ({})",
+            if earlier.is_some() { "the base" } else { &found.place.name }
+        ),
+        assignee: Some(bead.text("assignee")).filter(|name| !name.is_empty()),
+        created: bead.time("created_at"),
+        closed: bead.is_closed(),
+        expects_scope: true,
+        account: bead.account(),
+        findings,
+        ..Item::new(id, ItemKind::Bead, handed.wording())
+    };
+    let noted = bead.noted_scope();
+    if let Some(old) = &at_base {
+        item.warnings.extend(rescoped(&item, &old.noted_scope(), &noted));
+    }
+    item.declared.extend(&noted);
+    if earlier.is_some() {
+        item.edited_to(&newest);
+    }
+    Ok(item)
+}
 
-    /// Adds the comments and fields that only the working tree's export has yet.
-    pub fn add_uncommitted_account(&self, item: &mut Item) {
-        if let Some(bead) =
-            self.tracker.uncommitted(&item.id).filter(|_| item.kind == ItemKind::Bead)
+/// The beads that the range's commits name, and those that block the review and were open at
+/// the base. An earlier review bead has covered what lies behind it.
+fn covered_by(reader: &ItemReader, id: &str, review: &mut Item) -> Result<BTreeSet<String>> {
+    let named = reader.trees.commits.iter().map(|commit| beads::in_commit(reader.tracker, commit));
+    let mut covered: BTreeSet<String> =
+        named.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let mut work_bead = |id: &str| match reader.tracker.find(id) {
+        Ok(found) => {
+            found.map(|found| found.bead).filter(|bead| !bead.is_review() && !bead.is_deleted())
+        }
+        Err(error) => {
+            review.findings.push(FindingKind::UnreadableInput.because(error));
+            None
+        }
+    };
+    covered.retain(|id| work_bead(id).is_some());
+    let mut pending =
+        reader.tracker.find(id)?.map(|found| found.bead.blockers()).unwrap_or_default();
+    let mut seen = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if seen.insert(id.clone())
+            && !matches!(reader.tracker.at_base(&id), Ok(Some(bead)) if bead.is_closed())
+            && let Some(bead) = work_bead(&id)
         {
-            let newer = bead.account();
-            item.account.unite_comments(&newer);
-            let parts = &mut item.account.parts;
-            let unseen: Vec<_> = newer
-                .parts
-                .into_iter()
-                .filter(|new| {
-                    !parts.iter().any(|old| old.source == new.source && old.text == new.text)
-                })
-                .collect();
-            parts.extend(
-                unseen
-                    .into_iter()
-                    .map(|part| Part { source: format!("{}, not committed", part.source), ..part }),
-            );
+            pending.extend(bead.blockers());
+            covered.insert(id);
         }
-        item.covers.iter_mut().for_each(|covered| self.add_uncommitted_account(covered));
     }
+    Ok(covered)
+}
+
+/// Adds the comments and fields that only the working tree's export has yet.
+pub fn add_uncommitted_account(reader: &ItemReader, item: &mut Item) {
+    let uncommitted = match item.kind {
+        ItemKind::Bead => reader.tracker.uncommitted(&item.id),
+        _ => Lookup::Absent,
+    };
+    if let Lookup::Unreadable(error) = &uncommitted {
+        item.warnings.push(format!("the uncommitted account of {} was not read: {error}", item.id));
+    }
+    if let Lookup::Found(bead) = uncommitted {
+        let newer = bead.account();
+        item.account.unite_comments(&newer);
+        let parts = &mut item.account.parts;
+        let unseen: Vec<_> = newer
+            .parts
+            .into_iter()
+            .filter(|new| !parts.iter().any(|old| old.source == new.source && old.text == new.text))
+            .collect();
+        parts.extend(
+            unseen
+                .into_iter()
+                .map(|part| Part { source: format!("{}, not committed", part.source), ..part }),
+        );
+    }
+    item.covers.iter_mut().for_each(|covered| add_uncommitted_account(reader, covered));
 }
 
 /// A warning, if design or notes have changed a scope that the base declared. Authors often declare

@@ -1,37 +1,25 @@
-//! Finding the tracker's exports, in the order that they are trusted. The tracker is never run.
+//! Finding a bead in the tracker's exports, in the order that they are trusted. The tracker is never run.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::thread::JoinHandle;
 
 use once_cell::unsync::OnceCell;
-use serde_json::Value;
 
-use super::Export;
 use super::bead::Bead;
-use super::export::CommentsAdded;
+use super::edits::ExportEdits;
+use super::export::Export;
+use super::locations::{ExportPlace, FOLDER, tracker_folders};
 use crate::change::Trees;
 use crate::git::{Files, Oid, RepoPath};
-use crate::integrations::infer;
-use crate::support::error::{Error, Next, Result};
-use crate::support::{limits, text, yaml};
-
-const FOLDER: &str = ".beads";
-const DEFAULT_NAMES: [&str; 3] = ["issues.jsonl", "beads.jsonl", "export.jsonl"];
-const SYNC_BRANCHES: [&str; 2] = ["beads-sync", "beads-metadata"];
+use crate::support::error::{Error, Result};
+use crate::support::lookup::Lookup;
+use crate::support::next::Next;
+use crate::support::{limits, text};
 
 pub type Exports = [Rc<Export>];
-
-/// Somewhere that may hold exports.
-pub struct ExportPlace {
-    pub name: String,
-    pub committed: bool,
-    files: Files,
-    folder: RepoPath,
-    exports: OnceCell<Vec<Rc<Export>>>,
-}
 
 pub struct Found<'a> {
     pub bead: Bead,
@@ -44,7 +32,7 @@ pub struct Tracker {
     beads_dir: Option<PathBuf>,
     head: ExportPlace,
     base: ExportPlace,
-    elsewhere: OnceCell<Vec<ExportPlace>>,
+    fallbacks: OnceCell<Result<Vec<ExportPlace>>>,
     working: Option<Files>,
     /// By path and blob: the base's export is often head's.
     parsed: RefCell<HashMap<(RepoPath, Oid), Rc<Export>>>,
@@ -57,49 +45,22 @@ enum Ahead {
     Both([Oid; 2], JoinHandle<Option<[Export; 2]>>),
 }
 
-impl ExportPlace {
-    fn new(name: impl Into<String>, files: Files, folder: &str) -> ExportPlace {
-        let committed = matches!(files, Files::Tree { .. });
-        let name = if committed { name.into() } else { format!("{}, not committed", name.into()) };
-        ExportPlace {
-            name,
-            committed,
-            files,
-            folder: RepoPath::new(folder),
-            exports: OnceCell::new(),
-        }
-    }
-
-    /// The paths that the tracker's own files name. They are only hints, so a broken one is skipped.
-    fn configured(&self) -> Vec<RepoPath> {
-        let read = |name: &str| {
-            self.files.text(&self.folder.join(name)).ok().flatten().unwrap_or_default()
-        };
-        let config = Some(read("config.yaml"))
-            .filter(|text| text.contains("path"))
-            .and_then(|text| yaml::parse::<Value>(&text, "").ok())
-            .unwrap_or_default();
-        let metadata: Value = serde_json::from_str(&read("metadata.json")).unwrap_or_default();
-        let names = [&config["export"]["path"], &config["export.path"], &metadata["jsonl_export"]];
-        let places = |name: &str| [self.folder.join(name), RepoPath::new(name)];
-        names
-            .into_iter()
-            .filter_map(Value::as_str)
-            .flat_map(places)
-            .filter_map(|path| RepoPath::normalized(path.bytes()))
-            .collect()
-    }
-}
-
 impl Tracker {
-    pub fn new(trees: &Trees, setting: Option<RepoPath>, beads_dir: Option<&Path>) -> Tracker {
+    /// `here` is the folder in which the user stands.
+    pub fn new(
+        trees: &Trees,
+        here: &RepoPath,
+        setting: Option<RepoPath>,
+        beads_dir: Option<&Path>,
+    ) -> Tracker {
         let head = if trees.repo.is_some() { "head" } else { "the working tree" };
+        let folders = tracker_folders(trees.newest(), here);
         Tracker {
             setting,
             beads_dir: beads_dir.map(Path::to_owned),
-            head: ExportPlace::new(head, trees.head.clone(), FOLDER),
-            base: ExportPlace::new("the base", trees.base.clone(), FOLDER),
-            elsewhere: OnceCell::new(),
+            head: ExportPlace::new(head, trees.head.clone(), &folders),
+            base: ExportPlace::new("the base", trees.base.clone(), &folders),
+            fallbacks: OnceCell::new(),
             working: trees.working.clone(),
             parsed: RefCell::default(),
             ahead: RefCell::default(),
@@ -108,25 +69,13 @@ impl Tracker {
 
     /// Where the tracker's configuration puts an export, before or after the change.
     pub fn configured(&self) -> Vec<RepoPath> {
-        let working = self.working.clone().map(|files| ExportPlace::new("", files, FOLDER));
+        let working =
+            self.working.clone().map(|files| ExportPlace::new("", files, &[RepoPath::new(FOLDER)]));
         [&self.head, &self.base]
             .into_iter()
             .chain(&working)
             .flat_map(ExportPlace::configured)
             .collect()
-    }
-
-    fn candidates(&self, place: &ExportPlace) -> Vec<RepoPath> {
-        let all = self
-            .setting
-            .iter()
-            .cloned()
-            .chain(place.configured())
-            .chain(DEFAULT_NAMES.map(|name| place.folder.join(name)));
-        all.fold(Vec::new(), |mut paths, path| {
-            paths.extend((!paths.contains(&path)).then_some(path));
-            paths
-        })
     }
 
     /// Starts on head's export in another thread: it is the largest thing that a command reads.
@@ -137,7 +86,7 @@ impl Tracker {
             let entry = place.files.entry(path).ok()?.filter(|entry| entry.mode.is_file())?;
             (repo.size(entry.id).ok()? <= limits::EXPORT.bytes).then_some(entry.id)
         };
-        let mut candidates = self.candidates(&self.head).into_iter();
+        let mut candidates = self.head.candidates(self.setting.as_ref()).into_iter();
         let Some((id, path)) =
             candidates.find_map(|path| Some((readable(&self.head, &path)?, path)))
         else {
@@ -212,7 +161,8 @@ impl Tracker {
 
     pub fn exports<'a>(&self, place: &'a ExportPlace) -> Result<&'a Exports> {
         let read = || {
-            self.candidates(place)
+            place
+                .candidates(self.setting.as_ref())
                 .iter()
                 .filter_map(|path| self.export(&place.files, path).transpose())
                 .collect()
@@ -220,65 +170,23 @@ impl Tracker {
         place.exports.get_or_try_init(read).map(Vec::as_slice)
     }
 
-    /// Head, the base, the sync branches, then the working tree.
-    pub fn places(&self) -> impl Iterator<Item = &ExportPlace> {
-        let later =
-            std::iter::once_with(|| self.elsewhere.get_or_init(|| self.find_elsewhere())).flatten();
-        [&self.head, &self.base].into_iter().chain(later)
-    }
-
-    fn find_elsewhere(&self) -> Vec<ExportPlace> {
-        let mut places = Vec::new();
-        let mut checkouts =
-            Vec::from_iter(self.working.clone().map(|files| ("the working tree", files)));
-        if let Files::Tree { repo, .. } = &self.head.files {
-            for branch in SYNC_BRANCHES {
-                let tips = [Some(format!("refs/heads/{branch}")), repo.upstream(branch)]
-                    .into_iter()
-                    .filter_map(|name| repo.resolve(&name?));
-                places.extend(tips.filter_map(|tip| {
-                    Some(ExportPlace::new(
-                        format!("the branch {branch}"),
-                        Files::at(repo, tip).ok()?,
-                        FOLDER,
-                    ))
-                }));
-            }
-            checkouts.extend(
-                repo.main_checkout().map(|root| ("the main checkout", Files::Folder(root))),
-            );
-        }
-        places.extend(
-            self.beads_dir.clone().map(|dir| ExportPlace::new("BEADS_DIR", Files::Folder(dir), "")),
-        );
-        for (name, files) in checkouts {
-            if let (Files::Folder(root), Ok(Some(target))) =
-                (&files, files.text(&RepoPath::new(FOLDER).join("redirect")))
-            {
-                let target = target
-                    .lines()
-                    .map(str::trim)
-                    .find(|line| !line.is_empty() && !line.starts_with('#'));
-                places.extend(target.map(|target| {
-                    ExportPlace::new(
-                        "the folder that .beads/redirect names",
-                        Files::Folder(root.join(target)),
-                        "",
-                    )
-                }));
-            }
-            places.push(ExportPlace::new(name, files, FOLDER));
-        }
-        places.retain(|place| !matches!(&place.files, Files::Folder(root) if !root.is_dir()));
-        places
+    /// Head and the base. The other places are looked for only if the caller goes on.
+    pub fn places(&self) -> impl Iterator<Item = Result<&ExportPlace>> {
+        let find = || self.head.fallbacks(self.working.as_ref(), self.beads_dir.as_deref());
+        let later = std::iter::once_with(move || match self.fallbacks.get_or_init(find) {
+            Ok(places) => places.iter().map(Ok).collect(),
+            Err(error) => vec![Err(error.clone())],
+        });
+        [Ok(&self.head), Ok(&self.base)].into_iter().chain(later.flatten())
     }
 
     fn find_in<'a>(
         &'a self,
-        places: impl Iterator<Item = &'a ExportPlace>,
+        places: impl Iterator<Item = Result<&'a ExportPlace>>,
         id: &str,
     ) -> Result<Option<Found<'a>>> {
         for place in places {
+            let place = place?;
             for export in self.exports(place)? {
                 if let Some(bead) = export.bead(id)? {
                     return Ok(Some(Found { bead, export, place }));
@@ -293,19 +201,21 @@ impl Tracker {
     }
 
     pub fn at_base(&self, id: &str) -> Result<Option<Bead>> {
-        Ok(self.find_in([&self.base].into_iter(), id)?.map(|found| found.bead))
+        Ok(self.find_in([Ok(&self.base)].into_iter(), id)?.map(|found| found.bead))
     }
 
-    /// The bead as the working tree has it, if it can be read there.
-    pub fn uncommitted(&self, id: &str) -> Option<Bead> {
-        Some(self.find_in(self.places().filter(|place| !place.committed), id).ok()??.bead)
+    /// The bead as the working tree has it.
+    pub fn uncommitted(&self, id: &str) -> Lookup<Bead> {
+        let places =
+            self.places().filter(|place| !place.as_ref().is_ok_and(|place| place.committed));
+        self.find_in(places, id).map(|found| found.map(|found| found.bead)).into()
     }
 
     /// The whole id that `name` stands for: itself, or the one that ends in it.
     pub fn resolve(&self, name: &str) -> Result<Option<String>> {
-        let (suffix, mut longer) = (format!("-{name}"), std::collections::BTreeSet::new());
+        let (suffix, mut longer) = (format!("-{name}"), BTreeSet::new());
         for place in self.places() {
-            let exports = self.exports(place)?;
+            let exports = self.exports(place?)?;
             if exports.iter().any(|export| export.has(name)) {
                 return Ok(Some(name.to_owned()));
             }
@@ -318,35 +228,48 @@ impl Tracker {
         }
         match longer.len() {
             0 | 1 => Ok(longer.first().map(|id| (*id).to_owned())),
-            _ => Err(infer::several(&format!("`{name}` ends"), longer)),
+            _ => Err(ambiguous(name, &longer)),
         }
     }
 
     /// The first place that has an export, and its exports.
     pub fn nearest(&self) -> Result<Option<(&ExportPlace, &Exports)>> {
-        let mut places = self.places().map(|place| Ok((place, self.exports(place)?)));
-        places.find(|found| !matches!(found, Ok((_, [])))).transpose()
+        for place in self.places() {
+            let place = place?;
+            if let exports @ [_, ..] = self.exports(place)? {
+                return Ok(Some((place, exports)));
+            }
+        }
+        Ok(None)
     }
 
-    pub fn knows(&self, id: &str) -> bool {
-        matches!(self.nearest(), Ok(Some((_, exports))) if exports.iter().any(|export| export.has(id)))
+    /// Whether the project has a tracker, even one that exports nothing.
+    pub fn is_present(&self) -> Result<bool> {
+        let files = self.working.as_ref().unwrap_or(&self.head.files);
+        Ok(self.nearest()?.is_some() || !files.children(&RepoPath::new(FOLDER))?.is_empty())
+    }
+
+    pub fn configured_prefix(&self) -> Option<String> {
+        self.head.setting("issue-prefix")
     }
 
     /// Whether the text of some bead holds `needle`.
-    pub fn mentions(&self, needle: &str) -> bool {
-        let mut exports = self.places().filter_map(|place| self.exports(place).ok()).flatten();
-        exports.any(|export| export.holding(needle).next().is_some())
+    pub fn mentions(&self, needle: &str) -> Result<bool> {
+        for place in self.places() {
+            if self.exports(place?)?.iter().any(|export| export.holding(needle).next().is_some()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    /// The comments that the export at `path` has in `after` and not in `before`.
-    pub fn comments_added(
-        &self,
-        before: &Files,
-        after: &Files,
-        path: &RepoPath,
-    ) -> Result<Vec<CommentsAdded>> {
-        let Some(new) = self.export(after, path)? else { return Ok(Vec::new()) };
-        Ok(new.comments_since(self.export(before, path)?.as_deref()))
+    /// What the change from `before` to `after` does to the exports at `paths`.
+    pub fn edits(&self, before: &Files, after: &Files, paths: &[&RepoPath]) -> Result<ExportEdits> {
+        let read = |files| -> Result<Vec<_>> {
+            paths.iter().map(|path| self.export(files, path)).collect()
+        };
+        let (new, old) = (read(after)?, read(before)?);
+        Ok(ExportEdits::between(&old, &new))
     }
 
     /// The first export's path and place, and how many of the working tree's beads differ from it.
@@ -370,15 +293,18 @@ impl Tracker {
             "write the export, then commit it",
             ["bd", "export", "-o", ".beads/issues.jsonl"],
         );
-        let Ok(Some((place, exports))) = self.nearest() else {
-            let keep = |why: &str, key: &str| Next::new(why, ["bd", "config", "set", key, "true"]);
-            let error = Error::new(
-                "no tracker export at head, at the base, on a sync branch or in the working tree",
-            )
-            .then(export);
-            return error
-                .then(keep("keep it current", "export.auto"))
-                .then(keep("and stage it", "export.git-add"));
+        let (place, exports) = match self.nearest() {
+            Ok(Some(nearest)) => nearest,
+            Ok(None) => {
+                let keep =
+                    |why: &str, key: &str| Next::new(why, ["bd", "config", "set", key, "true"]);
+                let message = "no tracker export at head, at the base, on a sync branch or in the working tree";
+                return Error::not_found(message)
+                    .then(export)
+                    .then(keep("keep it current", "export.auto"))
+                    .then(keep("and stage it", "export.git-add"));
+            }
+            Err(error) => return error,
         };
         let searched = text::joined(exports.iter().map(|export| &export.path));
         let mut message = format!(
@@ -390,13 +316,20 @@ impl Tracker {
         }
         let close = text::nearest(name, exports.iter().flat_map(|export| export.ids()))
             .filter(|id| strsim::damerau_levenshtein(name, id) <= 2);
-        Error {
-            next: close
-                .map(|id| Next::ours("the nearest id", ["show", id]))
-                .into_iter()
-                .chain([export])
-                .collect(),
-            ..Error::new(message)
-        }
+        let mut error = Error::not_found(message);
+        error.next.extend(close.map(|id| Next::ours("the nearest id", ["show", id])));
+        error.then(export)
     }
+}
+
+fn ambiguous(name: &str, ids: &BTreeSet<&str>) -> Error {
+    let mut error = Error::new(format!(
+        "`{name}` ends {} beads: {}; name one",
+        ids.len(),
+        text::some_of(ids, 20)
+    ));
+    error
+        .next
+        .extend(ids.iter().take(5).map(|id| Next::ours(format!("review {id}"), ["show", id])));
+    error
 }

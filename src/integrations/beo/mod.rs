@@ -1,307 +1,85 @@
 //! beo: a ticket's scope, a six-row rubric, and exactly one of eight routes.
 
+mod rules;
 mod ticket;
 mod writer;
 
-pub use writer::files;
+pub use ticket::Tickets;
 
-use super::protocol::Checkout;
+use super::protocol::{Checkout, Protocol, ProtocolReport};
 use crate::git::RepoPath;
-use crate::model::item::{Item, Ticket};
-use crate::model::review::{
-    Case, Citing, LineRange, Objections, Review, ReviewFinding, Rules, citations,
-};
-use crate::model::rounds::{Duty, Level, Raised};
+use crate::model::item::Item;
+use crate::model::review::{Rules, Thresholds};
 use crate::model::verdict::Route;
-use crate::support::error::Next;
+use crate::support::next::Next;
+use rules::{BeoRules, word_for};
+use ticket::Ticket;
 
-const ROUTES: [(&str, Route); 8] = [
-    ("verdict_accept", Route::Accept),
-    ("repair_same_scope", Route::Fix),
-    ("repair_rescope", Route::Rework),
-    ("cannot_deliver", Route::CannotDeliver),
-    ("abandoned", Route::Abandoned),
-    ("root_cause_diagnosis_needed", Route::Diagnose),
-    ("harness_change_needed", Route::HarnessChange),
-    ("user_review_needed", Route::AskUser),
-];
-const RUBRIC: [&str; 6] =
-    ["scope", "intent", "done_criteria", "verification", "regression_surface", "repair_boundary"];
-const CATEGORIES: [&str; 7] =
-    ["scope", "verification", "done_criteria", "safety", "evidence", "regression", "process"];
-const RECOMMENDATIONS: [&str; 5] = [
-    "cannot_deliver",
-    "root_cause_diagnosis_needed",
-    "repair_rescope",
-    "none",
-    "repair_same_scope",
-];
-const CHANGE_TYPES: [&str; 4] = ["bugfix", "improvement", "new_feature", "deprecation"];
+pub struct Beo;
 
-pub struct Beo<'a> {
-    pub ticket: Option<&'a Ticket>,
-}
-
-fn route_named(word: &str) -> Option<Route> {
-    let word = if word == "accept" { "verdict_accept" } else { word };
-    ROUTES.iter().find(|(known, _)| *known == word).map(|(_, route)| *route)
-}
-
-/// A second review that is still awaited is, to beo, a matter for the user.
-fn word_for(route: Route) -> &'static str {
-    ROUTES.iter().find(|(_, known)| *known == route).map_or("user_review_needed", |(word, _)| word)
-}
-
-impl Beo<'_> {
-    fn blocks(&self, finding: &ReviewFinding) -> bool {
-        self.level(finding) >= Some(Level::Major)
+impl Protocol for Beo {
+    fn name(&self) -> &'static str {
+        "beo"
     }
 
-    /// The route that follows from the findings alone.
-    fn derived(&self, review: &Review) -> Route {
-        let recommends = |word: &str| {
-            review.findings().iter().any(|finding| {
-                finding.recommended_route == word && (word != "none" || self.blocks(finding))
-            })
+    fn rules<'a>(&self, items: &'a [Item], _: &'a Thresholds) -> Box<dyn Rules + 'a> {
+        Box::new(BeoRules { tickets: items.iter().filter_map(Item::details).collect() })
+    }
+
+    fn prompt(&self) -> &'static str {
+        include_str!("prompt.md")
+    }
+
+    /// Merging and removing an isolated worktree, and closing the bead.
+    fn next_steps(&self, route: Route, item: &Item, checkout: &Checkout) -> Vec<Next> {
+        let mut steps = Vec::new();
+        let is_isolated = item.details::<Ticket>().is_some_and(|ticket| ticket.worktree_isolation);
+        let reason = match route {
+            Route::Accept => Some("accepted"),
+            Route::Fix | Route::Rework => Some("repair"),
+            Route::CannotDeliver | Route::Abandoned => Some(word_for(route)),
+            _ => None,
         };
-        match RECOMMENDATIONS.into_iter().find(|word| recommends(word)) {
-            Some(word) => route_named(word).unwrap_or(Route::AskUser),
-            None if review.harness_proposal.is_some() => Route::HarnessChange,
-            None if review.prior_findings.iter().any(|answer| answer.status == "unresolved")
-                && review.verdict == "repair_same_scope" =>
-            {
-                Route::Fix
-            }
-            None => Route::Accept,
+        if let Some(reason) = reason.filter(|_| is_isolated) {
+            let repo = &checkout.change.repo;
+            let checkouts = repo.main_checkout().zip(repo.root()).zip(checkout.branch);
+            let (merge, remove) = match &checkouts {
+                Some(((main, worktree), branch)) => {
+                    let git = |why: &str| Next::new(why, ["git", "-C", &main.to_string_lossy()]);
+                    (
+                        git("merge the worktree's branch").with(["merge", "--no-edit", branch]),
+                        git("remove the worktree").with([
+                            "worktree",
+                            "remove",
+                            &worktree.to_string_lossy(),
+                        ]),
+                    )
+                }
+                // Not run from the worktree: only beo's own script knows where it is.
+                None => {
+                    let script = |why: &str, verb: &str| {
+                        Next::new(why, ["beo_worktree.py", verb, "--issue", &item.id])
+                    };
+                    (
+                        script("merge the worktree's branch", "merge"),
+                        script("remove the worktree", "cleanup").with(["--reason", reason]),
+                    )
+                }
+            };
+            steps.extend((route == Route::Accept).then_some(merge).into_iter().chain([remove]));
         }
-    }
-
-    fn check_rubric(&self, review: &Review, objections: &mut Objections) {
-        for item in RUBRIC {
-            let rows = review.rubric.iter().filter(|row| row.item == item).count();
-            if rows != 1 {
-                objections.refuse(
-                    "rubric",
-                    format!("the rubric has {rows} rows for `{item}`; give exactly one"),
-                );
-            }
-        }
-        for row in &review.rubric {
-            objections.one_of("rubric", "a rubric row's item", &row.item, &RUBRIC);
-            objections.one_of(
-                "rubric",
-                &format!("the status of the rubric row `{}`", row.item),
-                &row.status,
-                &["pass", "fail"],
-            );
-            if row.evidence.trim().is_empty() {
-                objections.refuse(
-                    "rubric",
-                    format!("the rubric row `{}` has no evidence; say what you saw", row.item),
-                );
-            }
-            if row.status == "fail" && self.stated(review) == Route::Accept {
-                objections.refuse("rubric", format!("the rubric row `{}` fails, so this cannot be an accept; raise a finding for it", row.item));
-            }
-        }
-    }
-
-    fn check_route(&self, review: &Review, case: &Case, objections: &mut Objections) {
-        let derived = self.derived(review);
-        match route_named(&review.verdict) {
-            None if !review.verdict.is_empty() => objections.one_of(
-                "route",
-                "the verdict",
-                &review.verdict,
-                &ROUTES.map(|(word, _)| word),
-            ),
-            Some(Route::HarnessChange) if review.harness_proposal.is_none() => objections
-                .refuse("route", "harness_change_needed has no `harness_proposal`; add it"),
-            // No finding can say that the work is given up, or that the review pauses.
-            None | Some(Route::Abandoned | Route::HarnessChange) => {}
-            Some(stated)
-                if stated == derived || (stated, derived) == (Route::AskUser, Route::Accept) => {}
-            Some(_) => objections.refuse(
-                "route",
-                format!(
-                    "the verdict is {}, and the findings' routes lead to {}; make the two agree",
-                    review.verdict,
-                    word_for(derived)
-                ),
-            ),
-        }
-        if self.stated(review) == Route::Fix && !case.overridden {
-            if self.ticket.is_some_and(|ticket| ticket.changed_since_approval) {
-                objections.refuse(
-                    "repair-boundary",
-                    "the ticket has changed since it was approved; recommend repair_rescope",
-                );
-            } else if review
-                .rubric
-                .iter()
-                .any(|row| row.item == "repair_boundary" && row.status == "fail")
-            {
-                objections.refuse(
-                    "repair-boundary",
-                    "the rubric row `repair_boundary` fails; recommend repair_rescope",
-                );
-            }
-        }
-    }
-}
-
-fn check_proposal(review: &Review, objections: &mut Objections) {
-    let Some(proposal) = &review.harness_proposal else { return };
-    objections.one_of(
-        "harness-proposal",
-        "the proposal's change_type",
-        &proposal.change_type,
-        &CHANGE_TYPES,
-    );
-    if !RepoPath::normalized(&proposal.target).is_some_and(|path| {
-        path.matches("skills/beo/**") && proposal.target.starts_with("skills/beo/")
-    }) {
-        objections.refuse("harness-proposal", "the proposal's target must lie under skills/beo/");
-    }
-    if [&proposal.rationale, &proposal.proposed_diff, &proposal.safety_note]
-        .iter()
-        .any(|text| text.trim().is_empty())
-    {
-        objections.refuse(
-            "harness-proposal",
-            "the proposal needs a rationale, a proposed_diff and a safety_note",
+        steps.extend(
+            (route == Route::Accept && !item.closed)
+                .then(|| Next::new("close the bead", ["br", "close", &item.id])),
         );
-    }
-}
-
-impl Rules for Beo<'_> {
-    fn severities(&self) -> &'static [(&'static str, Level)] {
-        &[
-            ("blocker", Level::Blocker),
-            ("major", Level::Major),
-            ("minor", Level::Minor),
-            ("info", Level::Minor),
-        ]
+        steps
     }
 
-    fn citing(&self, _finding: &ReviewFinding) -> Citing {
-        Citing::Optional
+    fn report(&self) -> Option<ProtocolReport> {
+        Some(ProtocolReport::Files(writer::files))
     }
 
-    fn check(&self, review: &mut Review, case: &Case, objections: &mut Objections) {
-        for (index, finding) in review.findings().iter().enumerate() {
-            let label = finding.label(index);
-            objections.one_of(
-                "category",
-                &format!("the category of {label}"),
-                &finding.category,
-                &CATEGORIES,
-            );
-            objections.one_of(
-                "route",
-                &format!("the recommended_route of {label}"),
-                &finding.recommended_route,
-                &RECOMMENDATIONS,
-            );
-            for (path, line) in
-                finding.evidence_refs.iter().map(|place| LineRange::split_off(place))
-            {
-                let fault = RepoPath::normalized(path)
-                    .map_or(Some(format!("{path} is outside the repository")), |path| {
-                        citations::fault(case.tree, &path, line)
-                    });
-                fault
-                    .into_iter()
-                    .for_each(|fault| objections.refuse("citation", format!("{label}: {fault}")));
-            }
-        }
-        self.check_rubric(review, objections);
-        self.check_route(review, case, objections);
-        check_proposal(review, objections);
+    fn lock_file(&self, item: &Item) -> Option<RepoPath> {
+        item.details::<Ticket>().map(|ticket| ticket.folder.join("state.lock"))
     }
-
-    fn duty(&self, finding: &ReviewFinding, _is_new: bool) -> Duty {
-        if self.blocks(finding) || finding.recommended_route != "none" {
-            Duty::Fix
-        } else {
-            Duty::None
-        }
-    }
-
-    fn stated(&self, review: &Review) -> Route {
-        route_named(&review.verdict).unwrap_or_else(|| self.derived(review))
-    }
-
-    fn settle(
-        &self,
-        route: Route,
-        _review: Option<&Review>,
-        _findings: &[Raised],
-        case: &Case,
-    ) -> Route {
-        let mut earlier = case.history.on_change(case.change_id);
-        let waiting = earlier.next_back().filter(|record| record.is(Route::SecondReview));
-        let has_had_two = case
-            .history
-            .on_change(case.change_id)
-            .next_back()
-            .is_some_and(|record| record.is(Route::Accept));
-        match waiting
-            .filter(|first| !first.reviewer.is(case.reviewer) && !case.reviewer.name.is_empty())
-        {
-            _ if !self.ticket.is_some_and(|ticket| ticket.strict) => route,
-            Some(_) if route != Route::Accept => Route::AskUser,
-            None if route == Route::Accept && !has_had_two => Route::SecondReview,
-            _ => route,
-        }
-    }
-
-    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
-        Some(word_for(route))
-    }
-}
-
-/// Merging and removing an isolated worktree, and closing the bead.
-pub fn steps(route: Route, item: &Item, place: &Checkout) -> Vec<Next> {
-    let mut steps = Vec::new();
-    let is_isolated = item.ticket.as_ref().is_some_and(|ticket| ticket.worktree_isolation);
-    let reason = match route {
-        Route::Accept => Some("accepted"),
-        Route::Fix | Route::Rework => Some("repair"),
-        Route::CannotDeliver | Route::Abandoned => Some(word_for(route)),
-        _ => None,
-    };
-    if let Some(reason) = reason.filter(|_| is_isolated) {
-        let repo = &place.change.repo;
-        let checkouts = repo.main_checkout().zip(repo.root()).zip(place.branch);
-        let (merge, remove) = match &checkouts {
-            Some(((main, worktree), branch)) => {
-                let git = |why: &str| Next::new(why, ["git", "-C", &main.to_string_lossy()]);
-                (
-                    git("merge the worktree's branch").with(["merge", "--no-edit", branch]),
-                    git("remove the worktree").with([
-                        "worktree",
-                        "remove",
-                        &worktree.to_string_lossy(),
-                    ]),
-                )
-            }
-            // Not run from the worktree: only beo's own script knows where it is.
-            None => {
-                let script = |why: &str, verb: &str| {
-                    Next::new(why, ["beo_worktree.py", verb, "--issue", &item.id])
-                };
-                (
-                    script("merge the worktree's branch", "merge"),
-                    script("remove the worktree", "cleanup").with(["--reason", reason]),
-                )
-            }
-        };
-        steps.extend((route == Route::Accept).then_some(merge).into_iter().chain([remove]));
-    }
-    steps.extend(
-        (route == Route::Accept && !item.closed)
-            .then(|| Next::new("close the bead", ["br", "close", &item.id])),
-    );
-    steps
 }

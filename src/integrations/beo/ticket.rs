@@ -1,16 +1,33 @@
 //! A `TICKET.json` beside a bead: its request, criteria, file scope and checks.
 
+use std::rc::Rc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Beo;
 use crate::git::{Files, RepoPath};
-use crate::integrations::item_source::ItemReader;
-use crate::model::account::Part;
+use crate::integrations::account_files::AccountFiles;
+use crate::integrations::assignment_file::AssignmentFile;
+use crate::integrations::item_source::{ItemName, ItemReader, ItemSource, RedactionRule};
+use crate::integrations::protocol::Protocol;
+use crate::model::account::{Part, Redaction};
 use crate::model::finding::FindingKind;
-use crate::model::item::{Check, FileScope, Item, ItemKind, Ticket, Wording};
-use crate::settings::Protocol;
+use crate::model::item::{Check, FileScope, Item, ItemKind, Wording};
 use crate::support::error::{Error, Result};
-use crate::support::text;
+use crate::support::lookup::Lookup;
+use crate::support::{decode, text};
+
+const ARTIFACTS: &str = ".beads/artifacts";
+const TICKET: &str = "TICKET.json";
+
+/// What a ticket adds to its bead.
+pub struct Ticket {
+    pub folder: RepoPath,
+    pub strict: bool,
+    pub worktree_isolation: bool,
+    pub changed_since_approval: bool,
+}
 
 #[derive(PartialEq, Deserialize)]
 struct TicketFile {
@@ -108,95 +125,116 @@ impl TicketFile {
     }
 }
 
-impl ItemReader<'_> {
-    /// Adds the ticket to `bead`, if it has one. A ticket also stands without its bead.
-    pub fn with_ticket(&self, name: &str, bead: Option<Item>) -> Result<Option<Item>> {
-        let id = bead.as_ref().map_or(name, |bead| &bead.id).to_owned();
-        let folder = RepoPath::new(".beads/artifacts").join(&id);
-        let path = folder.join("TICKET.json");
-        let file = if id.contains('/') || id.starts_with('.') {
-            None
-        } else {
-            self.assignment_file(&path)?
-        };
-        let Some(file) = file else { return Ok(bead) };
-        let newest = TicketFile::parse(&file.newest)
-            .map_err(|problem| Error::new(format!("{path} {problem}; mend it")))?;
-        let handed = TicketFile::parse(&file.handed)
-            .map_err(|problem| file.unusable(&problem, "mend it"))?;
-        let mut item = bead.unwrap_or_else(|| Item::new(&id, ItemKind::Bead, Wording::default()));
-        item.head_wording =
-            text::short_digest(item.head_wording + &newest.wording(&Wording::default()).hash(), 32);
-        item.wording = handed.wording(&item.wording);
-        item.source = text::joined(
-            [&file.source, &item.source].into_iter().filter(|source| !source.is_empty()),
+pub struct Tickets;
+
+impl ItemSource for Tickets {
+    /// A ticket also stands without its bead. [`Tickets::extend`] fills the item in.
+    fn find(&self, reader: &ItemReader, name: &ItemName) -> Lookup<Item> {
+        let item = |_| Item::new(&name.text, ItemKind::Bead, Wording::default());
+        ticket_file(reader, &name.text).map(|file| file.map(item)).into()
+    }
+
+    fn extend(&self, reader: &ItemReader, item: &mut Item) -> Result<()> {
+        match ticket_file(reader, &item.id)? {
+            Some(file) if item.kind == ItemKind::Bead => add_ticket(reader, item, file),
+            _ => Ok(()),
+        }
+    }
+
+    fn redaction(&self, path: &RepoPath, _: &AccountFiles) -> Option<RedactionRule> {
+        let is_evidence = path.is_within(&RepoPath::new(ARTIFACTS)) && path.name() != TICKET;
+        is_evidence.then_some(RedactionRule::Always(Redaction::Everything))
+    }
+
+    fn owner(&self, path: &RepoPath) -> Option<String> {
+        path.parts().nth(2).filter(|_| path.matches(".beads/artifacts/*/**")).map(decode::lossy)
+    }
+}
+
+fn ticket_file(reader: &ItemReader, id: &str) -> Result<Option<AssignmentFile>> {
+    if id.contains('/') || id.starts_with('.') {
+        return Ok(None);
+    }
+    reader.assignment_file(&RepoPath::new(ARTIFACTS).join(id).join(TICKET))
+}
+
+fn add_ticket(reader: &ItemReader, item: &mut Item, file: AssignmentFile) -> Result<()> {
+    let folder = RepoPath::new(ARTIFACTS).join(&item.id);
+    let path = folder.join(TICKET);
+    let newest = TicketFile::parse(&file.newest)
+        .map_err(|problem| Error::new(format!("{path} {problem}; mend it")))?;
+    let handed =
+        TicketFile::parse(&file.handed).map_err(|problem| file.unusable(&problem, "mend it"))?;
+
+    item.head_wording = text::short_digest(
+        item.head_wording.clone() + &newest.wording(&Wording::default()).hash(),
+        32,
+    );
+    item.wording = handed.wording(&item.wording);
+    item.source =
+        text::joined([&file.source, &item.source].into_iter().filter(|source| !source.is_empty()));
+    if handed != newest {
+        let detail = format!(
+            "the range edited {path}; the earlier request and scope apply (--assignment head takes the newer)"
         );
-        if handed != newest {
-            let detail = format!(
-                "the range edited {path}; the earlier request and scope apply (--assignment head takes the newer)"
+        item.findings.push(FindingKind::AssignmentEdited.because(detail));
+    }
+
+    let state_path = folder.join("state.json");
+    let state_text = reader.trees.latest(&state_path)?;
+    let state: Value = state_text
+        .as_deref()
+        .map_or(Ok(Value::Null), serde_json::from_str)
+        .unwrap_or_else(|cause| {
+            item.findings.push(
+                FindingKind::UnreadableInput
+                    .because(format!("{state_path}, line {}: not JSON", cause.line())),
             );
-            item.findings.push(FindingKind::AssignmentEdited.because(detail));
-        }
-
-        let state_path = folder.join("state.json");
-        let state_text = self.trees.latest(&state_path)?;
-        let state: Value = state_text
-            .as_deref()
-            .map_or(Ok(Value::Null), serde_json::from_str)
-            .unwrap_or_else(|cause| {
-                item.findings.push(
-                    FindingKind::UnreadableInput
-                        .because(format!("{state_path}, line {}: not JSON", cause.line())),
-                );
-                Value::Null
-            });
-        state_text.into_iter().for_each(|text| {
-            item.account.add("state.json", Part::new(state_path.to_string(), text))
+            Value::Null
         });
-        item.baseline = state["approval"]["repo_head"].as_str().map(str::to_owned);
+    state_text
+        .into_iter()
+        .for_each(|text| item.account.add("state.json", Part::new(state_path.to_string(), text)));
+    item.baseline = state["approval"]["repo_head"].as_str().map(str::to_owned);
 
-        let at_base = file
-            .at_base
-            .and_then(|text| TicketFile::parse(&text).ok())
-            .map(|ticket| ticket.commands());
-        item.checks = Check::list(
-            &handed.commands(),
-            &newest.commands(),
-            &at_base.unwrap_or_default(),
-            false,
-        );
-        let results =
-            state["execution"]["verify_results"].as_array().map_or(&[][..], Vec::as_slice);
-        for check in &mut item.checks {
-            check.claimed = results
-                .iter()
-                .rfind(|result| result["command"] == *check.command)
-                .and_then(|result| result["exit_code"].as_i64());
-        }
-
-        let approved = self.approved(&path, item.baseline.as_deref());
-        item.protocol = Some(Protocol::Beo);
-        item.ticket = Some(Ticket {
-            folder,
-            changed_since_approval: match approved_hash(&state) {
-                Some(hash) => hash != text::digest(&file.newest),
-                None => *approved.as_ref().unwrap_or(&handed) != newest,
-            },
-            strict: handed.mode == TicketMode::Strict,
-            worktree_isolation: handed.strict.is_some_and(|strict| strict.worktree_isolation),
-            scope: FileScope {
-                generated_outputs: handed.scope.generated_outputs,
-                ..handed.scope.files
-            },
-        });
-        Ok(Some(item))
+    let at_base =
+        file.at_base.and_then(|text| TicketFile::parse(&text).ok()).map(|ticket| ticket.commands());
+    item.checks =
+        Check::list(&handed.commands(), &newest.commands(), &at_base.unwrap_or_default(), false);
+    let results = state["execution"]["verify_results"].as_array().map_or(&[][..], Vec::as_slice);
+    for check in &mut item.checks {
+        check.claimed = results
+            .iter()
+            .rfind(|result| result["command"] == *check.command)
+            .and_then(|result| result["exit_code"].as_i64());
     }
 
-    /// The ticket at the commit where it was approved.
-    fn approved(&self, path: &RepoPath, commit: Option<&str>) -> Option<TicketFile> {
-        let repo = self.trees.repo.as_ref()?;
-        TicketFile::parse(&Files::at(repo, repo.resolve(commit?)?).ok()?.text(path).ok()??).ok()
-    }
+    let approved = approved(reader, &path, item.baseline.as_deref())?;
+    item.protocol = Some(Beo.name());
+    item.expects_scope = false;
+    item.details = Some(Rc::new(Ticket {
+        folder,
+        changed_since_approval: match approved_hash(&state) {
+            Some(hash) => hash != text::digest(&file.newest),
+            None => *approved.as_ref().unwrap_or(&handed) != newest,
+        },
+        strict: handed.mode == TicketMode::Strict,
+        worktree_isolation: handed.strict.as_ref().is_some_and(|strict| strict.worktree_isolation),
+    }));
+    item.file_scope =
+        Some(FileScope { generated_outputs: handed.scope.generated_outputs, ..handed.scope.files });
+    Ok(())
+}
+
+/// The ticket at the commit where it was approved, if that commit is here and has one.
+fn approved(
+    reader: &ItemReader,
+    path: &RepoPath,
+    commit: Option<&str>,
+) -> Result<Option<TicketFile>> {
+    let (Some(repo), Some(commit)) = (&reader.trees.repo, commit) else { return Ok(None) };
+    let Some(commit) = repo.resolve(commit)? else { return Ok(None) };
+    Ok(Files::at(repo, commit)?.text(path)?.and_then(|text| TicketFile::parse(&text).ok()))
 }
 
 /// The SHA-256 of the approved ticket with `\n` line ends, after whatever prefix names it.

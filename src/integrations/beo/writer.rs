@@ -6,7 +6,8 @@ use std::ops::Range;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{CATEGORIES, RECOMMENDATIONS, word_for};
+use super::rules::{CATEGORIES, RECOMMENDATIONS, word_for};
+use super::ticket::Ticket;
 use crate::git::RepoPath;
 use crate::integrations::protocol::{NewFile, WriterInput};
 use crate::model::record::Record;
@@ -32,8 +33,7 @@ const STATE_KEYS: [&str; 8] = [
 pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
     let (item, record) = (written.item, written.latest);
     let folder = &item
-        .ticket
-        .as_ref()
+        .details::<Ticket>()
         .ok_or_else(|| {
             Error::new(format!(
                 "{} has no TICKET.json, so there is nowhere to write beo's records",
@@ -192,7 +192,7 @@ fn review(written: &WriterInput, route: Route) -> Value {
         _ => None,
     };
     let rows = record.structured().map_or(&[][..], |review| &review.criteria);
-    let coverage = written.item.wording.criteria.iter().zip(1..).filter(|(criterion, _)| !criterion.is_empty()).map(|(criterion, index)| {
+    let coverage = record.numbered_criteria(written.item).filter(|(_, criterion)| !criterion.is_empty()).map(|(index, criterion)| {
         let row = rows.iter().find(|row| row.index == index);
         let is_covered = row.map_or(route == Route::Accept, |row| row.status == "pass");
         let evidence = evidence(row.and_then(|row| row.file.as_ref()).map(RepoPath::to_string));

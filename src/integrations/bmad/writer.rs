@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
+use super::Bmad;
 use super::front_matter::{Deferred, FrontMatter};
+use super::rules::{MOST_LOOPBACKS, TRIAGE};
+use super::stories::SAVED_PATCH_SUFFIX;
 use super::story::Story;
-use super::{MOST_LOOPBACKS, TRIAGE};
 use crate::git::RepoPath;
-use crate::integrations::account_files::SAVED_PATCH_SUFFIX;
-use crate::integrations::protocol::{NewFile, WriterInput, mark};
-use crate::model::checks::Outcome;
+use crate::integrations::protocol::{NewFile, Protocol, WriterInput, mark};
+use crate::model::check_results::Outcome;
 use crate::model::history::History;
-use crate::model::item::ItemKind;
 use crate::model::record::Record;
 use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::step::Step;
@@ -23,7 +23,7 @@ const RESULT_CLOSES: &str = "<!-- git review-brief: end of result -->";
 
 pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
     let path = RepoPath::from(written.item.id.clone());
-    let text = (written.read)(&path)?.filter(|_| written.item.kind == ItemKind::Story);
+    let text = (written.read)(&path)?.filter(|_| written.item.protocol == Some(Bmad.name()));
     let text = text.ok_or_else(|| Error::new(format!("{path} is not a story file in the working tree, so there is nothing to write bmad's records into")))?;
     let mut files = Vec::new();
     let patch_path = saved_patch(&path, written.latest);

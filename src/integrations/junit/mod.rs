@@ -4,7 +4,7 @@ pub mod definitions;
 
 use quick_xml::events::{BytesStart, Event};
 
-use crate::support::text;
+use crate::support::decode;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TestOutcome {
@@ -27,7 +27,7 @@ fn attribute(element: &BytesStart, name: &str) -> String {
         .try_get_attribute(name)
         .ok()
         .flatten()
-        .map(|attribute| text::lossy(attribute.value.as_ref().as_ref()));
+        .map(|attribute| decode::lossy(attribute.value.as_ref().as_ref()));
     raw.map(|raw| quick_xml::escape::unescape(&raw).map_or(raw.clone(), |text| text.into_owned()))
         .unwrap_or_default()
 }
@@ -42,7 +42,7 @@ pub fn parse(xml: &str) -> Option<Vec<TestCase>> {
         match reader.read_event().ok()? {
             Event::Start(element) => {
                 depth += 1;
-                match (text::lossy(element.name().as_ref().as_ref()).as_str(), &mut open) {
+                match (decode::lossy(element.name().as_ref().as_ref()).as_str(), &mut open) {
                     ("testcase", _) => {
                         let container = format!(
                             "{} {}",
@@ -66,7 +66,7 @@ pub fn parse(xml: &str) -> Option<Vec<TestCase>> {
             Event::End(element) => {
                 depth = depth.checked_sub(1)?;
                 cases.extend(
-                    open.take_if(|_| text::lossy(element.name().as_ref().as_ref()) == "testcase"),
+                    open.take_if(|_| decode::lossy(element.name().as_ref().as_ref()) == "testcase"),
                 );
                 if depth == 0 {
                     return Some(cases);

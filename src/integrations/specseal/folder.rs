@@ -1,122 +1,130 @@
 //! A folder under `seal/specs/` as the item.
 
+use std::collections::BTreeSet;
+
+use super::SpecSeal;
 use crate::git::{Files, RepoPath};
-use crate::integrations::item_source::ItemReader;
+use crate::integrations::account_files::AccountFiles;
+use crate::integrations::item_source::{Clue, ItemName, ItemReader, ItemSource, RedactionRule};
 use crate::integrations::markdown_file;
-use crate::model::account::Part;
+use crate::integrations::protocol::Protocol;
+use crate::model::account::{Part, Redaction};
 use crate::model::item::{Item, ItemKind};
-use crate::settings::Protocol;
 use crate::support::error::Result;
+use crate::support::lookup::Lookup;
 use crate::support::markdown;
 
-pub const ROOT: &str = "seal/specs";
+const ROOT: &str = "seal/specs";
 
 /// The first of these that a folder has states its work.
 const STATEMENTS: [&str; 3] = ["spec.md", "plan.md", "routing.md"];
+
 const CLAIMS: [&str; 3] =
     ["Where spec and implementation diverged", "Not verified", "Fed back into the spec"];
 
-impl ItemReader<'_> {
-    /// A project that does not commit its records keeps them in the git directory.
-    fn in_git_dir(&self) -> Option<Files> {
-        self.trees.repo.as_ref().map(|repo| Files::Folder(repo.common_dir()))
+const ACCOUNT: [&str; 4] = [
+    "seal/specs/*/overview.md",
+    "seal/specs/*/rounds/**/*.md",
+    "seal/specs/*/tests-todo.md",
+    "seal/specs/*/evidence-todo.md",
+];
+
+pub struct Folders;
+
+impl ItemSource for Folders {
+    fn find(&self, reader: &ItemReader, name: &ItemName) -> Lookup<Item> {
+        match name.first_path(|path| read_folder(reader, path)) {
+            Lookup::Absent => read_folder(reader, &RepoPath::new(ROOT).join(&name.text)).into(),
+            found => found,
+        }
     }
 
-    pub fn folder(&self, path: &RepoPath) -> Result<Option<Item>> {
-        if !path.matches_any(&["seal/specs/*", ".git/seal/specs/*"])
-            || RepoPath::normalized(path.bytes()).as_ref() != Some(path)
-        {
-            return Ok(None);
-        }
-        let folder = RepoPath::new(ROOT).join(&*path.name());
-        for statement in STATEMENTS.map(|name| folder.join(name)) {
-            let Some(file) = self.assignment_file(&statement)? else { continue };
-            let mut item = self.folder_item(
-                &folder,
-                self.trees.newest(),
-                &statement,
-                &file.handed,
-                file.source,
-            )?;
-            item.documents = self.trees.newest().glob(&[format!("{folder}/*.md")])?;
-            item.documents.retain(|path| self.account.by_path(path).is_none());
-            let newest = markdown_file::wording(&statement, &file.newest);
-            if newest.hash() != item.wording.hash() {
-                item.edited_to(&newest);
-            }
-            return Ok(Some(item));
-        }
-        let Some(files) = self.in_git_dir() else { return Ok(None) };
-        for statement in STATEMENTS.map(|name| folder.join(name)) {
-            if let Some(text) = files.text(&statement)? {
-                return self
-                    .folder_item(
-                        &folder,
-                        &files,
-                        &statement,
-                        &text,
-                        format!("{statement} (the git directory)"),
-                    )
-                    .map(Some);
-            }
-        }
-        Ok(None)
-    }
-
-    fn folder_item(
-        &self,
-        folder: &RepoPath,
-        files: &Files,
-        statement: &RepoPath,
-        text: &str,
-        source: String,
-    ) -> Result<Item> {
-        let mut item = Item {
-            source,
-            protocol: Some(Protocol::Specseal),
-            ..Item::new(
-                folder.to_string(),
-                ItemKind::Folder,
-                markdown_file::wording(statement, text),
-            )
-        };
-        let overview = files.text(&folder.join("overview.md"))?.unwrap_or_default();
-        for title in CLAIMS {
-            for claims in markdown::sections(&overview, |heading| {
-                markdown::name_of(heading).starts_with(&title.to_lowercase())
-            }) {
-                item.account
-                    .parts
-                    .push(Part::new(format!("claims to settle: {title}"), overview[claims].trim()));
-            }
-        }
-        for path in files
-            .glob(&[format!("{folder}/**")])?
-            .iter()
-            .filter(|path| self.account.by_path(path).is_some())
-        {
-            item.account
-                .parts
-                .extend(files.text(path)?.map(|text| Part::new(path.to_string(), text)));
-        }
-        item.account.summary.extend(
-            (!item.account.parts.is_empty())
-                .then(|| "the overview, round records and to-do files".to_owned()),
-        );
-        Ok(item)
-    }
-
-    /// The folder whose `routing.md` names `branch`.
-    pub fn folder_of_branch(&self, branch: &str) -> Result<Option<Item>> {
+    /// The folder whose `routing.md` names the branch.
+    fn named_in(&self, reader: &ItemReader, clue: Clue) -> Result<BTreeSet<String>> {
+        let Clue::ClaimsBranch(branch) = clue else { return Ok(BTreeSet::new()) };
         let names_branch = |cells: &[String]| matches!(cells, [key, value, ..] if key == "Branch" && value.trim_matches('`') == branch);
-        for files in [Some(self.trees.newest().clone()), self.in_git_dir()].iter().flatten() {
+        for files in [Some(reader.trees.newest().clone()), in_git_dir(reader)].iter().flatten() {
             for routing in files.glob(&[format!("{ROOT}/*/routing.md")])? {
-                let text = files.text(&routing)?.unwrap_or_default();
+                let Some(text) = files.text(&routing)? else { continue };
                 if markdown::table_rows(&text).iter().any(|(_, cells)| names_branch(cells)) {
-                    return self.folder(&routing.parent());
+                    return Ok(BTreeSet::from([routing.parent().to_string()]));
                 }
             }
         }
-        Ok(None)
+        Ok(BTreeSet::new())
     }
+
+    fn redaction(&self, path: &RepoPath, _: &AccountFiles) -> Option<RedactionRule> {
+        path.matches_any(&ACCOUNT).then_some(RedactionRule::Always(Redaction::Everything))
+    }
+
+    fn owner(&self, path: &RepoPath) -> Option<String> {
+        let name = path.parts().nth(2).filter(|_| path.matches("seal/specs/*/**"))?;
+        Some(RepoPath::new(ROOT).join(name).to_string())
+    }
+}
+
+/// A project that does not commit its records keeps them in the git directory.
+fn in_git_dir(reader: &ItemReader) -> Option<Files> {
+    reader.trees.repo.as_ref().map(|repo| repo.folder(repo.common_dir()))
+}
+
+fn read_folder(reader: &ItemReader, path: &RepoPath) -> Result<Option<Item>> {
+    if !path.matches_any(&["seal/specs/*", ".git/seal/specs/*"])
+        || RepoPath::normalized(path.bytes()).as_ref() != Some(path)
+    {
+        return Ok(None);
+    }
+    let folder = RepoPath::new(ROOT).join(&*path.name());
+    for statement in STATEMENTS.map(|name| folder.join(name)) {
+        let Some(file) = reader.assignment_file(&statement)? else { continue };
+        let mut item = file.as_item(&folder, |text| markdown_file::wording(&statement, text));
+        item.documents = reader.trees.newest().glob(&[format!("{folder}/*.md")])?;
+        item.documents.retain(|path| !reader.account.is_withheld(path));
+        return with_records(reader, item, &folder, reader.trees.newest()).map(Some);
+    }
+    let Some(files) = in_git_dir(reader) else { return Ok(None) };
+    for statement in STATEMENTS.map(|name| folder.join(name)) {
+        let Some(text) = files.text(&statement)? else { continue };
+        let mut item = Item::new(
+            folder.to_string(),
+            ItemKind::File,
+            markdown_file::wording(&statement, &text),
+        );
+        item.source = format!("{statement} (the git directory)");
+        return with_records(reader, item, &folder, &files).map(Some);
+    }
+    Ok(None)
+}
+
+/// Adds the protocol, and the account that the folder holds.
+fn with_records(
+    reader: &ItemReader,
+    mut item: Item,
+    folder: &RepoPath,
+    files: &Files,
+) -> Result<Item> {
+    item.protocol = Some(SpecSeal.name());
+    let overview = files.text(&folder.join("overview.md"))?.unwrap_or_default();
+    for title in CLAIMS {
+        for claims in markdown::sections(&overview, |heading| {
+            markdown::name_of(heading).starts_with(&title.to_lowercase())
+        }) {
+            item.account
+                .parts
+                .push(Part::new(format!("claims to settle: {title}"), overview[claims].trim()));
+        }
+    }
+    for path in files
+        .glob(&[format!("{folder}/**")])?
+        .iter()
+        .filter(|path| reader.account.is_withheld(path))
+    {
+        item.account.parts.extend(files.text(path)?.map(|text| Part::new(path.to_string(), text)));
+    }
+    item.account.summary.extend(
+        (!item.account.parts.is_empty())
+            .then(|| "the overview, round records and to-do files".to_owned()),
+    );
+    Ok(item)
 }

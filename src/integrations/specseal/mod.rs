@@ -1,277 +1,35 @@
 //! specseal: the specification first and then quality, along fixed axes, in a Markdown report.
 
-pub mod folder;
+mod folder;
 mod names;
 mod places;
 mod report;
+mod rules;
 mod writer;
 
-pub use writer::files;
+pub use folder::Folders;
 
-use std::collections::HashSet;
-
-use crate::git::RepoPath;
-use crate::model::review::{
-    Axis, Case, Citing, LineRange, Objections, Review, ReviewFinding, Rules, citations, reply,
-};
-use crate::model::rounds::{Duty, Level, Raised};
-use crate::model::verdict::Route;
-use crate::support::text;
-
-const RED: &str = "🔴";
-const YELLOW: &str = "🟡";
-const UNVERIFIED: &str = "❓";
-const GLYPHS: [(&str, Level); 8] = [
-    (RED, Level::Blocker),
-    (YELLOW, Level::Major),
-    ("⬜", Level::Minor),
-    ("🟢", Level::Note),
-    (UNVERIFIED, Level::Note),
-    ("blocker", Level::Blocker),
-    ("major", Level::Major),
-    ("minor", Level::Minor),
-];
-const AXES: [&str; 10] = [
-    "inputs",
-    "authorization",
-    "query scope",
-    "exclusions and boundaries",
-    "deliberate non-exclusions",
-    "ordering, dedup and response shape",
-    "error paths",
-    "state transitions",
-    "concurrency and atomicity",
-    "security",
-];
-const CLOSING_WORDS: [&str; 6] =
-    ["fixed", "agreed, fixed", "answered", "withdrawn", "not a defect", "confirmed"];
-const RECORDS: [&str; 6] =
-    ["**/seal/**", "rounds/*", "spec.md", "plan.md", "routing.md", "overview.md"];
-const CAP: usize = 3;
-const CAP_WHILE_RED: usize = 5;
+use super::protocol::{Protocol, ProtocolReport};
+use crate::model::item::Item;
+use crate::model::review::{Rules, Thresholds};
+use rules::SpecSealRules;
 
 pub struct SpecSeal;
 
-/// A Verdict cell without its emphasis.
-fn plain(verdict: &str) -> String {
-    text::one_line(&verdict.replace(['*', '_'], "")).to_lowercase()
-}
-
-fn opens_with(verdict: &str, words: &str) -> bool {
-    plain(verdict)
-        .strip_prefix(words)
-        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '?'))
-}
-
-/// `deferred` closes a finding only with a home, and no word does if the cell goes on to deny it.
-fn closes(verdict: &str) -> bool {
-    let said = plain(verdict);
-    let has_home =
-        opens_with(verdict, "deferred") && said["deferred".len()..].contains(char::is_alphanumeric);
-    let is_denied = ["still open", "in part", "partly", "partial", "not fixed"]
-        .iter()
-        .any(|words| said.contains(words));
-    !is_denied && (has_home || CLOSING_WORDS.iter().any(|words| opens_with(verdict, words)))
-}
-
-impl SpecSeal {
-    fn needs_a_fix(&self, finding: &ReviewFinding) -> bool {
-        self.level(finding) >= Some(Level::Major) && !closes(&finding.verdict)
+impl Protocol for SpecSeal {
+    fn name(&self) -> &'static str {
+        "specseal"
     }
 
-    /// Real reports say `Needs a fix: no` beside an open 🟡 that the author may answer with grounds.
-    fn expects_justifying(&self, review: &Review) -> bool {
-        let mut open =
-            review.findings().iter().filter(|finding| self.needs_a_fix(finding)).peekable();
-        review.is_own_format
-            && open.peek().is_some()
-            && open
-                .all(|finding| finding.severity == YELLOW && opens_with(&finding.verdict, "open"))
+    fn rules<'a>(&self, _: &'a [Item], _: &'a Thresholds) -> Box<dyn Rules + 'a> {
+        Box::new(SpecSealRules)
     }
 
-    fn check_findings(&self, review: &Review, case: &Case, objections: &mut Objections) {
-        let mut has_left_stage_one = false;
-        for (index, finding) in review.findings().iter().enumerate() {
-            let label = finding.label(index);
-            if finding.stage > 2 || (finding.stage == 1 && has_left_stage_one) {
-                objections.refuse("stage", format!("{label}: there are two stages, and the specification's (1) comes before quality (2); put it in order"));
-            }
-            has_left_stage_one |= finding.stage == 2;
-            if !self.needs_a_fix(finding) {
-                continue;
-            }
-            if finding.fix.is_empty() && finding.action.is_empty() && review.fixes.is_empty() {
-                objections.refuse(
-                    "fix",
-                    format!("{label} has no fix; add one that is ready to paste, or describe it"),
-                );
-            }
-            for (path, line) in
-                finding.evidence_refs.iter().map(|place| LineRange::split_off(place))
-            {
-                let fault = citations::fault(case.tree, &RepoPath::new(path), line);
-                fault
-                    .into_iter()
-                    .for_each(|fault| objections.refuse("citation", format!("{label}: {fault}")));
-            }
-        }
-    }
-}
-
-/// An axis that the review leaves out was not walked, which is not the same as passing.
-fn complete_axes(review: &mut Review, objections: &mut Objections) {
-    let key = |name: &str| {
-        name.to_lowercase()
-            .replace(" and ", "")
-            .replace("_and_", "")
-            .replace(|c: char| !c.is_alphanumeric(), "")
-    };
-    for axis in &review.axes {
-        objections.one_of(
-            "axes",
-            &format!("the status of the axis `{}`", axis.axis),
-            &axis.status,
-            &["pass", "finding", "unverified"],
-        );
-    }
-    let walked: HashSet<String> = review.axes.iter().map(|axis| key(&axis.axis)).collect();
-    let left_out = AXES.iter().filter(|name| !walked.contains(&key(name)));
-    review.axes.extend(left_out.map(|name| Axis {
-        axis: (*name).to_owned(),
-        status: "unverified".to_owned(),
-        note: "left out of the review".to_owned(),
-    }));
-    let unverified = review.axes.iter().filter(|axis| axis.status == "unverified").count();
-    if unverified > 0 {
-        objections.warn(format!(
-            "{unverified} of {} axes are recorded as {UNVERIFIED}, not as passed",
-            review.axes.len()
-        ));
-    }
-}
-
-impl Rules for SpecSeal {
-    fn read(&self, reply: &str, case: &Case, objections: &mut Objections) -> Option<Review> {
-        let review = report::read(reply, case, objections)?;
-        names::check(reply, case, objections);
-        if matches!(reply::read(reply), Ok(Some(json)) if json.promoted_findings.is_some()) {
-            objections.refuse(
-                "report",
-                "the reply has both a Verdicts table and a JSON review; send one of them",
-            );
-        }
-        Some(review)
+    fn prompt(&self) -> &'static str {
+        include_str!("prompt.md")
     }
 
-    fn severities(&self) -> &'static [(&'static str, Level)] {
-        &GLYPHS
-    }
-
-    fn citing(&self, finding: &ReviewFinding) -> Citing {
-        if self.needs_a_fix(finding) { Citing::Required } else { Citing::Free }
-    }
-
-    fn check(&self, review: &mut Review, case: &Case, objections: &mut Objections) {
-        self.check_findings(review, case, objections);
-        // Records that are kept in the git directory are in no tree.
-        let is_private_record = |path: &str| {
-            RepoPath::new(path).matches_any(&RECORDS) && !case.tree.has_path_ending("seal/specs")
-        };
-        for path in review
-            .proof
-            .iter()
-            .map(|place| LineRange::split_off(place).0)
-            .filter(|path| !case.tree.has_path_ending(path) && !is_private_record(path))
-        {
-            objections.refuse("proof", format!("the proof block names {path}, which is not in the tree; list only files that you opened"));
-        }
-        let expected = self.word(self.stated(review), true).unwrap_or_default();
-        let disagrees =
-            !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected);
-        if disagrees && self.expects_justifying(review) {
-            objections.warn(format!("the report says that no fix is needed, but an open {YELLOW} holds the change until a later round closes it"));
-        } else if disagrees {
-            objections.refuse("needs-a-fix", format!("the review says \"{}\", and its rows say \"{expected}\": only an open {RED} or {YELLOW} needs a fix", review.verdict));
-        }
-        if self.stated(review) == Route::Accept
-            && opens_with(&review.loses_a_record_or_crashes, "yes")
-        {
-            objections.refuse("needs-a-fix", "the review says that the change loses a record or crashes, and no row needs a fix; add one");
-        }
-        if review.is_own_format {
-            return;
-        }
-        let texts = review
-            .findings()
-            .iter()
-            .flat_map(|finding| [&finding.claim, &finding.action, &finding.evidence])
-            .chain([&review.summary]);
-        names::check(&texts.map(String::as_str).collect::<Vec<_>>().join("\n"), case, objections);
-        complete_axes(review, objections);
-        // Numbers are for display, and run on across rounds.
-        let earlier = case
-            .history
-            .verdicts()
-            .flat_map(|record| record.findings())
-            .filter_map(|raised| raised.finding.id.parse::<usize>().ok());
-        let given = review.findings().iter().filter_map(|finding| finding.id.parse::<usize>().ok());
-        let mut last = earlier.chain(given).max().unwrap_or(0);
-        for finding in review
-            .promoted_findings
-            .iter_mut()
-            .flatten()
-            .filter(|finding| finding.id.is_empty() && self.level(finding) > Some(Level::Note))
-        {
-            last = last.saturating_add(1);
-            finding.id = last.to_string();
-        }
-    }
-
-    fn duty(&self, finding: &ReviewFinding, _is_new: bool) -> Duty {
-        if self.needs_a_fix(finding) { Duty::Fix } else { Duty::None }
-    }
-
-    fn is_same(&self, earlier: &ReviewFinding, later: &ReviewFinding) -> bool {
-        earlier.id == later.id || earlier.text() == later.text()
-    }
-
-    fn stated(&self, review: &Review) -> Route {
-        let is_open = review.findings().iter().any(|finding| self.needs_a_fix(finding))
-            || review.prior_findings.iter().any(|answer| answer.status == "unresolved");
-        if is_open { Route::Fix } else { Route::Accept }
-    }
-
-    fn settle(
-        &self,
-        route: Route,
-        _review: Option<&Review>,
-        findings: &[Raised],
-        case: &Case,
-    ) -> Route {
-        let needed_a_fix = case
-            .history
-            .verdicts()
-            .filter(|record| record.rejects())
-            .map(|record| record.change_id.as_str());
-        let rounds = needed_a_fix.chain([case.change_id]).collect::<HashSet<_>>().len();
-        let is_red = findings
-            .iter()
-            .any(|raised| raised.duty == Duty::Fix && raised.level == Level::Blocker);
-        if route == Route::Fix
-            && !case.overridden
-            && rounds >= if is_red { CAP_WHILE_RED } else { CAP }
-        {
-            Route::Capped
-        } else {
-            route
-        }
-    }
-
-    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
-        match route {
-            Route::Accept => Some("Pass"),
-            Route::Fix => Some("Needs a fix"),
-            _ => None,
-        }
+    fn report(&self) -> Option<ProtocolReport> {
+        Some(ProtocolReport::Files(writer::files))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{GLYPHS, RED, SpecSeal, UNVERIFIED, YELLOW, closes, opens_with, places};
+use super::places;
+use super::rules::{GLYPHS, RED, SpecSealRules, UNVERIFIED, YELLOW, closes, opens_with};
 use crate::git::RepoPath;
 use crate::model::review::{Answer, Case, LineRange, Objections, Review, ReviewFinding};
 use crate::model::rounds::Tracked;
@@ -69,7 +70,7 @@ pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Rev
             continue;
         }
         row.check_carried_closure(objections);
-        if SpecSeal.needs_a_fix(&row.finding) {
+        if SpecSealRules.needs_a_fix(&row.finding) {
             row.finding.fix = description.clone().unwrap_or_default();
         }
         findings.push(row.finding);

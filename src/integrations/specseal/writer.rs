@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{RED, UNVERIFIED, YELLOW};
+use super::SpecSeal;
+use super::rules::{RED, UNVERIFIED, YELLOW, closes};
 use crate::git::RepoPath;
-use crate::integrations::protocol::{NewFile, WriterInput, mark};
-use crate::model::item::ItemKind;
+use crate::integrations::protocol::{NewFile, Protocol, WriterInput, mark};
 use crate::model::record::Record;
 use crate::model::review::Review;
 use crate::model::rounds::{Duty, Level, Raised};
@@ -16,7 +16,7 @@ use crate::support::text;
 
 pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
     let (item, history, latest) = (written.item, written.history, written.latest);
-    if item.kind != ItemKind::Folder {
+    if item.protocol != Some(SpecSeal.name()) {
         return Err(Error::new(format!(
             "{} is not a folder under seal/specs/, so there is nowhere to write its round",
             item.id
@@ -101,7 +101,7 @@ fn row(raised: &Raised) -> [String; 5] {
 /// The rows of one verdict. A Markdown report has its own for the closures that it carries.
 fn rows(record: &Record, earlier: &[&Record], is_last: bool) -> Vec<[String; 5]> {
     let has_own_closures = record.findings().iter().any(|raised| {
-        !raised.carried && raised.finding.id.is_empty() && super::closes(&raised.finding.verdict)
+        !raised.carried && raised.finding.id.is_empty() && closes(&raised.finding.verdict)
     });
     let resolved =
         record.review.iter().flat_map(|review| &review.resolved).filter(|_| !has_own_closures);

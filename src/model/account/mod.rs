@@ -1,9 +1,11 @@
 //! The author's account: what it is, where it lies, and when it opens.
 
+mod redaction;
 mod release;
 
 use std::collections::HashSet;
 
+pub use redaction::{Redaction, Redactor};
 pub use release::{
     Recorded, Release, ReleaseInput, ReleasedComment, release_notes, verdict_recorded,
 };

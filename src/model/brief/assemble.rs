@@ -45,6 +45,13 @@ pub struct BriefInput {
     pub(crate) details: Details,
 }
 
+impl BriefInput {
+    fn ids(&self) -> Vec<&String> {
+        let later = self.details.items.iter().skip(1).map(|item| &item.id);
+        std::iter::once(&self.bead).chain(later).collect()
+    }
+}
+
 /// Builds the brief. It needs no repository, and is never given the account.
 pub fn assemble_brief(mut input: BriefInput) -> Brief {
     let map = ScopeMap::new(&input.nodes, &input.nodes_after_change);
@@ -75,8 +82,8 @@ pub fn assemble_brief(mut input: BriefInput) -> Brief {
             .iter()
             .map(|search| format!(" in {}", text::count(search.files, "feature file")));
         findings.push(FindingKind::NoBoundScenario.because(format!(
-            "no scenario is tagged @bead:{}{}",
-            input.bead,
+            "no scenario is tagged {}{}",
+            text::some_of(input.ids().iter().map(|id| format!("@bead:{id}")), 5),
             searched.collect::<String>()
         )));
     }
@@ -115,7 +122,9 @@ pub fn assemble_brief(mut input: BriefInput) -> Brief {
 fn place_files(input: &mut BriefInput, map: &ScopeMap, scope: &BTreeSet<&str>) -> Vec<String> {
     let mut outside = Vec::new();
     let is_ours = |bead: &&String| {
-        **bead == input.bead || input.details.reviews.iter().any(|covered| covered.bead == **bead)
+        **bead == input.bead
+            || input.details.items.iter().any(|item| item.id == **bead)
+            || input.details.reviews.iter().any(|covered| covered.bead == **bead)
     };
     for file in input.changed.iter_mut().flatten() {
         file.owner = map.owner(&file.path, file.is_new()).map(str::to_owned);
@@ -176,7 +185,8 @@ fn scope_findings(input: &BriefInput, map: &ScopeMap, unknown_refs: &[String]) -
     match input.declared.ambiguity(|word| map.node(word).is_some()) {
         Some(why) => findings.push(FindingKind::AmbiguousScope.because(why)),
         None if input.declared.refs.is_empty() && !input.scope_is_optional => findings.push(
-            FindingKind::NoDeclaredScope.because(format!("{} has no `refs:` line", input.bead)),
+            FindingKind::NoDeclaredScope
+                .because(format!("no `refs:` line in {}", text::some_of(input.ids(), 5))),
         ),
         None => {}
     }

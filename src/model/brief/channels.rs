@@ -25,7 +25,19 @@ pub struct Channel {
     pub items: Vec<String>,
     /// True where the reviewer's checkout does not contain it.
     pub closed: bool,
+    /// Its name in a list of several.
+    #[serde(skip)]
+    pub(crate) short_name: &'static str,
+    /// Whether any of what it carries is account. A commit with no body is counted, and has none.
+    #[serde(skip)]
+    pub(crate) has_account: bool,
+    /// Whether `reason` tells a reader more than the first of `items` would.
+    #[serde(skip)]
+    pub(crate) is_summed_up_by_reason: bool,
 }
+
+/// A channel's name, and its short name.
+type Names = (&'static str, &'static str);
 
 /// Where the reviewer works.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -66,17 +78,31 @@ pub struct ReachabilityInput {
 pub struct InDiff {
     /// The tracker's files.
     pub exports: Vec<String>,
-    /// A bead, and the comments and characters that the range adds to it.
-    pub comments: Vec<(String, usize, usize)>,
+    pub comments: Vec<CommentsAdded>,
+    /// Why the comments could not be counted.
+    pub unreadable_export: Option<String>,
+    /// What else the change does to the export that a reviewer should know.
+    pub warnings: Vec<String>,
     pub account_files: Vec<String>,
     pub instructions: Vec<String>,
 }
 
+/// What a range adds to one bead's comments.
+#[derive(Clone)]
+pub struct CommentsAdded {
+    pub bead: String,
+    pub comments: usize,
+    pub characters: usize,
+}
+
 impl Channel {
-    fn new(name: &str, items: Vec<String>, reason: impl Into<String>) -> Channel {
+    fn new((name, short_name): Names, items: Vec<String>, reason: impl Into<String>) -> Channel {
         Channel {
             channel: name.to_owned(),
             inspected: true,
+            short_name,
+            has_account: !items.is_empty(),
+            is_summed_up_by_reason: false,
             carries: items.len(),
             reason: reason.into(),
             items,
@@ -84,14 +110,22 @@ impl Channel {
         }
     }
 
-    fn uninspected(name: &str, reason: impl Into<String>) -> Channel {
+    fn uninspected(name: Names, reason: impl Into<String>) -> Channel {
         Channel { inspected: false, ..Channel::new(name, Vec::new(), reason) }
     }
 
     fn closed_in_room(self, reach: Reach, reason: &str) -> Channel {
         match reach {
             Reach::Repository => self,
-            _ => Channel { closed: true, ..Channel::new(&self.channel, Vec::new(), reason) },
+            _ => Channel {
+                closed: true,
+                inspected: true,
+                has_account: false,
+                carries: 0,
+                items: Vec::new(),
+                reason: reason.to_owned(),
+                ..self
+            },
         }
     }
 }
@@ -99,7 +133,7 @@ impl Channel {
 /// The seven channels, each inspected or named as one that could not be.
 pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
     let (reach, diff) = (input.reach, input.in_diff.as_ref());
-    let listed = |name: &str, files: Option<&Vec<String>>, reason: &str| match files {
+    let listed = |name: Names, files: Option<&Vec<String>>, reason: &str| match files {
         Some(files) if files.is_empty() => {
             Channel::new(name, Vec::new(), "none among the changed files")
         }
@@ -107,12 +141,12 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
         None => Channel::uninspected(name, "the change could not be measured"),
     };
     let account_files = listed(
-        "account files in the reviewed diff",
+        ("account files in the reviewed diff", "account files"),
         diff.map(|diff| &diff.account_files),
         "a plain `git diff` shows them",
     );
     let instructions = listed(
-        "agent instructions edited by the change",
+        ("agent instructions edited by the change", "agent instructions"),
         diff.map(|diff| &diff.instructions),
         "a harness may load them unasked",
     );
@@ -143,12 +177,13 @@ fn comments(input: &ReachabilityInput) -> Channel {
     };
     Channel {
         carries: input.comments.len().saturating_add(input.unexported),
-        ..Channel::new("bead comments", items, reason)
+        is_summed_up_by_reason: input.unexported == 0,
+        ..Channel::new(("bead comments", "bead comments"), items, reason)
     }
 }
 
 fn documents(input: &ReachabilityInput) -> Channel {
-    let name = "the work item's documents";
+    let name = ("the work item's documents", "work-item documents");
     let item = |(path, prompts): (&String, &Vec<String>)| match prompts.is_empty() {
         true => format!("{path} — named by no prompt"),
         false => format!("{path} — named by {}", text::joined(prompts)),
@@ -165,7 +200,7 @@ fn documents(input: &ReachabilityInput) -> Channel {
 }
 
 fn commit_bodies(input: &ReachabilityInput) -> Channel {
-    let name = "the commit bodies of the reviewed range";
+    let name = ("the commit bodies of the reviewed range", "commit bodies");
     let Some(commits) = &input.commits else {
         return Channel::uninspected(name, "the range could not be read");
     };
@@ -175,20 +210,21 @@ fn commit_bodies(input: &ReachabilityInput) -> Channel {
         format!("{}{subject} — {} body line(s)", git::short(id), Commit::body_lines(message))
     };
     let with_body = commits.iter().filter(|(_, message)| Commit::body_lines(message) > 0).count();
-    Channel::new(
-        name,
-        commits.iter().map(item).collect(),
-        format!("{with_body} of {} with a body", count(commits.len(), "commit")),
-    )
+    let reason = format!("{with_body} of {} with a body", count(commits.len(), "commit"));
+    Channel {
+        has_account: with_body > 0,
+        is_summed_up_by_reason: true,
+        ..Channel::new(name, commits.iter().map(item).collect(), reason)
+    }
 }
 
 fn launch_prompt(input: &ReachabilityInput) -> Channel {
-    let name = "the launch prompt";
+    let name = ("the launch prompt", "the launch prompt");
     match input.reach {
         Reach::Run if input.has_ask => Channel::new(
             name,
             vec!["this round's request".to_owned()],
-            "written by git review-brief, but for --ask",
+            "written by git review-brief, except for --ask",
         ),
         Reach::Run => Channel {
             closed: true,
@@ -199,11 +235,14 @@ fn launch_prompt(input: &ReachabilityInput) -> Channel {
 }
 
 fn export(diff: Option<&InDiff>) -> Channel {
-    let name = "the tracker export in the reviewed diff";
+    let name = ("the tracker export in the reviewed diff", "the export");
     let Some(diff) = diff else {
         return Channel::uninspected(name, "the change could not be measured");
     };
-    let items = diff.comments.iter().map(|(bead, comments, characters)| {
+    if let Some(why) = &diff.unreadable_export {
+        return Channel::uninspected(name, why);
+    }
+    let items = diff.comments.iter().map(|CommentsAdded { bead, comments, characters }| {
         format!("{bead}: {}, {}", count(*comments, "comment"), count(*characters, "character"))
     });
     let reason = match diff.exports.is_empty() {
@@ -211,7 +250,7 @@ fn export(diff: Option<&InDiff>) -> Channel {
         false => format!("new comments, counted over {}", text::joined(&diff.exports)),
     };
     Channel {
-        carries: diff.comments.iter().map(|(_, comments, _)| comments).sum(),
+        carries: diff.comments.iter().map(|added| added.comments).sum(),
         ..Channel::new(name, items.collect(), reason)
     }
 }

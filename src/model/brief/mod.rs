@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use assemble::{BriefInput, assemble_brief};
-pub use channels::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
+pub use channels::{Channel, CommentsAdded, InDiff, Reach, ReachabilityInput, reachability_of};
 
 use super::changed_file::{ChangedFile, LeftOut, NotShown};
-use super::checks::{CheckState, Mutation};
+use super::check_results::{CheckState, Mutation};
 use super::item::FileScope;
 use super::rounds::OpenFinding;
 use crate::git::RepoPath;
@@ -46,7 +46,7 @@ pub struct Brief {
     pub reachability: Vec<Channel>,
     /// What the brief could not rest on. Each opens with its name.
     pub findings: Vec<String>,
-    /// The findings that the settings excuse.
+    /// The findings that the settings excuse, or that the project has no means to clear.
     pub(crate) excused: Vec<String>,
     #[serde(flatten)]
     pub(crate) details: Details,
@@ -55,6 +55,10 @@ pub struct Brief {
 /// The facts that assembling passes through unchanged.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Details {
+    /// The items, in the order in which their criteria are numbered; none with `--no-item`.
+    pub items: Vec<BriefedItem>,
+    /// Each item's assignment. `title`, `assignment`, `source` and `plan` are the first one's.
+    pub assignments: Vec<Assignment>,
     /// Where the assignment was read.
     pub source: String,
     pub protocol: String,
@@ -70,6 +74,9 @@ pub struct Details {
     pub base_reason: Option<String>,
     pub head: Option<String>,
     pub commits: usize,
+    /// Their ids and subjects, unless the brief is blind. JSON has them in `reachability`.
+    #[serde(skip)]
+    pub commit_subjects: Vec<String>,
     pub includes_uncommitted: bool,
     pub unmeasured_reason: Option<String>,
     pub change_id: Option<String>,
@@ -88,12 +95,33 @@ pub struct Details {
     pub not_shown: Vec<NotShown>,
     /// In a room, which has the base's agent instructions: the change's edits to them.
     pub instructions_patch: Option<String>,
+    /// They are printed with the command's other warnings.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Criterion {
     pub index: usize,
     pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct BriefedItem {
+    pub id: String,
+    pub title: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Assignment {
+    pub item: String,
+    /// Where it was read.
+    pub source: String,
+    /// The title and the description.
+    pub text: String,
+    pub plan: Option<String>,
+    /// The numbers that its criteria have in this brief.
+    pub criteria: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! From a reply to one route, or to everything that stands in its way.
 
 use super::{Case, Objections, Review, Rules, citations, reply};
-use crate::model::checks::Outcome;
+use crate::model::check_results::Outcome;
 use crate::model::record::Judgement;
 use crate::model::rounds::{self, Duty, Raised};
 use crate::model::verdict::{Marker, Route};

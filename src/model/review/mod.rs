@@ -5,11 +5,13 @@
 mod anchor;
 pub mod citations;
 mod judge;
+mod options;
 pub mod reply;
 mod rules;
 mod structured;
 
 pub use anchor::Anchor;
 pub use judge::{Ruling, judge};
+pub use options::{Layer, Sight, Thresholds};
 pub use rules::{Case, Citing, Objections, Refusal, ReviewedTree, Rules};
 pub use structured::{Answer, Axis, LineRange, Review, ReviewFinding};

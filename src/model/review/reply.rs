@@ -106,11 +106,11 @@ struct Decisive {
 }
 
 fn parse(json: &str) -> Result<Review, String> {
-    let not_json = |cause: serde_json::Error| match cause.to_string() {
-        said if said.contains("recursion limit") => {
-            format!("the review is nested over the limit of {}", limits::NESTING)
-        }
-        said => format!("the review is not valid JSON ({said}); send the whole block again"),
+    let not_json = |cause: serde_json::Error| {
+        format!(
+            "the review is not valid JSON within the nesting limit of {} ({cause}); send the whole block again",
+            limits::NESTING
+        )
     };
     let mut value: Value = serde_json::from_str(json).map_err(not_json)?;
     if !value.is_object() {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Anchor, LineRange, Review, ReviewFinding};
 use crate::git::{Identity, RepoPath};
-use crate::model::checks::{CheckState, Survivor};
+use crate::model::check_results::{CheckState, Survivor};
 use crate::model::history::History;
 use crate::model::rounds::{Duty, Level, Raised, Tracked};
 use crate::model::verdict::Route;

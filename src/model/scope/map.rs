@@ -8,7 +8,7 @@ use crate::git::RepoPath;
 use crate::support::lists::one_or_many;
 
 /// A part of the project: the files it owns and the documents that specify it.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Node {
@@ -23,6 +23,19 @@ pub struct Node {
     /// The nodes whose scope includes this one.
     #[serde(default, deserialize_with = "one_or_many")]
     pub part_of: Vec<String>,
+}
+
+impl Node {
+    /// The files and folders that it owns.
+    pub(crate) fn covered(&self) -> impl Iterator<Item = RepoPath> {
+        let sources = self
+            .sources
+            .iter()
+            .filter(|source| !source.is_empty())
+            .filter_map(RepoPath::normalized);
+        // A Python package's `__init__.py` stands for the package.
+        sources.map(|source| if source.name() == "__init__.py" { source.parent() } else { source })
+    }
 }
 
 #[derive(Clone, Default)]
@@ -50,11 +63,7 @@ impl ScopeMap {
             return;
         }
         let index = self.nodes.len();
-        for source in
-            node.sources.iter().filter(|source| !source.is_empty()).filter_map(RepoPath::normalized)
-        {
-            // A Python package's `__init__.py` stands for the package.
-            let covered = if source.name() == "__init__.py" { source.parent() } else { source };
+        for covered in node.covered() {
             self.by_source.entry(covered).or_insert(index);
         }
         self.by_id.insert(node.id.clone(), index);

@@ -1,0 +1,73 @@
+//! Following the findings of earlier rounds to the lines where they are now.
+
+use std::collections::HashMap;
+
+use super::Change;
+use crate::git::{Oid, RepoPath, lines};
+use crate::model::history::History;
+use crate::model::review::{Anchor, ReviewedTree};
+use crate::model::rounds::Tracked;
+use crate::support::error::Result;
+
+impl Change {
+    /// The findings of `history`, each at its line in this change.
+    pub fn follow_findings(&self, history: &History) -> Result<Vec<Tracked>> {
+        let mut all = Tracked::all(history);
+        if !all.is_empty() {
+            let renamed = self.renames()?.into_iter().map(|(to, from)| (from, to)).collect();
+            all.iter_mut().for_each(|tracked| follow(tracked, self, &renamed));
+        }
+        Ok(all)
+    }
+}
+
+/// Through the diff where the cited version is here, and by the line's neighbours where it is not.
+fn follow(tracked: &mut Tracked, change: &Change, renamed: &HashMap<RepoPath, RepoPath>) {
+    let finding = tracked.raised.finding.clone();
+    let Some(cited) = finding.file else { return };
+    let same_file = [Some(&cited), renamed.get(&cited)]
+        .into_iter()
+        .flatten()
+        .find(|path| change.after.exists(path).unwrap_or(false));
+    let (Some(line), Some(anchor)) = (finding.line, tracked.raised.anchor.clone()) else {
+        return same_file
+            .into_iter()
+            .for_each(|path| tracked.move_to(path.clone(), finding.line, None));
+    };
+    let by_diff = || {
+        let path = same_file.unwrap_or(&cited);
+        let then =
+            Oid::from_hex(anchor.blob.as_bytes()).ok().filter(|blob| change.repo.has(*blob))?;
+        let edits = lines::diff(&change.repo.blob(then).ok()?, &change.cited_version(path)?.1);
+        Some((path.clone(), lines::follow(&edits, line.first.checked_sub(1)?)? + 1))
+    };
+    let by_neighbours = |path: &RepoPath, anchor: &Anchor| {
+        Some((anchor.find(&change.cited_version(path)?.1, line.first)?, path.clone()))
+    };
+    // A file that the change both added and renamed is in no rename that git can see.
+    let in_other_files = || {
+        let others = change
+            .reviewable_files()
+            .filter(|file| file.delta.new.is_some() && Some(file.path()) != same_file);
+        let found = others.filter_map(|file| by_neighbours(file.path(), &anchor));
+        found
+            .filter(|((_, agreeing), _)| same_file.is_none() || *agreeing >= 3)
+            .max_by_key(|((_, agreeing), _)| *agreeing)
+    };
+    let searched = || {
+        same_file
+            .and_then(|path| by_neighbours(path, &anchor))
+            .or_else(in_other_files)
+            .map(|((line, _), path)| (path, line))
+    };
+    match same_file.and_then(|_| by_diff()).or_else(searched).or_else(by_diff) {
+        Some((path, first)) => {
+            let anchor = change.anchor(&path, first);
+            tracked.move_to(path, Some(line.moved_to(first)), anchor);
+        }
+        None => {
+            tracked.is_gone = true;
+            tracked.move_to(same_file.unwrap_or(&cited).clone(), Some(line), Some(anchor));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! `diff`: the change as a patch.
+
+use std::ffi::OsString;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Body, Command, Console, Output};
+use crate::git::RepoPath;
+use crate::model::changed_file::{ChangedFile, NotShown};
+use crate::render::{NamedSchema, Page, View};
+use crate::support::decode;
+use crate::support::error::{Error, Result};
+use crate::workspace::Workspace;
+use crate::workspace::selection::Selection;
+use crate::workspace::subject::Subject;
+
+/// Print the change as a patch, with the account cut out
+#[derive(clap::Args)]
+pub struct DiffArgs {
+    #[command(flatten)]
+    selection: Selection,
+    /// Only these files and folders
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<OsString>,
+}
+
+impl Command for DiffArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Diff>()];
+
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        let subject = Subject::for_brief(workspace, &self.selection)?;
+        let change = subject.measured()?;
+        let wanted: Vec<RepoPath> =
+            self.paths.iter().map(|path| pathspec(&subject, path)).collect::<Result<_>>()?;
+        let names = |wanted: &RepoPath, file: &ChangedFile| {
+            file.paths().any(|path| path.is_named_by(wanted))
+        };
+        let listing = change.listing()?;
+        let patch =
+            change.patch(listing.iter().filter(|file| {
+                wanted.is_empty() || wanted.iter().any(|wanted| names(wanted, file))
+            }))?;
+
+        let mut warnings = subject.all_warnings();
+        warnings.extend(subject.project.policy.problem.iter().map(Error::to_string));
+        warnings.extend(
+            change.left_out.iter().map(|file| format!("left out: {} ({})", file.path, file.reason)),
+        );
+        if !console.wants_json() {
+            warnings.extend(patch.not_shown.iter().map(ToString::to_string));
+        }
+        let unmatched =
+            wanted.iter().filter(|wanted| !listing.iter().any(|file| names(wanted, file)));
+        warnings.extend(unmatched.map(|path| format!("no changed file matches {path}")));
+        if listing.is_empty() {
+            warnings.push("nothing differs from the base".to_owned());
+        }
+        if !console.wants_json() && !console.writes_to_person() {
+            return Ok(Output::new(Body::Data(patch.text)).warnings(warnings));
+        }
+        let diff = Diff {
+            change_id: change.id.clone(),
+            patch: decode::lossy(&patch.text),
+            not_shown: patch.not_shown,
+        };
+        Ok(Output::reading(diff).warnings(warnings))
+    }
+}
+
+/// A path or a pattern from the current directory, or from the root after `:/`.
+fn pathspec(subject: &Subject, argument: &OsString) -> Result<RepoPath> {
+    let path = match argument.as_encoded_bytes() {
+        [b':', b'/', from_root @ ..] => RepoPath::normalized(from_root),
+        [b':', ..] => None,
+        path => subject.project.paths_for(subject.workspace, path).into_iter().next(),
+    };
+    path.ok_or_else(|| {
+        Error::new(format!(
+            "{} is not a path or a pattern inside the repository",
+            argument.display()
+        ))
+    })
+}
+
+/// The change as a patch.
+#[derive(Serialize, JsonSchema)]
+pub struct Diff {
+    pub change_id: String,
+    /// Bytes that are not UTF-8 are replaced here, and kept in the text output.
+    pub patch: String,
+    pub not_shown: Vec<NotShown>,
+}
+
+impl View for Diff {
+    const SCHEMA: &'static str = "diff";
+
+    fn write(&self, page: &mut Page) {
+        page.patch(&self.patch);
+    }
+}

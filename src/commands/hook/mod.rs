@@ -1,0 +1,63 @@
+//! `hook`: what the hook scripts call. Whatever goes wrong here, only `push = "require"` may stop git.
+
+mod post_commit;
+mod pre_push;
+mod ref_update;
+mod view;
+
+use std::ffi::OsString;
+
+use super::{Body, Command, Console, Output};
+use crate::integrations::git_hooks::Hook;
+use crate::render::{PLAIN, Page, STRONG};
+use crate::support::decode;
+use crate::support::error::{Exit, Result};
+use crate::workspace::Workspace;
+use crate::workspace::policy::Policy;
+use crate::workspace::settings::Push;
+use pre_push::PushReport;
+use ref_update::read_updates;
+
+/// What the hook scripts call
+#[derive(clap::Args)]
+pub struct HookArgs {
+    hook: Hook,
+    /// The arguments that git gave the hook
+    #[arg(allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+impl Command for HookArgs {
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        match self.hook {
+            Hook::PostCommit => Ok(match post_commit::after_commit(workspace) {
+                Ok(Some(line)) => remark(line),
+                // The commit is made, and `status` reports whatever could not be read here.
+                Ok(None) | Err(_) => Output::new(Body::Nothing),
+            }),
+            Hook::PrePush => Ok(before_push(workspace, self.args.first(), console)),
+        }
+    }
+}
+
+fn before_push(workspace: &Workspace, remote: Option<&OsString>, console: &dyn Console) -> Output {
+    if let Err(error) = workspace.repo() {
+        let may_go = Policy::push_rule(workspace).is_ok_and(|rule| rule != Push::Require);
+        return remark(format!("NOT CHECKED: {error}")).exit(if may_go {
+            Exit::Done
+        } else {
+            Exit::Failed
+        });
+    }
+    let remote = remote.map(|name| decode::lossy(name.as_encoded_bytes()));
+    let remote = remote.or_else(|| workspace.env.text("PRE_COMMIT_REMOTE_NAME"));
+    let report =
+        PushReport::of(workspace, remote.as_deref(), &read_updates(&workspace.env, console));
+    let exit = if report.is_blocked() { Exit::Refused } else { Exit::Done };
+    Output::new(Body::Remarks(Box::new(move |page| view::write(&report, page)))).exit(exit)
+}
+
+fn remark(line: String) -> Output {
+    let write = move |page: &mut Page| page.row(&[(STRONG, "review-brief: "), (PLAIN, &line)]);
+    Output::new(Body::Remarks(Box::new(write)))
+}

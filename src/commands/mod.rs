@@ -1,0 +1,114 @@
+//! One file or folder for each command: its arguments, its work and its view.
+
+pub mod demo;
+pub mod diff;
+pub mod doctor;
+pub mod hook;
+pub mod init;
+pub mod log;
+pub mod report;
+pub mod room;
+pub mod run;
+pub mod show;
+pub mod status;
+pub mod sync;
+pub mod verdict;
+pub mod verify;
+mod views;
+
+use crate::git::Config;
+use crate::render::{AnyView, NamedSchema, Page, View};
+use crate::support::error::{Exit, Result};
+use crate::support::limits::Limit;
+use crate::support::next::Next;
+use crate::workspace::Workspace;
+
+/// A command's arguments. Their doc comments are `--help` and the man page.
+pub trait Command {
+    /// The JSON that it can print.
+    const SCHEMAS: &[NamedSchema] = &[];
+
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output>;
+}
+
+/// What a command may ask of the terminal while it runs.
+pub trait Console: Sync {
+    /// Whether `--json` was given.
+    fn wants_json(&self) -> bool;
+
+    /// Whether a person is at standard input.
+    fn reads_from_person(&self) -> bool;
+
+    /// Whether a person is at standard output.
+    fn writes_to_person(&self) -> bool;
+
+    fn wants_colour(&self, config: &Config) -> bool;
+
+    /// All of standard input, which an error calls `what`.
+    fn read_input(&self, limit: Limit, what: &str) -> Result<Vec<u8>>;
+
+    /// A line about work in progress.
+    fn progress(&self, line: &str);
+}
+
+/// All that a command has to say when it is done.
+pub struct Output {
+    pub body: Body,
+    pub exit: Exit,
+    pub findings: Vec<String>,
+    pub warnings: Vec<String>,
+    pub next: Vec<Next>,
+}
+
+pub enum Body {
+    /// The outcome of an action, as text or JSON.
+    Outcome(Box<dyn AnyView>),
+    /// The same for something to read, which is worth a pager.
+    Reading(Box<dyn AnyView>),
+    /// For another program: exact in a pipe, and escaped in a terminal.
+    Data(Vec<u8>),
+    /// Our own text, printed as it is.
+    Verbatim(Vec<u8>),
+    /// What a hook says, on standard error.
+    Remarks(Box<dyn Fn(&mut Page)>),
+    Nothing,
+}
+
+impl Output {
+    pub fn new(body: Body) -> Output {
+        Output {
+            body,
+            exit: Exit::Done,
+            findings: Vec::new(),
+            warnings: Vec::new(),
+            next: Vec::new(),
+        }
+    }
+
+    pub fn outcome(view: impl View + 'static) -> Output {
+        Output::new(Body::Outcome(Box::new(view)))
+    }
+
+    pub fn reading(view: impl View + 'static) -> Output {
+        Output::new(Body::Reading(Box::new(view)))
+    }
+
+    pub fn exit(self, exit: Exit) -> Output {
+        Output { exit, ..self }
+    }
+
+    /// Any finding makes the exit code 1.
+    pub fn findings(self, findings: Vec<String>) -> Output {
+        Output { exit: Exit::findings_if(!findings.is_empty()), findings, ..self }
+    }
+
+    pub fn warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Output {
+        self.warnings.extend(warnings);
+        self
+    }
+
+    pub fn next(mut self, next: impl IntoIterator<Item = Next>) -> Output {
+        self.next.extend(next);
+        self
+    }
+}

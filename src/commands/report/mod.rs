@@ -1,0 +1,184 @@
+//! `report`: the latest verdict for another tool.
+
+mod comment;
+mod protocol_files;
+
+use clap::builder::PossibleValuesParser;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::verdict::next_steps;
+use super::{Body, Command, Console, Output};
+use crate::git::RepoPath;
+use crate::integrations::protocol::{ProtocolRef, ProtocolReport};
+use crate::integrations::{PROTOCOLS, beads, sarif};
+use crate::model::item::{Item, ItemKind};
+use crate::model::record::Record;
+use crate::model::rounds::{Duty, Raised, Tracked};
+use crate::render::{NamedSchema, Page, STRONG, View};
+use crate::support::error::{Error, Result};
+use crate::support::text;
+use crate::workspace::selection::Selection;
+use crate::workspace::subject::Subject;
+use crate::workspace::{Workspace, checks};
+use protocol_files::Update;
+
+/// Print the latest verdict for another tool, or write it into a protocol's files
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    #[command(flatten)]
+    selection: Selection,
+    /// What to print
+    #[arg(long, value_parser = PossibleValuesParser::new(format_names()))]
+    format: String,
+    /// For a protocol that has files of its own: update them
+    #[arg(long)]
+    write: bool,
+}
+
+/// What a format is given. It may add warnings.
+struct ReportInput<'a> {
+    subject: &'a Subject<'a>,
+    latest: &'a Record,
+    warnings: &'a mut Vec<String>,
+}
+
+type Format = fn(ReportInput) -> Result<String>;
+
+/// The formats that belong to no protocol.
+const FORMATS: [(&str, Format); 3] = [
+    ("markdown", |ReportInput { subject, latest, .. }| {
+        Ok(comment::of(latest, &subject.items, &checks::states_on(subject, &latest.change_id)?))
+    }),
+    ("sarif", |input| Ok(text::pretty_json(&sarif::log_of(input.latest)))),
+    ("beads", |ReportInput { subject, warnings, .. }| {
+        let first = subject.first();
+        Ok(beads::as_markdown(
+            &unfiled(subject, warnings)?,
+            &first.id,
+            first.kind == ItemKind::Bead,
+        ))
+    }),
+];
+
+fn format_names() -> impl Iterator<Item = &'static str> {
+    let protocols = PROTOCOLS.iter().filter(|protocol| protocol.report().is_some());
+    FORMATS.iter().map(|(name, _)| *name).chain(protocols.map(|protocol| protocol.name()))
+}
+
+impl Command for ReportArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Report>()];
+
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        let subject = Subject::open(workspace, &self.selection)?;
+        let latest = subject
+            .history()?
+            .latest()
+            .ok_or_else(|| no_verdict(&subject, &text::joined(subject.ids())))?;
+        let mut report = Report {
+            bead: subject.first().id.clone(),
+            format: self.format,
+            content: String::new(),
+            write: self.write,
+            changed: Vec::new(),
+        };
+        let (mut warnings, mut next) = (subject.all_warnings(), Vec::new());
+        let protocol = ProtocolRef::named(&report.format)
+            .and_then(|protocol| Some((protocol, protocol.report()?)));
+        match protocol {
+            Some((protocol, ProtocolReport::Files(files))) => {
+                for item in items_of(&subject, protocol) {
+                    let update = Update::plan(&subject, item, protocol, files, self.write)?;
+                    if self.write {
+                        update.write()?;
+                    }
+                    report.content += &update.main;
+                    report.changed.extend(update.differing.into_iter().map(|(path, _)| path));
+                }
+                next.extend(
+                    latest
+                        .route
+                        .into_iter()
+                        .flat_map(|route| next_steps::of_protocol(&subject, route)),
+                );
+            }
+            _ if self.write => {
+                return Err(Error::new(
+                    "--write is for a protocol that has files of its own; redirect the output instead",
+                ));
+            }
+            Some((_, ProtocolReport::Printed(print))) => report.content = print(latest),
+            None => {
+                for (_, format) in FORMATS.iter().filter(|(name, _)| *name == report.format) {
+                    report.content =
+                        format(ReportInput { subject: &subject, latest, warnings: &mut warnings })?;
+                }
+            }
+        }
+        if subject
+            .change
+            .as_ref()
+            .is_ok_and(|change| change.id != latest.change_id && !change.is_empty())
+        {
+            warnings.push("the latest verdict is about an earlier change".to_owned());
+        }
+        if !console.wants_json() && !self.write {
+            return Ok(Output::new(Body::Data(report.content.into_bytes())).warnings(warnings));
+        }
+        Ok(Output::outcome(report).warnings(warnings).next(next))
+    }
+}
+
+/// The items that have this protocol's files. If none has, the first, so that the writer says why.
+fn items_of<'a>(subject: &'a Subject, protocol: ProtocolRef) -> Vec<&'a Item> {
+    let items: Vec<&Item> =
+        subject.items.iter().filter(|item| item.protocol == Some(protocol.name())).collect();
+    if items.is_empty() { vec![subject.first()] } else { items }
+}
+
+fn no_verdict(subject: &Subject, items: &str) -> Error {
+    Error::refused(format!("{items} has no verdict in git notes to report"))
+        .then(subject.next("record one", "verdict").with(["-F", "-"]))
+}
+
+/// The follow-ups that no bead mentions yet, so that the report can be filed after every round.
+fn unfiled(subject: &Subject, warnings: &mut Vec<String>) -> Result<Vec<Raised>> {
+    let (mut unfiled, mut filed) = (Vec::new(), 0);
+    for Tracked { raised, .. } in subject.tracked()? {
+        if raised.duty != Duty::FollowUp {
+            continue;
+        }
+        match subject.project.tracker.mentions(&format!("Finding {}", raised.id))? {
+            true => filed += 1,
+            false => unfiled.push(raised),
+        }
+    }
+    if unfiled.is_empty() || filed > 0 {
+        let to_file = text::count(unfiled.len(), "follow-up");
+        warnings.push(format!("{to_file} to file; {filed} already in the tracker"));
+    }
+    Ok(unfiled)
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    pub bead: String,
+    pub format: String,
+    /// The report; for a protocol's format, its main file as `--write` leaves it.
+    pub content: String,
+    /// Whether `--write` was given.
+    pub write: bool,
+    /// The files that `--write` changed, or would change.
+    pub changed: Vec<RepoPath>,
+}
+
+impl View for Report {
+    const SCHEMA: &'static str = "report";
+
+    fn write(&self, page: &mut Page) {
+        if self.changed.is_empty() {
+            page.labelled(STRONG, "unchanged:", "the files already say this");
+        }
+        self.changed.iter().for_each(|path| page.labelled(STRONG, "wrote", path));
+    }
+}

@@ -1,0 +1,55 @@
+//! The Reachable section of a brief. The channels that were found empty share one line, and so do
+//! those that nobody could inspect.
+
+use crate::model::brief::{Brief, Channel};
+use crate::render::{FAINT, Page};
+use crate::support::text;
+
+/// What fits on a line.
+const WIDTH: usize = 96;
+
+pub fn write(brief: &Brief, page: &mut Page) {
+    page.heading(
+        "Reachable",
+        "how the author's account can still get to you. If any did, say so in your verdict.",
+    );
+    let channels = || brief.reachability.iter();
+    channels().filter(|channel| channel.has_account).for_each(|channel| carrying(channel, page));
+    for channel in channels().filter(|channel| channel.closed) {
+        page.styled(FAINT, format_args!("{}: closed — {}", channel.channel, channel.reason));
+    }
+    let is_empty =
+        |channel: &&Channel| channel.inspected && !channel.closed && !channel.has_account;
+    together(channels().filter(is_empty), "found empty", page);
+    together(channels().filter(|channel| !channel.inspected), "NOT INSPECTED", page);
+    if channels().any(|channel| channel.closed) {
+        page.styled(
+            FAINT,
+            "Comments in the code stay open, and so does whatever lies outside this folder.",
+        );
+    }
+    if !brief.details.withheld.is_empty() {
+        let withheld = text::joined(&brief.details.withheld);
+        page.styled(FAINT, format_args!("Also withheld until a verdict: {withheld}."));
+    }
+}
+
+/// The count, and as many of the items as fit on the line. JSON has all of them.
+fn carrying(channel: &Channel, page: &mut Page) {
+    let line = |gist: &str| format!("{}: {} item(s) — {gist}", channel.short_name, channel.carries);
+    let with_items = |shown: usize| line(&text::some_of(&channel.items, shown));
+    let fitting =
+        (1..=channel.items.len()).take_while(|shown| with_items(*shown).chars().count() <= WIDTH);
+    match fitting.last() {
+        _ if channel.is_summed_up_by_reason => page.line(line(&channel.reason)),
+        Some(shown) => page.line(with_items(shown)),
+        None => page.line(with_items(1)),
+    }
+}
+
+fn together<'a>(channels: impl Iterator<Item = &'a Channel>, state: &str, page: &mut Page) {
+    let names = text::joined(channels.map(|channel| channel.short_name));
+    if !names.is_empty() {
+        page.styled(FAINT, format_args!("{names}: {state}"));
+    }
+}

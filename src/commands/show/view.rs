@@ -1,0 +1,217 @@
+//! The brief as text.
+
+use super::{change_list, reachable};
+use crate::change::SAVED_OUTPUT_OPENINGS;
+use crate::commands::views;
+use crate::model::brief::{Brief, DocumentKind, DocumentState};
+use crate::render::{FAINT, PLAIN, Page, STRONG, View, WARN};
+use crate::support::text::{count, joined};
+
+impl View for Brief {
+    const SCHEMA: &'static str = "brief";
+
+    fn write(&self, page: &mut Page) {
+        let protocol = Some(&self.details.protocol)
+            .filter(|name| !matches!(name.as_str(), "plain" | ""))
+            .map(|name| format!(", {name}"));
+        page.row(&[
+            (STRONG, SAVED_OUTPUT_OPENINGS[0]),
+            (
+                STRONG,
+                &if self.details.items.len() > 1 {
+                    joined(self.details.items.iter().map(|item| &item.id))
+                } else {
+                    self.bead.clone()
+                },
+            ),
+            (FAINT, &format!("  (round {}{})", self.details.round, protocol.unwrap_or_default())),
+        ]);
+        write_assignment(self, page);
+        for assignment in &self.details.assignments {
+            if let Some(plan) = &assignment.plan {
+                page.heading(
+                    "Plan",
+                    if self.details.items.len() > 1 { &assignment.item } else { "" },
+                );
+                page.quote(plan);
+            }
+        }
+        scope(self, page);
+        specification(self, page);
+        change_list::write(self, page);
+        if !self.details.checks.is_empty() || self.details.mutation.is_some() {
+            page.heading("Checks", "on this exact change");
+            views::checks(&self.details.checks, page);
+            self.details.mutation.iter().for_each(|run| views::mutation(run, page));
+        }
+        earlier_rounds(self, page);
+        reachable::write(self, page);
+        findings(self, page);
+    }
+
+    fn write_last(&self, page: &mut Page) {
+        let details = &self.details;
+        if let Some(patch) = &details.instructions_patch {
+            page.heading(
+                "Edits to agent instructions",
+                "part of the change, but not applied in this room",
+            );
+            page.patch(patch);
+        }
+        if let Some(patch) =
+            details.since_last_review.as_ref().and_then(|since| since.patch.as_ref())
+        {
+            // Behind a bar, so that the whole brief can still be given to `git apply`.
+            page.heading("Patch since the last review", "");
+            patch.lines().for_each(|line| page.row(&[(FAINT, "  │ "), (PLAIN, line)]));
+        }
+        if let Some(patch) = &details.patch {
+            page.heading("Patch", "");
+            details.not_shown.iter().for_each(|file| page.row(&[(FAINT, &format!("  {file}"))]));
+            page.patch(patch);
+        }
+    }
+}
+
+/// The assignment alone.
+pub fn assignment(brief: &Brief) -> String {
+    let mut page = Page::new(false);
+    write_assignment(brief, &mut page);
+    page.finish()
+}
+
+fn write_assignment(brief: &Brief, page: &mut Page) {
+    let assignments = &brief.details.assignments;
+    if assignments.is_empty() {
+        return page.heading("Assignment", "none; judge the change on its own terms");
+    }
+    for assignment in assignments {
+        let which =
+            if assignments.len() > 1 { format!("{}, ", assignment.item) } else { String::new() };
+        page.heading("Assignment", format_args!("{which}from {}", assignment.source));
+        page.quote(&assignment.text);
+        page.heading(
+            "Acceptance criteria",
+            if assignment.criteria.is_empty() { "none stated" } else { "" },
+        );
+        for criterion in
+            brief.criteria.iter().filter(|criterion| assignment.criteria.contains(&criterion.index))
+        {
+            page.labelled(PLAIN, &format!("{:>3}.", criterion.index), &criterion.text);
+        }
+    }
+    for covered in &brief.details.reviews {
+        page.heading("Under review", &covered.bead);
+        page.quote(&covered.assignment);
+        covered.criteria.iter().for_each(|criterion| page.labelled(PLAIN, "  -", criterion));
+    }
+}
+
+fn scope(brief: &Brief, page: &mut Page) {
+    let parts: Vec<&String> =
+        brief.refs.iter().filter(|node| !brief.declared_refs.contains(node)).collect();
+    let permitted = brief.details.file_scope.as_ref();
+    if brief.scope_map_nodes == 0 && permitted.is_none() && brief.unknown_refs.is_empty() {
+        return;
+    }
+    match brief.declared_refs.is_empty() {
+        true => page
+            .heading("Declared scope", if permitted.is_some() { "by the ticket" } else { "none" }),
+        false => page.heading("Declared scope", joined(&brief.declared_refs)),
+    }
+    let mut lists = vec![
+        ("which includes", joined(parts)),
+        ("not in the scope map", joined(&brief.unknown_refs)),
+    ];
+    lists.extend(permitted.into_iter().flat_map(|files| {
+        [
+            ("allowed", joined(&files.allow)),
+            ("generated", joined(&files.generated_outputs)),
+            ("forbidden", joined(&files.forbid)),
+        ]
+    }));
+    lists
+        .iter()
+        .filter(|(_, list)| !list.is_empty())
+        .for_each(|(label, list)| page.line(format_args!("{label}: {list}")));
+}
+
+fn specification(brief: &Brief, page: &mut Page) {
+    page.heading(
+        "Specification",
+        match (brief.docs.len(), brief.scope_map_nodes) {
+            (0, 0) => "no documents; the project has no scope map".to_owned(),
+            (0, nodes) => {
+                format!("no documents for this scope, in a map of {}", count(nodes, "node"))
+            }
+            (documents, _) => count(documents, "document"),
+        },
+    );
+    for doc in &brief.docs {
+        let why = if doc.kind == DocumentKind::Owner { ", which owns a changed file" } else { "" };
+        let state = match doc.state {
+            DocumentState::Unchanged => "",
+            DocumentState::Added => "  added by this change",
+            DocumentState::Edited => "  edited by this change",
+            DocumentState::Missing => "  MISSING",
+            DocumentState::Withheld => "  withheld",
+        };
+        page.row(&[
+            (PLAIN, "  "),
+            (PLAIN, &doc.path),
+            (FAINT, &format!("  ({}{why})", doc.node)),
+            (WARN, state),
+        ]);
+    }
+    if let Some(search) = brief.details.scenario_search.as_ref().filter(|search| search.files > 0) {
+        let files = count(search.files, "feature file");
+        page.heading("Scenarios", format_args!("{} bound, in {files}", brief.scenarios.len()));
+    }
+    brief.scenarios.iter().for_each(|scenario| {
+        page.line(format_args!("{}:{}  {}", scenario.path, scenario.line, scenario.name))
+    });
+}
+
+fn earlier_rounds(brief: &Brief, page: &mut Page) {
+    let (open, since) = (&brief.details.open_findings, &brief.details.since_last_review);
+    if open.is_empty() && since.is_none() {
+        return;
+    }
+    page.heading(
+        "Earlier rounds",
+        format_args!(
+            "{}{}",
+            count(open.len(), "open finding"),
+            if open.is_empty() { "" } else { "; answer each" }
+        ),
+    );
+    views::open_findings(open, page);
+    if let Some(since) = since {
+        page.line(format_args!(
+            "changed since round {} ({}): {}",
+            since.round,
+            since.route,
+            joined(&since.files)
+        ));
+        since
+            .no_patch_reason
+            .iter()
+            .for_each(|why| page.styled(FAINT, format_args!("no patch against it: {why}")));
+    }
+}
+
+fn findings(brief: &Brief, page: &mut Page) {
+    if !brief.findings.is_empty() {
+        page.heading("Findings", "about this brief, not about the code");
+        brief.findings.iter().for_each(|finding| page.styled(WARN, finding));
+    }
+    let mut excused: Vec<&str> =
+        brief.excused.iter().filter_map(|finding| finding.split(':').next()).collect();
+    excused.dedup();
+    if !excused.is_empty() {
+        if brief.findings.is_empty() {
+            page.blank();
+        }
+        page.styled(FAINT, format_args!("excused: {}", joined(excused)));
+    }
+}

@@ -1,0 +1,149 @@
+//! `status`: whether everything in a range was reviewed.
+
+use anstyle::Style;
+
+use super::{Command, Console, Output};
+use crate::change::{CommitRange, remote_default_branch};
+use crate::git;
+use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
+use crate::support::error::{Error, Result};
+use crate::support::next::Next;
+use crate::support::text::{clipped, count, some_of};
+use crate::workspace::Workspace;
+use crate::workspace::head::{Head, TrunkChoice};
+use crate::workspace::project::Project;
+use crate::workspace::selection::RangeSelection;
+use crate::workspace::status::{ItemStatus, State, Status};
+
+/// Say whether every commit in the range was reviewed
+#[derive(clap::Args)]
+pub struct StatusArgs {
+    #[command(flatten)]
+    range: RangeSelection,
+    /// Be a gate: exit 3 unless the range is passed or empty
+    #[arg(long)]
+    require: bool,
+    /// Say for each file which verdict covers it, or why none does
+    #[arg(long)]
+    explain: bool,
+}
+
+impl Command for StatusArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Status>()];
+
+    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+        let repo = workspace.repo()?;
+        workspace.refuse_a_room()?;
+        let head = Head::find(repo, self.range.head.as_deref())?;
+        let choice = if self.require { TrunkChoice::AsRemoteSays } else { TrunkChoice::AsHeadSays };
+        let range = match &self.range.since {
+            Some(since) => CommitRange::since(repo, head.id, since)?,
+            None => head.unpublished_range(repo, choice)?,
+        };
+        if self.require && self.range.since.is_none() && range.base == range.head {
+            let message = format!(
+                "--require would pass by looking at nothing: head is the base, {}",
+                range.base_ref
+            );
+            let since =
+                Next::ours("say where the range starts", ["status", "--require", "--since", "REF"]);
+            return Err(Error::new(message).then(since));
+        }
+        let mut project = Project::committed(workspace, range.clone(), head.branch)?;
+        if self.require
+            && let Some((_, trunk)) = remote_default_branch(repo)?
+        {
+            project.policy.add_present_rules(repo, &trunk)?;
+        }
+        let ledger = workspace.ledger()?;
+        let mut status = Status::of(&project, &project.measure_commits()?, ledger, &|| {
+            self.range.showing(repo, &range)
+        })?;
+        if !self.explain {
+            status.explanation = None;
+        }
+        let mut next = std::mem::take(&mut status.next);
+        // A clone brings no notes.
+        if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {
+            next.push(Next::ours(
+                "this clone has no verdicts; fetch any that others recorded",
+                ["sync", "--fetch-only"],
+            ));
+        }
+        let (exit, warnings) = (status.exit(self.require), status.warnings.clone());
+        Ok(Output::reading(status).exit(exit).warnings(warnings).next(next))
+    }
+}
+
+/// Puts an item's later lines under its id.
+pub const UNDER_THE_ID: &str = "             ";
+
+pub fn state_style(state: State) -> Style {
+    match state {
+        State::Rejected => BAD,
+        State::Passed | State::Empty => GOOD,
+        _ => WARN,
+    }
+}
+
+pub fn extent(status: &Status) -> String {
+    format!(
+        "{} in {} since {}",
+        count(status.files, "file"),
+        count(status.commits, "commit"),
+        status.base_ref
+    )
+}
+
+pub fn write_item(item: &ItemStatus, page: &mut Page) {
+    page.row(&[
+        (PLAIN, "  "),
+        (state_style(item.state), &format!("{:10}", item.state)),
+        (STRONG, &format!("  {}  ", item.item)),
+        (PLAIN, &clipped(&item.title, 60)),
+    ]);
+    let overridden =
+        item.overridden.as_ref().map(|reason| format!("; override: {reason}")).unwrap_or_default();
+    page.labelled(
+        PLAIN,
+        UNDER_THE_ID,
+        format_args!(
+            "{}, {}; {}{overridden}",
+            count(item.files.len(), "file"),
+            count(item.open_findings, "open finding"),
+            item.reason
+        ),
+    );
+}
+
+impl View for Status {
+    const SCHEMA: &'static str = "status";
+
+    fn write(&self, page: &mut Page) {
+        page.row(&[
+            (state_style(self.state).bold(), &self.state.to_string()),
+            (PLAIN, &format!(" — {}", extent(self))),
+        ]);
+        self.items.iter().for_each(|row| write_item(row, page));
+        if let Some(files) = &self.explanation {
+            page.heading("Each file", "");
+            for file in files {
+                page.row(&[
+                    (PLAIN, "  "),
+                    (if file.covered { GOOD } else { WARN }, &file.path.to_string()),
+                ]);
+                page.detail(&file.reason);
+            }
+            return;
+        }
+        if !self.uncovered.is_empty() {
+            page.heading("Not covered by a pass", count(self.uncovered.len(), "file"));
+        }
+        for file in &self.uncovered {
+            page.row(&[
+                (PLAIN, &format!("  {}  ", file.path)),
+                (FAINT, &some_of(file.commits.iter().map(git::short), 5)),
+            ]);
+        }
+    }
+}

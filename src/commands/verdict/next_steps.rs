@@ -1,0 +1,86 @@
+//! What to run after a verdict, or after its refusal.
+
+use super::Verdict;
+use crate::integrations::protocol::{Checkout, ProtocolReport};
+use crate::model::record::Record;
+use crate::model::review::Refusal;
+use crate::model::rounds::Duty;
+use crate::model::verdict::Route;
+use crate::support::error::Result;
+use crate::support::next::Next;
+use crate::support::text;
+use crate::workspace::checks;
+use crate::workspace::subject::Subject;
+
+pub fn after_refusal(
+    subject: &Subject,
+    refusals: &[Refusal],
+    change_id: &str,
+) -> Result<Vec<Next>> {
+    let verify = checks::verify_first(subject)?
+        .filter(|_| refusals.iter().any(|refusal| refusal.rule == "checks"));
+    Ok(verify
+        .into_iter()
+        .chain([subject
+            .next("send the verdict again", "verdict")
+            .with(["--change", change_id, "-F", "-"])])
+        .collect())
+}
+
+pub fn after_verdict(
+    subject: &Subject,
+    route: Route,
+    verdict: &Verdict,
+    record: &Record,
+) -> Result<Vec<Next>> {
+    let others = subject.history()?.reviewers(&record.change_id, |earlier| {
+        earlier.is(Route::Accept) && !earlier.reviewer.is(&record.reviewer)
+    });
+    let is_short = route == Route::Accept
+        && others.len() + 1 < subject.project.settings().require.reviewers.get();
+    let awaits = is_short || route == Route::SecondReview;
+    let asking = awaits.then_some(["--reviewer", &record.reviewer.name]);
+    let mut next = vec![
+        subject
+            .next("read the author's account", "show")
+            .with(["--release"])
+            .with(asking.into_iter().flatten()),
+    ];
+    next.extend(awaits.then(|| subject.next("another reviewer is needed; brief them", "show")));
+    let follow_ups = verdict.with_duty(Duty::FollowUp).count();
+    if matches!(subject.protocol.report(), Some(ProtocolReport::Files(_))) {
+        next.push(subject.next("write it into the protocol's files", "report").with([
+            "--format",
+            subject.protocol.name(),
+            "--write",
+        ]));
+    } else if follow_ups > 0 {
+        next.push(
+            subject
+                .next(
+                    &format!(
+                        "print {} for `bd create --file`",
+                        text::count(follow_ups, "follow-up")
+                    ),
+                    "report",
+                )
+                .with(["--format", "beads"]),
+        );
+    }
+    next.extend(of_protocol(subject, route));
+    if subject.workspace.config().default_remote().is_some() {
+        next.push(Next::ours("publish the verdict", ["sync"]));
+    }
+    Ok(next)
+}
+
+/// What the protocol does after a route, and we leave to the user.
+pub fn of_protocol(subject: &Subject, route: Route) -> Vec<Next> {
+    let Ok(change) = &subject.change else { return Vec::new() };
+    let checkout = Checkout { change, branch: subject.project.branch.as_deref() };
+    subject
+        .items
+        .iter()
+        .flat_map(|item| subject.protocol.next_steps(route, item, &checkout))
+        .collect()
+}

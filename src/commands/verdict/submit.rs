@@ -1,0 +1,195 @@
+//! Judging a reply, and adding the verdict to the ledger.
+
+use super::Verdict;
+use super::next_steps::{after_refusal, after_verdict};
+use crate::change::Change;
+use crate::git::RepoPath;
+use crate::ledger::{self, Key, Snapshot, SnapshotRef};
+use crate::model::item::FileScope;
+use crate::model::record::{Record, RecordKind, Via};
+use crate::model::review::{Case, Ruling, judge};
+use crate::model::verdict::Route;
+use crate::support::error::Result;
+use crate::support::text;
+use crate::workspace::selection::Selection;
+use crate::workspace::subject::Subject;
+use crate::workspace::{Workspace, checks, identity};
+
+/// A reply, and what was said along with it.
+#[derive(Clone, Default)]
+pub struct Submission {
+    pub text: String,
+    /// The change that was briefed.
+    pub change: Option<String>,
+    pub reviewer: Option<String>,
+    pub resolved: Vec<String>,
+    pub overridden: Option<String>,
+    pub ask: Option<String>,
+    /// Given by `run`.
+    pub prompt_hash: Option<String>,
+    pub dry_run: bool,
+}
+
+/// Judges a reply against the change that it is about, and records it unless a rule refuses.
+pub fn submit(
+    workspace: &Workspace,
+    selection: &Selection,
+    submission: &Submission,
+) -> Result<Verdict> {
+    let current = Subject::open(workspace, selection);
+    let is_current = |id: &str| {
+        current
+            .as_ref()
+            .is_ok_and(|subject| subject.change.as_ref().is_ok_and(|change| change.id == id))
+    };
+    let Some(briefed) = submission.change.as_deref().filter(|id| !is_current(id)) else {
+        return decide(&current?, submission);
+    };
+    // Outside a repository, or in a room, the first error is the one that explains.
+    if let Some(mut pinned) = Subject::pinned(workspace, selection, briefed)
+        .or_else(|error| current.as_ref().map_or(Ok(None), |_| Err(error)))?
+    {
+        pinned.warnings.push(format!(
+            "the work has moved on; this verdict is about {briefed}, as it was pinned"
+        ));
+        return decide(&pinned, submission);
+    }
+    let subject = current?;
+    let mut verdict = Verdict::refused(
+        &subject,
+        "change",
+        format!(
+            "the change is now {}, not {briefed}; read its brief again",
+            subject.measured()?.id
+        ),
+    )?;
+    verdict.warnings.extend((!verdict.untracked.is_empty()).then(|| {
+        format!(
+            "if one of these untracked files is not part of the work, add --exclude PATH: {}",
+            text::some_of(&verdict.untracked, 10)
+        )
+    }));
+    verdict.next.push(subject.next("read the brief", "show"));
+    Ok(verdict)
+}
+
+fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
+    if let Some(refused) = Verdict::refused_if_empty(subject)? {
+        return Ok(refused);
+    }
+    let change = subject.measured()?;
+    let mut record = subject.new_record(
+        RecordKind::Verdict,
+        identity::reviewer(subject, submission.reviewer.as_deref())?,
+    )?;
+    let ruling = rule_on(subject, submission, &record)?;
+    let mut verdict = Verdict {
+        dry_run: submission.dry_run,
+        reviewer: record.reviewer.name.clone(),
+        independent: record.independent,
+        independence_note: record.independence_note.clone(),
+        refusals: ruling.objections.refusals,
+        ..Verdict::undecided(subject)?
+    };
+    verdict.warnings.extend(ruling.objections.warnings);
+    let Some((route, judgement)) = ruling.verdict else {
+        verdict.next = after_refusal(subject, &verdict.refusals, &change.id)?;
+        return Ok(verdict);
+    };
+    (verdict.route, verdict.native_route, verdict.evidence_failed) =
+        (Some(route), Some(judgement.native_route.clone()), judgement.evidence_failed());
+    (verdict.findings, verdict.resolved) = (judgement.findings.clone(), judgement.resolved.clone());
+    if submission.dry_run {
+        return Ok(verdict);
+    }
+
+    (record.route, record.review) = (Some(route), Some(judgement));
+    (record.ask, record.overridden, record.prompt_hash) =
+        (submission.ask.clone(), submission.overridden.clone(), submission.prompt_hash.clone());
+    if submission.change.is_some()
+        && let Some(Snapshot { pin, .. }) = SnapshotRef::pinned(&change.id).read(&change.repo)?
+        && pin.items().eq(&subject.ids())
+    {
+        (record.via, record.assignment) = (Via::Room, pin.assignment);
+    }
+    if record.prompt_hash.is_some() {
+        record.via = Via::Run;
+    }
+    if subject.has_no_item() && route != Route::Accept {
+        record.follows.extend(passes_in_sight(subject, change)?);
+        record.follows.sort();
+        record.follows.dedup();
+    }
+    ledger::append(&change.repo, change.head, &mut record)?;
+    if let Err(error) = subject.keep(&SnapshotRef::last_reviewed(&subject.first().id)) {
+        verdict
+            .warnings
+            .push(format!("the next round will have no patch against this one: {error}"));
+    }
+    verdict.next = after_verdict(subject, route, &verdict, &record)?;
+    Ok(Verdict { recorded: true, record: Some(record.id), ..verdict })
+}
+
+fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Result<Ruling> {
+    let (change, history) = (subject.measured()?, subject.history()?);
+    let scope = FileScope::of_all(&subject.items);
+    let permits = |path: &RepoPath| scope.as_ref().is_none_or(|scope| scope.permits(path));
+    let outside_scope: Vec<RepoPath> = change
+        .reviewable_files()
+        .map(|file| file.path().clone())
+        .filter(|path| !permits(path))
+        .collect();
+    let earlier_loopbacks = history
+        .verdicts()
+        .filter_map(|record| record.review.as_ref())
+        .map(|review| review.loopbacks)
+        .max();
+    let case = Case {
+        tree: change,
+        change_id: &change.id,
+        change_size: change.size(),
+        criteria: subject.criteria().count(),
+        round: record.round,
+        history,
+        tracked: &subject.tracked()?,
+        checks: &checks::states(subject)?,
+        survivors: history.mutation(&change.id).map_or(&[], |mutation| &mutation.survivors),
+        outside_scope: &outside_scope,
+        loopbacks: subject
+            .items
+            .iter()
+            .map(|item| item.loopbacks)
+            .chain(earlier_loopbacks)
+            .max()
+            .unwrap_or(0),
+        reviewer: &record.reviewer,
+        resolved: &submission.resolved,
+        overridden: submission.overridden.is_some(),
+    };
+    Ok(judge(
+        &submission.text,
+        &*subject.protocol.rules(&subject.items, &subject.project.settings().review),
+        &case,
+    ))
+}
+
+/// Any item's later pass can answer a verdict on a branch, so that verdict follows the earlier
+/// passes on its commits and files.
+fn passes_in_sight(subject: &Subject, change: &Change) -> Result<Vec<String>> {
+    let ledger = subject.workspace.ledger()?;
+    let commits =
+        subject.project.trees.commits.iter().map(|commit| Key::Head(commit.id.to_string()));
+    let files = change.steps().into_iter().flat_map(|step| {
+        [
+            Key::From(step.path.clone(), step.from()),
+            Key::To(step.path.clone(), step.to()),
+            Key::Growth(step.path, step.growth),
+        ]
+    });
+    let records = ledger.records(commits.chain(files))?;
+    Ok(records
+        .iter()
+        .filter(|record| record.is(Route::Accept))
+        .map(|record| record.id.clone())
+        .collect())
+}

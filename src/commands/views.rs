@@ -1,0 +1,81 @@
+//! The parts of a page that several commands show: routes, checks and findings.
+
+use crate::model::check_results::{CheckState, Mutation, Outcome};
+use crate::model::rounds::OpenFinding;
+use crate::model::verdict::{Marker, Route};
+use crate::render::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
+use crate::support::text::{count, joined};
+
+pub fn route_style(route: Route) -> anstyle::Style {
+    match route.marker() {
+        Marker::Passed => GOOD,
+        Marker::Findings => WARN,
+        Marker::Issues => BAD,
+    }
+}
+
+/// The route, and the protocol's own word where that is another.
+pub fn route_words(route: Route, native: &str) -> String {
+    if native.is_empty() || native == route.to_string() {
+        route.to_string()
+    } else {
+        format!("{route} ({native})")
+    }
+}
+
+pub fn checks(checks: &[CheckState], page: &mut Page) {
+    for check in checks {
+        let notes = [
+            check.exit_code.filter(|code| *code != 0).map(|code| format!("exit {code}")),
+            check.duration_ms.map(|ms| format!("{:.1} s", ms as f64 / 1000.0)),
+            (!check.trusted).then(|| "brought by the change".to_owned()),
+            check.claimed_exit_code.map(|code| format!("the author claims exit {code}")),
+        ];
+        let notes = Some(joined(notes.iter().flatten()))
+            .filter(|notes| !notes.is_empty())
+            .map(|notes| format!("  ({notes})"));
+        let style = match check.outcome {
+            Outcome::Passed => GOOD,
+            Outcome::Failed => BAD,
+            Outcome::NotRun => WARN,
+        };
+        page.labelled(
+            style,
+            &format!("  {:8}", check.outcome),
+            format_args!("{}{}", check.command, notes.unwrap_or_default()),
+        );
+    }
+}
+
+pub fn mutation(run: &Mutation, page: &mut Page) {
+    match &run.not_checked {
+        Some(why) => page.styled(WARN, format_args!("mutation: not checked: {why}")),
+        None => page.line(format_args!(
+            "mutation: of {} added or edited, {} still pass with the rest reverted",
+            count(run.caught + run.survivors.len(), "test"),
+            run.survivors.len()
+        )),
+    }
+    run.survivors.iter().for_each(|survivor| {
+        page.labelled(
+            WARN,
+            "    survivor:",
+            format_args!("{}:{}  {}", survivor.file, survivor.line, survivor.test),
+        )
+    });
+    run.unchecked.iter().for_each(|file| {
+        page.labelled(FAINT, "    not checked:", format_args!("{}: {}", file.file, file.reason))
+    });
+}
+
+pub fn open_findings(findings: &[OpenFinding], page: &mut Page) {
+    for open in findings {
+        page.row(&[
+            (PLAIN, "  "),
+            (STRONG, &open.id),
+            (PLAIN, &format!("  {}  {}", open.severity, open.place())),
+            (FAINT, &format!("  (round {})", open.round)),
+        ]);
+        page.quote(&open.text);
+    }
+}

@@ -1,0 +1,118 @@
+//! A story with an intent contract, as an item.
+
+use super::Bmad;
+use super::story::Story;
+use crate::git::RepoPath;
+use crate::integrations::account_files::AccountFiles;
+use crate::integrations::assignment_file::AssignmentFile;
+use crate::integrations::item_source::{
+    AssignmentVersion, ItemName, ItemReader, ItemSource, RedactionRule,
+};
+use crate::integrations::markdown_file;
+use crate::integrations::protocol::Protocol;
+use crate::model::account::{Part, Redaction};
+use crate::model::criteria;
+use crate::model::item::{Check, Item, Wording};
+use crate::support::error::{Error, Result};
+use crate::support::lookup::Lookup;
+use crate::support::{decode, markdown, yaml};
+
+/// How `report --write` ends the name of a patch that it saves beside a story.
+pub const SAVED_PATCH_SUFFIX: &str = ".intent-gap.patch";
+
+pub struct Stories;
+
+impl ItemSource for Stories {
+    fn find(&self, reader: &ItemReader, name: &ItemName) -> Lookup<Item> {
+        // The first path that has a file is the one that is meant, whether or not it is a story.
+        for path in &name.paths {
+            match markdown_file::named_file(reader, name, path) {
+                Ok(Some(file)) => return read_story(reader, path, &file).into(),
+                Ok(None) => {}
+                Err(error) => return Lookup::Unreadable(error),
+            }
+        }
+        Lookup::Absent
+    }
+
+    fn redaction(&self, path: &RepoPath, account: &AccountFiles) -> Option<RedactionRule> {
+        let name = path.name();
+        if name.ends_with(SAVED_PATCH_SUFFIX) {
+            return Some(RedactionRule::Always(Redaction::Everything));
+        }
+        (name.ends_with(".md") && !account.is_instruction(path))
+            .then_some(RedactionRule::ByContent(redact))
+    }
+}
+
+fn redact(_: &RepoPath, content: &[u8]) -> Redaction {
+    match Story::parse(&markdown::with_gits_lines(decode::lossy(content))) {
+        Some(story) => Redaction::Sections { blanked: story.blanked(), essence: story.essence() },
+        None => Redaction::Nothing,
+    }
+}
+
+fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Result<Option<Item>> {
+    let was_story = Story::parse(&file.handed).is_some();
+    if reader.version != AssignmentVersion::HashOnly
+        && !was_story
+        && Story::is_resembled_by(&file.handed)
+    {
+        return Err(file.unusable(
+            "has a story's account, which cannot be withheld",
+            "open it with front matter, and start a line with its intent contract",
+        ));
+    }
+    match Story::parse(&file.newest) {
+        Some(story) => {
+            let mut item = file.as_item(path, |text| story_wording(path, text));
+            add_story(&mut item, &story, file);
+            Ok(Some(item))
+        }
+        None if was_story => Err(Error::new(format!(
+            "{path} was a story, and has lost its front matter or its intent contract; restore them"
+        ))),
+        None => Ok(None),
+    }
+}
+
+/// A file may have become a story only within the range.
+fn story_wording(path: &RepoPath, text: &str) -> Wording {
+    let Some(story) = Story::parse(text) else { return markdown_file::wording(path, text) };
+    Wording {
+        title: front_matter_value(text, &story, "title")
+            .unwrap_or_else(|| path.name().into_owned()),
+        description: story.intent(),
+        criteria: criteria::in_text(&story.plan()),
+    }
+}
+
+fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
+    let value = |key: &str| front_matter_value(&file.newest, story, key);
+    let commands =
+        |text: &str| Story::parse(text).map(|story| story.commands()).unwrap_or_default();
+    let at_base = file.at_base.as_deref().map(commands).unwrap_or_default();
+    item.protocol = Some(Bmad.name());
+    item.plan = Some(story.plan()).filter(|plan| !plan.is_empty());
+    item.baseline =
+        Some(value("baseline_revision").or_else(|| value("baseline_commit")).unwrap_or_default());
+    item.loopbacks =
+        value("review_loop_iteration").and_then(|count| count.parse().ok()).unwrap_or(0);
+    item.checks = Check::list(&commands(&file.handed), &story.commands(), &at_base, true);
+    item.account.add(
+        "the story's front matter, logs and results",
+        Part::new(format!("{}: its account sections", item.id), story.account()),
+    );
+}
+
+/// One top-level scalar. Each is read by itself, since real front matter is not always valid YAML.
+fn front_matter_value(text: &str, story: &Story, key: &str) -> Option<String> {
+    let mut lines = text[story.front_matter.clone()].lines();
+    let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    let value = lines
+        .take_while(|line| line.starts_with(' '))
+        .fold(first.to_owned(), |value, line| format!("{value}\n{line}"));
+    let parsed =
+        yaml::parse::<Option<String>>(&value, key).unwrap_or_else(|_| Some(first.to_owned()));
+    parsed.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,112 @@
+//! Bases that may suit the items better than the one that was chosen.
+
+use super::selection::{RangeSelection, Selection};
+use super::subject::Subject;
+use crate::change::{Change, holds, is_account};
+use crate::git::{self, Oid};
+use crate::ledger::Key;
+use crate::model::item::{Item, ItemKind};
+use crate::model::mentions;
+use crate::model::verdict::Route;
+use crate::support::error::Result;
+use crate::support::next::Next;
+use crate::support::text;
+
+/// How far before the base commits that name the bead are looked for. It is only a hint.
+const FURTHEST_BACK: usize = 500;
+
+pub fn all(subject: &Subject, change: &Change) -> Result<Vec<Next>> {
+    if subject.selection.range.since.is_some() {
+        return Ok(Vec::new());
+    }
+    Ok([
+        before_the_base(subject, change),
+        after_a_pass(subject, change)?,
+        after_a_branch(subject, change)?,
+    ]
+    .into_iter()
+    .flatten()
+    .collect())
+}
+
+fn suggestion(subject: &Subject, why: &str, since: &str, head: Option<String>) -> Next {
+    let range = RangeSelection {
+        since: Some(since.to_owned()),
+        head: head.or(subject.selection.range.head.clone()),
+    };
+    let selection = Selection { range, ..subject.selection.clone() };
+    Next::ours(why, ["show"]).with(subject.item_arguments()).with(selection.flags())
+}
+
+fn before_the_base(subject: &Subject, change: &Change) -> Option<Next> {
+    let [item @ Item { kind: ItemKind::Bead, .. }] = &subject.items[..] else { return None };
+    let created = item.created.map_or(i64::MIN, |time| time.as_second());
+    let since_created = change
+        .repo
+        .ancestors(change.base)
+        .take(FURTHEST_BACK)
+        .take_while(|commit| commit.seconds >= created);
+    let is_work = |commit: &git::Commit| {
+        change.repo.changed_by(commit).is_ok_and(|deltas| {
+            deltas.iter().any(|delta| is_account(&subject.project.account, delta) != Some(true))
+        })
+    };
+    let naming: Vec<_> = since_created
+        .filter(|commit| {
+            mentions::words(&commit.message).any(|word| word == item.id) && is_work(commit)
+        })
+        .collect();
+    let why = format!(
+        "{} before the base also named {}; to take that in",
+        text::count(naming.len(), "commit"),
+        item.id
+    );
+    Some(suggestion(
+        subject,
+        &why,
+        &abbreviated(*naming.last()?.parents.first()?),
+        change.is_empty().then(|| abbreviated(naming[0].id)),
+    ))
+}
+
+fn after_a_pass(subject: &Subject, change: &Change) -> Result<Option<Next>> {
+    let (ledger, commits) = (subject.workspace.ledger()?, &subject.project.trees.commits);
+    let records = ledger.records(commits.iter().map(|commit| Key::Head(commit.id.to_string())))?;
+    for commit in
+        commits.iter().rev().filter(|commit| commit.id != change.head || !change.overlay.is_empty())
+    {
+        for record in records.iter().filter(|record| {
+            record.is(Route::Accept) && record.head == commit.id && record.change_id != change.id
+        }) {
+            if holds(&change.repo, &subject.project.account, commit.id, record)? {
+                let why = format!(
+                    "up to {} the range has passed ({}); to review only the rest",
+                    git::short(commit.id),
+                    text::joined(&record.items)
+                );
+                return Ok(Some(suggestion(subject, &why, &abbreviated(commit.id), None)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn after_a_branch(subject: &Subject, change: &Change) -> Result<Option<Next>> {
+    let [earlier @ .., _] = &subject.project.trees.commits[..] else { return Ok(None) };
+    let branches = if earlier.is_empty() { Vec::new() } else { change.repo.refs("refs/heads/")? };
+    let below =
+        earlier.iter().rev().find_map(|commit| branches.iter().find(|(_, tip)| *tip == commit.id));
+    Ok(below.map(|(name, _)| {
+        let name = name.trim_start_matches("refs/heads/");
+        suggestion(
+            subject,
+            &format!("this branch is stacked on {name}; to review only its own commits"),
+            name,
+            None,
+        )
+    }))
+}
+
+fn abbreviated(id: Oid) -> String {
+    id.to_string()[..12].to_owned()
+}

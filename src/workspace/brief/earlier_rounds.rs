@@ -1,0 +1,99 @@
+//! Earlier rounds, brought up to the present change.
+
+use std::collections::BTreeSet;
+
+use crate::change::{Change, Patch, holds, visible};
+use crate::git::{Files, RepoPath};
+use crate::ledger::SnapshotRef;
+use crate::model::brief::SinceLastReview;
+use crate::model::record::Record;
+use crate::support::decode;
+use crate::support::error::{Error, Result};
+use crate::workspace::subject::Subject;
+
+pub fn since_last_review(
+    subject: &Subject,
+    change: &Change,
+    with_patch: bool,
+) -> Result<Option<SinceLastReview>> {
+    let Some(last) = subject.history()?.verdicts().rfind(|record| record.change_id != change.id)
+    else {
+        return Ok(None);
+    };
+    // By fingerprint, so that what a rebase brought in does not count.
+    let then: BTreeSet<_> =
+        last.files.iter().map(|step| (step.path.clone(), step.fingerprint.clone())).collect();
+    let now: BTreeSet<_> =
+        change.steps().into_iter().map(|step| (step.path, step.fingerprint)).collect();
+    let files: BTreeSet<RepoPath> =
+        then.symmetric_difference(&now).map(|(path, _)| path.clone()).collect();
+    let reviewed = reviewed_tree(subject, change, last)?;
+    let patch = |reviewed: &Files| {
+        patch_between(subject, reviewed, &change.after, files.iter(), false)
+            .map(|patch| decode::lossy(&patch))
+    };
+    Ok(Some(SinceLastReview {
+        round: subject.history()?.round_of(&last.change_id),
+        route: last.route.map(|route| route.to_string()).unwrap_or_default(),
+        patch: reviewed.as_ref().filter(|_| with_patch).map(patch).transpose()?,
+        no_patch_reason: reviewed
+            .is_none()
+            .then(|| "the tree that was reviewed then is not in this clone".to_owned()),
+        files: files.into_iter().collect(),
+    }))
+}
+
+/// All that `record` was about, binary files included, to be applied again after a revert.
+pub fn reviewed_patch(subject: &Subject, record: &Record) -> Result<Vec<u8>> {
+    let change = subject.measured()?;
+    let gone = || {
+        Error::new(
+            "the reviewed change is not in this clone, so its patch cannot be saved; run this where it was reviewed",
+        )
+    };
+    let after = if change.id == record.change_id {
+        change.after.clone()
+    } else {
+        reviewed_tree(subject, change, record)?.ok_or_else(gone)?
+    };
+    let before = Files::at(&change.repo, record.base_and_head().ok_or_else(gone)?.0)?;
+    let paths =
+        record.files.iter().map(|step| &step.path).filter(|path| !subject.states_the_work(path));
+    patch_between(subject, &before, &after, paths, true)
+}
+
+fn patch_between<'a>(
+    subject: &Subject,
+    old: &Files,
+    new: &Files,
+    paths: impl Iterator<Item = &'a RepoPath>,
+    binary: bool,
+) -> Result<Vec<u8>> {
+    let repo = &subject.measured()?.repo;
+    let side =
+        |files: &Files, path| visible(repo, &subject.project.account, path, files.entry(path)?);
+    let sides = paths
+        .map(|path| Ok((path, side(old, path)?, side(new, path)?)))
+        .collect::<Result<Vec<_>>>()?;
+    Patch::between(repo, sides.into_iter(), binary)
+}
+
+fn reviewed_tree(subject: &Subject, change: &Change, record: &Record) -> Result<Option<Files>> {
+    let repo = &change.repo;
+    let kept = record
+        .items
+        .first()
+        .map(|item| SnapshotRef::last_reviewed(item).read(repo))
+        .transpose()?
+        .flatten();
+    let commit = match (kept, record.base_and_head()) {
+        (Some(kept), _) if kept.pin.change_id == record.change_id => kept.commit,
+        (_, Some((_, head)))
+            if repo.has(head) && holds(repo, &subject.project.account, head, record)? =>
+        {
+            head
+        }
+        _ => return Ok(None),
+    };
+    Files::at(repo, commit).map(Some)
+}

@@ -1,0 +1,51 @@
+//! The change list, with the beads whose commits touched each file.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::change::Change;
+use crate::git::RepoPath;
+use crate::integrations::beads;
+use crate::model::changed_file::ChangedFile;
+use crate::model::item::ItemKind;
+use crate::model::mentions;
+use crate::support::error::{Error, Result};
+use crate::workspace::subject::Subject;
+
+/// If the tracker cannot be read, `unreadable` says why, and only the subject's own beads are found.
+pub fn with_beads(
+    subject: &Subject,
+    change: &Change,
+    unreadable: &mut Vec<Error>,
+) -> Result<Vec<ChangedFile>> {
+    let own: BTreeSet<&str> = subject
+        .all_items()
+        .filter(|item| item.kind == ItemKind::Bead)
+        .map(|item| item.id.as_str())
+        .collect();
+    let mut touched: HashMap<RepoPath, BTreeSet<String>> = HashMap::new();
+    for commit in subject.project.trees.commits.iter().filter(|commit| commit.parents.len() < 2) {
+        let mut named: BTreeSet<String> = mentions::words(&commit.message)
+            .filter(|word| own.contains(word))
+            .map(str::to_owned)
+            .collect();
+        if unreadable.is_empty() {
+            match beads::in_commit(&subject.project.tracker, commit) {
+                Ok(known) => named.extend(known),
+                Err(error) => unreadable.push(error),
+            }
+        }
+        if named.is_empty() {
+            continue;
+        }
+        for delta in change.repo.changed_by(commit)? {
+            touched.entry(delta.path).or_default().extend(named.iter().cloned());
+        }
+    }
+    let mut listing = change.listing()?;
+    for file in &mut listing {
+        let named: BTreeSet<&String> =
+            file.paths().filter_map(|path| touched.get(path)).flatten().collect();
+        file.beads = named.into_iter().cloned().collect();
+    }
+    Ok(listing)
+}

@@ -1,0 +1,183 @@
+//! Gathering what a subject's brief is assembled from.
+
+pub mod earlier_rounds;
+mod leak_channels;
+mod listing;
+mod no_assignment;
+mod rule_edits;
+mod specification;
+
+use super::checks;
+use super::subject::Subject;
+use crate::change::Change;
+use crate::git::{self, Commit};
+use crate::integrations::beadloom::WorkItem;
+use crate::model::brief::{
+    Assignment, Brief, BriefInput, BriefedItem, Covered, Details, Reach, assemble_brief,
+};
+use crate::model::changed_file::ChangedFile;
+use crate::model::finding::FindingKind;
+use crate::model::item::{FileScope, ItemKind};
+use crate::model::rounds::Tracked;
+use crate::support::error::{Error, Result};
+use crate::support::{decode, text};
+
+/// How a brief is shown.
+#[derive(Clone, Copy, Default)]
+pub struct BriefOptions {
+    pub patch: bool,
+    pub blind: bool,
+    pub reach: Reach,
+    pub has_ask: bool,
+}
+
+pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
+    let change = subject.change.as_deref().ok();
+    let mut unreadable = Vec::new();
+    let changed =
+        change.map(|change| listing::with_beads(subject, change, &mut unreadable)).transpose()?;
+    let work_item = specification::work_item(subject)?;
+    let in_diff = change.map(|change| leak_channels::in_diff(subject, change));
+
+    let mut input = input(subject, changed, work_item.as_ref())?;
+    input.details.warnings.extend(in_diff.iter().flat_map(|diff| diff.warnings.clone()));
+    input.reachability =
+        leak_channels::reachability(subject, options, work_item.as_ref(), in_diff)?;
+    add_review_state(subject, &mut input.details)?;
+    if let (Some(change), Some(listing)) = (change, &input.changed) {
+        add_change(subject, change, listing, options, &mut input.details)?;
+    }
+    let damaged = subject.history()?.damaged.iter().map(|line| line.problem.clone());
+    let problems = unreadable.iter().map(Error::to_string).chain(damaged);
+    input.findings.extend(problems.map(|problem| FindingKind::UnreadableInput.because(problem)));
+    input.findings.extend(no_assignment::finding(subject));
+    Ok(assemble_brief(input))
+}
+
+/// The names of the findings that the subject's brief would have. What makes no finding is not read.
+pub fn finding_names(subject: &Subject, listing: Vec<ChangedFile>) -> Result<Vec<String>> {
+    let input = input(subject, Some(listing), specification::work_item(subject)?.as_ref())?;
+    let findings = assemble_brief(input).findings;
+    let mut names: Vec<String> = findings
+        .iter()
+        .filter_map(|finding| finding.split(':').next())
+        .map(str::to_owned)
+        .collect();
+    names.dedup();
+    Ok(names)
+}
+
+/// The items, the specification and the change list: all that a finding can come from.
+fn input(
+    subject: &Subject,
+    changed: Option<Vec<ChangedFile>>,
+    work_item: Option<&WorkItem>,
+) -> Result<BriefInput> {
+    let (first, project) = (subject.first(), &subject.project);
+    let base_ref = match project.range() {
+        Ok(range) => range.base_ref.clone(),
+        Err(_) => subject.selection.range.since.clone().unwrap_or_default(),
+    };
+    let mut input = BriefInput {
+        bead: first.id.clone(),
+        title: first.wording.title.clone(),
+        description: first.wording.description.clone(),
+        criteria: subject.criteria().cloned().collect(),
+        base_ref,
+        scope_is_optional: !subject.items.iter().any(|item| item.expects_scope),
+        findings: subject.all_items().flat_map(|item| item.findings.clone()).collect(),
+        excuse: project.settings().excuse.clone(),
+        details: of_items(subject),
+        changed,
+        ..BriefInput::default()
+    };
+    subject.all_items().for_each(|item| input.declared.extend(&item.declared));
+    let unreadable = project.policy.problem.iter().chain(&subject.passed_over.unreadable);
+    input.findings.extend(unreadable.map(|error| FindingKind::UnreadableInput.because(error)));
+    rule_edits::add(subject, &mut input)?;
+    specification::add(subject, work_item, &mut input)?;
+    Ok(input)
+}
+
+fn of_items(subject: &Subject) -> Details {
+    let mut details = Details {
+        source: subject.first().source.clone(),
+        plan: subject.first().plan.clone(),
+        protocol: subject.protocol.name().to_owned(),
+        file_scope: FileScope::of_all(&subject.items),
+        unmeasured_reason: subject.change.as_ref().err().map(Error::to_string),
+        ..Details::default()
+    };
+    let mut numbers = 1..;
+    for item in subject.items.iter().filter(|item| item.kind != ItemKind::Branch) {
+        details.items.push(BriefedItem { id: item.id.clone(), title: item.wording.title.clone() });
+        details.assignments.push(Assignment {
+            item: item.id.clone(),
+            source: item.source.clone(),
+            text: item.wording.text(),
+            plan: item.plan.clone(),
+            criteria: numbers.by_ref().take(item.wording.criteria.len()).collect(),
+        });
+        details.reviews.extend(item.covers.iter().map(|covered| Covered {
+            bead: covered.id.clone(),
+            title: covered.wording.title.clone(),
+            assignment: covered.wording.text(),
+            criteria: covered.wording.criteria.clone(),
+        }));
+        for part in &item.account.summary {
+            if !details.withheld.contains(part) {
+                details.withheld.push(part.clone());
+            }
+        }
+    }
+    if !details.reviews.is_empty() {
+        let beads = text::count(details.reviews.len(), "bead");
+        details.withheld.push(format!("the accounts of the {beads} under review"));
+    }
+    details
+}
+
+fn add_review_state(subject: &Subject, details: &mut Details) -> Result<()> {
+    details.round =
+        subject.history()?.round_of(subject.change.as_ref().map_or("", |change| &change.id));
+    details.checks = checks::states(subject)?;
+    details.open_findings = subject.tracked()?.iter().filter_map(Tracked::as_open).collect();
+    Ok(())
+}
+
+fn add_change(
+    subject: &Subject,
+    change: &Change,
+    listing: &[ChangedFile],
+    options: BriefOptions,
+    details: &mut Details,
+) -> Result<()> {
+    let project = &subject.project;
+    details.base = Some(change.base.to_string());
+    details.head = Some(change.head.to_string());
+    details.base_reason = Some(project.range()?.reason.clone());
+    details.commits = project.trees.commits.len();
+    if !options.blind {
+        let line = |commit: &Commit| {
+            format!("{} {}", git::short(commit.id), Commit::subject(&commit.message))
+        };
+        details.commit_subjects = project.trees.commits.iter().map(line).collect();
+    }
+    details.includes_uncommitted = project.trees.with_uncommitted;
+    details.change_id = Some(change.id.clone());
+    details.left_out = change.left_out.clone();
+    details.mutation = subject.history()?.mutation(&change.id).cloned();
+    details.since_last_review = earlier_rounds::since_last_review(subject, change, options.patch)?;
+    if options.patch {
+        let patch = change.patch(listing.iter())?;
+        (details.patch, details.not_shown) = (Some(decode::lossy(&patch.text)), patch.not_shown);
+    } else if options.reach != Reach::Repository {
+        let is_instruction =
+            |file: &&ChangedFile| file.paths().any(|path| project.account.is_instruction(path));
+        if listing.iter().any(|file| is_instruction(&file)) {
+            let patch = change.patch(listing.iter().filter(is_instruction))?;
+            details.instructions_patch = Some(decode::lossy(&patch.text));
+        }
+    }
+    Ok(())
+}

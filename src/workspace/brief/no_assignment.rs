@@ -1,0 +1,44 @@
+//! Saying that no item was found, where the project has a tracker to find one in.
+
+use crate::integrations::beads;
+use crate::model::finding::{Finding, FindingKind};
+use crate::support::error::Result;
+use crate::support::text;
+use crate::workspace::subject::Subject;
+
+pub fn finding(subject: &Subject) -> Option<Finding> {
+    // What could not be read has a finding of its own.
+    if !subject.has_no_item()
+        || subject.selection.no_item
+        || !subject.passed_over.unreadable.is_empty()
+    {
+        return None;
+    }
+    match reason(subject) {
+        Ok(reason) => reason.map(|reason| FindingKind::NoAssignment.because(reason)),
+        Err(error) => Some(FindingKind::UnreadableInput.because(error)),
+    }
+}
+
+fn reason(subject: &Subject) -> Result<Option<String>> {
+    let (project, deleted) = (&subject.project, &subject.passed_over.deleted);
+    if !project.tracker.is_present()? {
+        return Ok(None);
+    }
+    let messages = project.trees.commits.iter().map(|commit| commit.message.as_str());
+    let lacking =
+        beads::unexported_ids(&project.tracker, messages.chain(project.branch.as_deref()))?;
+    let export = "run `bd export -o .beads/issues.jsonl` and commit it";
+    Ok(Some(if !lacking.is_empty() {
+        format!("the range names {}, which the export lacks; {export}", text::some_of(lacking, 10))
+    } else if !deleted.is_empty() {
+        format!(
+            "the range names {}, which the tracker has deleted; name another item",
+            text::some_of(deleted, 10)
+        )
+    } else if project.tracker.nearest()?.is_none() {
+        format!("the tracker has no export; {export}, or give --no-item")
+    } else {
+        "neither the branch nor its commits name a bead; name one, or give --no-item".to_owned()
+    }))
+}

@@ -1,0 +1,218 @@
+//! The rules that a change is judged by. This is the only reader of the settings.
+//!
+//! They are read at the change's base, so that a change cannot set its own. Where they cannot be
+//! read, the nearest thing is put together so that a brief can still be printed, and
+//! [`Policy::problem`] keeps everything else from going ahead.
+
+use std::rc::Rc;
+
+use super::Workspace;
+use super::settings::{self, Push, Settings};
+use crate::change::{Change, Trees, remote_default_branch};
+use crate::git::{Config, Files, Oid, Repo, RepoPath, Tip};
+use crate::model::SETTINGS_FILE;
+use crate::model::finding::FindingKind;
+use crate::support::error::{Error, Result};
+use crate::support::lookup::Lookup;
+
+pub struct Policy {
+    /// With git config's choices on top.
+    pub settings: Settings,
+    /// The file as the base has it; `None` where `settings` had to come from elsewhere.
+    pub at_base: Option<Settings>,
+    /// The file as the change leaves it.
+    pub proposed: Lookup<Settings>,
+    /// Why `settings` may not be what the team meant.
+    pub problem: Option<Error>,
+    /// Why the base's file cannot be read, even if the change repairs it.
+    damage_at_base: Option<Error>,
+    pub warnings: Vec<String>,
+}
+
+/// One version of the settings file.
+struct SettingsFile {
+    /// Empty if there is no file, or it is too large to read.
+    text: String,
+    settings: Lookup<Settings>,
+}
+
+impl SettingsFile {
+    fn of(text: Result<Option<String>>) -> SettingsFile {
+        match text {
+            Ok(Some(text)) => {
+                SettingsFile { settings: Settings::parse(&text).map(Some).into(), text }
+            }
+            Ok(None) => SettingsFile { text: String::new(), settings: Lookup::Absent },
+            Err(error) => SettingsFile { text: String::new(), settings: Lookup::Unreadable(error) },
+        }
+    }
+
+    fn read(files: &Files) -> SettingsFile {
+        SettingsFile::of(files.text(&RepoPath::new(SETTINGS_FILE)))
+    }
+
+    /// The newest version in the history of `commit` that can be read.
+    fn last_readable(repo: &Rc<Repo>, commit: Oid) -> Result<Option<(String, Settings)>> {
+        for earlier in repo.commits_changing(commit, &RepoPath::new(SETTINGS_FILE))? {
+            let file = SettingsFile::read(&Files::at(repo, earlier)?);
+            if let Lookup::Found(settings) = file.settings {
+                return Ok(Some((file.text, settings)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The settings, or what can be read of them on top of their last readable version.
+    fn or_nearest(self, repo: &Rc<Repo>, commit: Option<Oid>) -> Result<Option<Settings>> {
+        let Lookup::Unreadable(_) = self.settings else { return self.settings.into_result() };
+        let earlier =
+            commit.map(|commit| SettingsFile::last_readable(repo, commit)).transpose()?.flatten();
+        Ok(Some(Settings::salvage(earlier.as_ref().map_or("", |(text, _)| text), &self.text)))
+    }
+}
+
+impl Policy {
+    pub fn read(trees: &Trees, config: &Config) -> Result<Policy> {
+        let base = SettingsFile::read(&trees.base);
+        let newest = SettingsFile::of(trees.latest(&RepoPath::new(SETTINGS_FILE)));
+        let mut policy = Policy {
+            settings: Settings::default(),
+            at_base: None,
+            proposed: newest.settings,
+            problem: None,
+            damage_at_base: None,
+            warnings: Vec::new(),
+        };
+        match base.settings {
+            Lookup::Found(settings) => {
+                (policy.settings, policy.at_base) = (settings.clone(), Some(settings))
+            }
+            Lookup::Absent => policy.follow_the_change(&newest.text),
+            Lookup::Unreadable(error) => policy.stand_in(trees, &base.text, &newest.text, error)?,
+        }
+        // Without a repository, or without git, the change is not measured and says so.
+        if trees.range.is_ok() {
+            policy.problem = policy.problem.or(config.failure.clone());
+        }
+        policy.settings = policy.settings.with_personal(config)?;
+        Ok(policy)
+    }
+
+    /// Takes the change's own settings, less what would let it hide something.
+    fn follow_the_change(&mut self, text: &str) {
+        self.settings = match &self.proposed {
+            Lookup::Found(settings) => settings.clone(),
+            Lookup::Absent => return,
+            Lookup::Unreadable(error) => {
+                self.problem = Some(error.clone());
+                Settings::salvage("", text)
+            }
+        };
+        if self.settings.export.is_some() || !self.settings.withhold.is_empty() {
+            self.warnings.push(format!(
+                "`export` and `withhold` apply only once {SETTINGS_FILE} is at the base"
+            ));
+        }
+        (self.settings.export, self.settings.withhold) = (None, Vec::new());
+        self.settings.excuse.retain(|kind| *kind != FindingKind::RulesEdited);
+    }
+
+    /// Finds what stands in for the base's damaged settings.
+    fn stand_in(&mut self, trees: &Trees, damaged: &str, newest: &str, error: Error) -> Result<()> {
+        let earlier = match (&trees.repo, trees.base_commit) {
+            (Some(repo), Some(base)) => SettingsFile::last_readable(repo, base)?,
+            _ => None,
+        };
+        let salvaged = Settings::salvage(earlier.as_ref().map_or("", |(text, _)| text), damaged);
+        self.damage_at_base = Some(error.clone());
+        if let Lookup::Unreadable(_) = self.proposed {
+            (self.settings, self.problem) = (salvaged, Some(error));
+            return Ok(());
+        }
+        let used = if earlier.is_some() { "the last readable" } else { "the change's" };
+        self.warnings.push(format!("{used} settings are used, because at the base {error}"));
+        match earlier {
+            Some((_, settings)) => self.settings = settings,
+            None => self.follow_the_change(newest),
+        }
+        // What the damaged file withholds stays withheld.
+        self.settings.withhold.extend(salvaged.withhold);
+        Ok(())
+    }
+
+    pub fn require_readable(&self) -> Result<()> {
+        self.problem.clone().map_or(Ok(()), Err)
+    }
+
+    /// For a gate: damaged settings let nothing through except their own repair.
+    pub fn require_readable_or_repaired(&self, change: &Change) -> Result<()> {
+        self.require_readable()?;
+        let only_repairs = matches!(self.proposed, Lookup::Found(_))
+            && change.reviewable_files().all(|file| file.path().matches(SETTINGS_FILE));
+        match &self.damage_at_base {
+            Some(error) if !only_repairs => Err(error
+                .clone()
+                .noting("repair it on the trunk, in a change that does nothing else")),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a gate. The author chooses the base, so what the trunk requires today holds too.
+    pub fn add_present_rules(&mut self, repo: &Rc<Repo>, trunk: &Tip) -> Result<()> {
+        let file = SettingsFile::read(&Files::at(repo, trunk.id)?);
+        let present = match file.settings {
+            Lookup::Found(settings) => Some(settings),
+            Lookup::Absent => None,
+            Lookup::Unreadable(error) => {
+                self.damage_at_base
+                    .get_or_insert(error.prefixed(format_args!("on {}", trunk.short_name())));
+                SettingsFile::last_readable(repo, trunk.id)?.map(|(_, settings)| settings)
+            }
+        };
+        if let Some(Settings { require, .. }) = present {
+            self.settings.require.independent |= require.independent;
+            self.settings.require.reviewers =
+                self.settings.require.reviewers.max(require.reviewers);
+        }
+        Ok(())
+    }
+
+    /// The `trunk` setting in these files. Damage elsewhere in the file does not hide it, and is
+    /// reported when the policy is read.
+    pub fn trunk_in(files: &Files) -> Option<String> {
+        let file = SettingsFile::read(files);
+        match file.settings {
+            Lookup::Found(settings) => settings.trunk,
+            Lookup::Absent => None,
+            Lookup::Unreadable(_) => Settings::salvage("", &file.text).trunk,
+        }
+    }
+
+    /// The user's own choice of `push`. One that cannot be read counts as `require`.
+    pub fn personal_push(config: &Config) -> Option<Push> {
+        settings::personal(config, "push").unwrap_or(Some(Push::Require))
+    }
+
+    /// What a push does, before its base is known: git config says, or else the first settings on
+    /// the remote's default branch, at HEAD or in the working tree.
+    pub fn push_rule(workspace: &Workspace) -> Result<Push> {
+        if let Some(push) = Policy::personal_push(workspace.config()) {
+            return Ok(push);
+        }
+        let Ok(repo) = workspace.repo() else {
+            let file = SettingsFile::read(&workspace.folder(&workspace.cwd));
+            return Ok(Settings::salvage("", &file.text).push);
+        };
+        let commits = [remote_default_branch(repo)?.map(|(_, tip)| tip.id), repo.resolve("HEAD")?];
+        for commit in commits.into_iter().flatten() {
+            if let Some(settings) =
+                SettingsFile::read(&Files::at(repo, commit)?).or_nearest(repo, Some(commit))?
+            {
+                return Ok(settings.push);
+            }
+        }
+        let working =
+            repo.root().map(|root| SettingsFile::read(&repo.folder(root)).or_nearest(repo, None));
+        Ok(working.transpose()?.flatten().map_or(Push::default(), |settings| settings.push))
+    }
+}

@@ -1,0 +1,140 @@
+//! The team's settings in `.review-brief.toml`, and the personal ones in git config.
+//! Only [`Policy`] reads them.
+
+use serde::Deserialize;
+
+use crate::git::Config;
+use crate::integrations::protocol::ProtocolRef;
+use crate::model::SETTINGS_FILE;
+use crate::model::finding::FindingKind;
+use crate::model::review::{Layer, Thresholds};
+use crate::model::scope::Node;
+use crate::support::error::{Error, Result};
+use crate::support::lists::one_or_many;
+use crate::support::next::Next;
+use crate::support::{text, toml_file};
+
+/// The keys under `reviewBrief.` in git config.
+const PERSONAL_KEYS: [&str; 6] = ["trunk", "export", "protocol", "push", "command", "binary"];
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub trunk: Option<String>,
+    pub export: Option<String>,
+    pub protocol: ProtocolRef,
+    pub push: Push,
+    pub excuse: Vec<FindingKind>,
+    pub withhold: Vec<String>,
+    pub scenarios: Option<String>,
+    pub work_items: Option<Vec<String>>,
+    pub prompts: Option<Vec<String>>,
+    pub verify: Vec<String>,
+    pub require: Require,
+    pub review: Thresholds,
+    pub mutation: Option<MutationSettings>,
+    #[serde(rename = "node")]
+    pub nodes: Vec<Node>,
+    #[serde(rename = "layer")]
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Push {
+    Off,
+    #[default]
+    Report,
+    Require,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Require {
+    pub independent: bool,
+    pub reviewers: std::num::NonZeroUsize,
+}
+
+impl Default for Require {
+    fn default() -> Require {
+        Require { independent: false, reviewers: std::num::NonZeroUsize::MIN }
+    }
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MutationSettings {
+    pub command: String,
+    #[serde(deserialize_with = "one_or_many")]
+    pub tests: Vec<String>,
+}
+
+impl Settings {
+    pub(super) fn parse(text: &str) -> Result<Settings> {
+        toml_file::parse(text, SETTINGS_FILE).map(Settings::tidied)
+    }
+
+    /// What can be read of a damaged file, on top of an earlier version. A `push` that cannot be
+    /// read counts as `require`, so that a typo lifts no gate.
+    pub(super) fn salvage(earlier: &str, damaged: &str) -> Settings {
+        let (mut settings, unreadable): (Settings, _) = toml_file::salvage(&[earlier, damaged]);
+        if unreadable.iter().any(|key| key == "push") {
+            settings.push = Push::Require;
+        }
+        settings.tidied()
+    }
+
+    /// A pattern that matches nothing would withhold or own nothing, and nobody would be told.
+    fn tidied(mut self) -> Settings {
+        let lists = [
+            Some(&mut self.withhold),
+            self.work_items.as_mut(),
+            self.prompts.as_mut(),
+            self.mutation.as_mut().map(|mutation| &mut mutation.tests),
+        ];
+        let of_nodes = self.nodes.iter_mut().flat_map(|node| [&mut node.sources, &mut node.docs]);
+        let patterns = lists.into_iter().flatten().chain(of_nodes).flatten();
+        patterns.chain(&mut self.scenarios).chain(&mut self.export).for_each(text::tidy_pattern);
+        self
+    }
+
+    /// Lets git config override the file.
+    pub(super) fn with_personal(mut self, config: &Config) -> Result<Settings> {
+        if let Some(key) =
+            config.keys_under("reviewbrief.").find(|key| !PERSONAL_KEYS.contains(key))
+        {
+            let nearest = text::nearest(key, PERSONAL_KEYS).unwrap_or_default();
+            let message = format!(
+                "git config has the unknown key reviewBrief.{key}; the nearest is reviewBrief.{nearest}"
+            );
+            return Err(Error::new(message).then(where_set(key)));
+        }
+        self.export = config.get("reviewBrief.export").map(str::to_owned).or(self.export);
+        self.protocol = personal(config, "protocol")?.unwrap_or(self.protocol);
+        self.push = personal(config, "push")?.unwrap_or(self.push);
+        Ok(self)
+    }
+}
+
+/// The choice that git config makes for `reviewBrief.<key>`.
+pub(super) fn personal<T: clap::ValueEnum>(config: &Config, key: &str) -> Result<Option<T>> {
+    let Some(value) = config.get(&format!("reviewBrief.{key}")) else { return Ok(None) };
+    T::from_str(value, true).map(Some).map_err(|_| {
+        let names = T::value_variants()
+            .iter()
+            .filter_map(T::to_possible_value)
+            .map(|name| name.get_name().to_owned());
+        let message = format!(
+            "git config reviewBrief.{key} is `{value}`, not one of {}",
+            text::joined(names)
+        );
+        Error::new(message).then(where_set(key))
+    })
+}
+
+fn where_set(key: &str) -> Next {
+    Next::new(
+        "see where it is set",
+        ["git", "config", "--show-origin", &format!("reviewBrief.{key}")],
+    )
+}

@@ -1,0 +1,68 @@
+//! Keeping a subject's change under a local ref, and opening it again from there.
+
+use std::rc::Rc;
+
+use super::{Subject, choice};
+use crate::change::{CommitRange, UncommittedWork};
+use crate::git::{Oid, RepoPath};
+use crate::integrations::item_source::ItemName;
+use crate::integrations::protocol::ProtocolRef;
+use crate::ledger::{Pin, Snapshot, SnapshotRef};
+use crate::model::item::Item;
+use crate::support::error::{Context, Result};
+use crate::workspace::Workspace;
+use crate::workspace::project::Project;
+use crate::workspace::selection::Selection;
+
+impl<'w> Subject<'w> {
+    pub fn keep(&self, name: &SnapshotRef) -> Result<()> {
+        let change = self.measured()?;
+        let mut overlay = change.overlay.clone();
+        let is_judged =
+            |path: &RepoPath| change.file(path).is_some_and(|file| file.measure.is_some());
+        overlay.retain(|path, _| is_judged(path) || !self.project.account.is_withheld(path));
+        let pin = Pin {
+            change_id: change.id.clone(),
+            base: change.base.to_string(),
+            item: self.first().id.clone(),
+            more_items: self.ids().split_off(1),
+            no_item: self.has_no_item(),
+            protocol: self.protocol.name().to_owned(),
+            assignment: self.assignments(),
+        };
+        name.write(change, &overlay, &pin)
+    }
+
+    /// The change that `room` or `run` pinned, whatever has happened to the work since.
+    pub fn pinned(
+        workspace: &'w Workspace,
+        selection: &Selection,
+        change_id: &str,
+    ) -> Result<Option<Subject<'w>>> {
+        let repo = workspace.repo()?;
+        let Some(Snapshot { pin, commit, head }) = SnapshotRef::pinned(change_id).read(repo)?
+        else {
+            return Ok(None);
+        };
+        let base = Oid::from_hex(pin.base.as_bytes()).context("the pin is damaged")?;
+        let range =
+            CommitRange { base, head, base_ref: pin.base.clone(), reason: "pinned".to_owned() };
+        let project = Project::committed(workspace, range, None)?;
+        let mut items = if !selection.items.is_empty() {
+            choice::choose(workspace, &project, selection)?.items
+        } else if pin.no_item {
+            vec![Item::branch(&pin.item)]
+        } else {
+            let reader = project.reader(selection.version());
+            pin.items().map(|id| reader.get(&ItemName::id(id))).collect::<Result<_>>()?
+        };
+        choice::keep_each_once(&mut items);
+        let change = project.measure(&UncommittedWork::stored(repo, head, commit)?)?;
+        if change.id != change_id {
+            return Ok(None);
+        }
+        let protocol = selection.protocol.or(ProtocolRef::named(&pin.protocol));
+        let selection = Selection { protocol, ..selection.clone() };
+        Ok(Some(Subject::new(workspace, selection, Rc::new(project), items, Ok(Rc::new(change)))))
+    }
+}
