@@ -25,9 +25,10 @@ const FLOOR: [&str; 5] = [
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let groups: [(&str, fn()); 7] = [
+    let groups: [(&str, fn()); 8] = [
         ("brief", brief),
         ("large", large),
+        ("packed", packed),
         ("ledger", ledger),
         ("hooks", hooks),
         ("status", status),
@@ -101,6 +102,22 @@ fn large() {
     project.run("git gc --quiet");
     project.against_the_floor(7, "  the same, after git gc");
     project.memory();
+}
+
+/// What a clone has: several versions of the export in one pack, all but one of them deltas.
+fn packed() {
+    for (files, megabytes, runs) in [(800, 1.4, 61), (8_000, 14.0, 31), (100_000, 100.0, 7)] {
+        println!("packed, 20 commits: {files} files, {megabytes} MB export");
+        let project = Project::packed(files, (megabytes * 1e6) as usize);
+        assert!(!project.export_is_delta("HEAD") && project.export_is_delta("HEAD~20"));
+        project.against_the_floor(runs, "  head's export whole, the base's a delta");
+        project.memory();
+
+        project.advance_trunk();
+        assert!(project.export_is_delta("HEAD") && project.export_is_delta("HEAD~20"));
+        project.against_the_floor(runs, "  both exports deltas");
+        project.memory();
+    }
 }
 
 fn ledger() {

@@ -87,10 +87,58 @@ impl Project {
             (1..4).for_each(|file| project.edit(commit * 4 + file));
             project.commit_edit(commit * 4, "Work (shop-1)\n\nWhy it was done.");
         }
-        // Files that are as new as the index are read again by every `git status`.
-        project.output("sleep 1 && git update-index --really-refresh -q; git status");
-        assert!(project.output("git-review-brief shop-1").contains("Change — 21 files"));
+        project.settle();
         project
+    }
+
+    /// The branch at 20 commits, four of which add comments to the export, packed by `git gc`.
+    /// git stores the largest version of a file whole, and that is head's.
+    pub fn packed(files: usize, export_bytes: usize) -> Project {
+        let project = Project::new(files, export_bytes);
+        for commit in 1..=15 {
+            if commit % 5 == 0 {
+                project.add_comments(10);
+            }
+            project.commit_edit(commit, "More work (shop-1)");
+        }
+        project.run("git gc --quiet");
+        project.settle();
+        project
+    }
+
+    /// Gives the trunk a larger export than head's, so that `git gc` makes head's a delta.
+    pub fn advance_trunk(&self) {
+        self.run("git switch --quiet main");
+        self.add_comments(100);
+        self.output("git commit -qam 'Other work' && git switch -q work && git gc --quiet");
+        self.settle();
+    }
+
+    /// Comments on `count` beads, anywhere in the export.
+    fn add_comments(&self, count: usize) {
+        let export = std::fs::read_to_string(self.dir.join(EXPORT)).unwrap();
+        let mut beads: Vec<String> = export.split_inclusive('\n').map(str::to_owned).collect();
+        for _ in 0..count {
+            let bead = fastrand::usize(..beads.len());
+            let comment = format!("\"comments\":[{},", json!({ "text": prose(430) }));
+            beads[bead] = beads[bead].replacen("\"comments\":[", &comment, 1);
+        }
+        self.write(EXPORT, beads.concat());
+    }
+
+    /// Whether git stores the export at `revision` as a delta of another version.
+    pub fn export_is_delta(&self, revision: &str) -> bool {
+        let base = self.output(&format!(
+            "echo {revision}:{EXPORT} | git cat-file --batch-check='%(deltabase)'"
+        ));
+        // An object that is stored whole has a base of zeros.
+        base.trim().chars().any(|digit| digit != '0')
+    }
+
+    /// Files that are as new as the index are read again by every `git status`.
+    fn settle(&self) {
+        self.output("sleep 1 && git update-index --really-refresh -q; git status");
+        assert!(self.output("git-review-brief shop-1").contains("Change — 21 files"));
     }
 
     fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
