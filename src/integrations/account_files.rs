@@ -84,6 +84,11 @@ impl AccountFiles {
         ITEM_SOURCES.iter().find_map(|source| source.owner(path))
     }
 
+    /// Where a file lay before its item was archived; `None` if it is in no archive.
+    pub fn before_archiving(path: &RepoPath) -> Option<RepoPath> {
+        ITEM_SOURCES.iter().find_map(|source| source.before_archiving(path))
+    }
+
     fn in_work_item(&self, path: &RepoPath) -> bool {
         path.parent().matches_any(&self.work_items) || path.parent().matches(DEFAULT_WORK_ITEMS)
     }

@@ -37,6 +37,11 @@ pub trait ItemSource {
     fn owner(&self, _path: &RepoPath) -> Option<String> {
         None
     }
+
+    /// Where a file in this format's archive lay before it was moved there. That move keeps a pass.
+    fn before_archiving(&self, _path: &RepoPath) -> Option<RepoPath> {
+        None
+    }
 }
 
 pub enum RedactionRule {

@@ -103,7 +103,12 @@ pub struct Item {
     pub head_wording: String,
     pub plan: Option<String>,
     pub declared: Declaration,
+    /// The documents that its format lays beside it.
     pub documents: Vec<RepoPath>,
+    /// Documents that it names in a field of their own, such as a bead's `spec_id`, as written.
+    pub cites: Vec<String>,
+    /// The item that it is a part of.
+    pub parent: Option<Parent>,
     pub assignee: Option<String>,
     pub created: Option<jiff::Timestamp>,
     pub closed: bool,
@@ -127,6 +132,13 @@ pub struct Item {
     pub covers: Vec<Item>,
 }
 
+/// A larger item, whose assignment is context for one of its parts.
+#[derive(Clone)]
+pub struct Parent {
+    pub id: String,
+    pub wording: Wording,
+}
+
 impl Item {
     pub fn new(id: impl Into<String>, kind: ItemKind, wording: Wording) -> Item {
         let declared = Declaration::read([wording.title.as_str(), &wording.description]);
@@ -145,6 +157,11 @@ impl Item {
             source: "--no-item".to_owned(),
             ..Item::new(name, ItemKind::Branch, Wording::default())
         }
+    }
+
+    /// Whether head's wording is the one that a record has this hash of.
+    pub fn is_worded_as(&self, hash: &str) -> bool {
+        self.head_wording == hash
     }
 
     pub fn details<T: Any>(&self) -> Option<&T> {

@@ -15,7 +15,8 @@ use crate::support::next::Next;
 use crate::support::{text, toml_file};
 
 /// The keys under `reviewBrief.` in git config.
-const PERSONAL_KEYS: [&str; 6] = ["trunk", "export", "protocol", "push", "command", "binary"];
+const PERSONAL_KEYS: [&str; 7] =
+    ["trunk", "export", "protocol", "push", "command", "itemCommand", "binary"];
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -100,9 +101,7 @@ impl Settings {
 
     /// Lets git config override the file.
     pub(super) fn with_personal(mut self, config: &Config) -> Result<Settings> {
-        if let Some(key) =
-            config.keys_under("reviewbrief.").find(|key| !PERSONAL_KEYS.contains(key))
-        {
+        if let Some(key) = config.keys_under("reviewbrief.").find(|key| !is_personal_key(key)) {
             let nearest = text::nearest(key, PERSONAL_KEYS).unwrap_or_default();
             let message = format!(
                 "git config has the unknown key reviewBrief.{key}; the nearest is reviewBrief.{nearest}"
@@ -114,6 +113,10 @@ impl Settings {
         self.push = personal(config, "push")?.unwrap_or(self.push);
         Ok(self)
     }
+}
+
+fn is_personal_key(key: &str) -> bool {
+    PERSONAL_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key))
 }
 
 /// The choice that git config makes for `reviewBrief.<key>`.

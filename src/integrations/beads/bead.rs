@@ -10,7 +10,7 @@ use crate::model::scope::Declaration;
 use crate::support::{markdown, text};
 
 /// Fields that the tracker fills in, or that we hand over. Any other is account.
-const NOT_ACCOUNT: [&str; 29] = [
+const NOT_ACCOUNT: [&str; 35] = [
     "_type",
     "id",
     "title",
@@ -40,6 +40,12 @@ const NOT_ACCOUNT: [&str; 29] = [
     "source_repo",
     "schema_version",
     "estimated_minutes",
+    "spec_id",
+    "external_ref",
+    "due_at",
+    "defer_until",
+    "source_system",
+    "mol_type",
 ];
 const NAMED_ACCOUNT: [&str; 3] = ["design", "notes", "close_reason"];
 
@@ -127,20 +133,26 @@ impl Bead {
         self.fields.get("compaction_level").and_then(Value::as_u64).is_some_and(|level| level > 0)
     }
 
-    /// The beads that block this one. A dependency with no type is of the default type, `blocks`.
+    /// The beads that block this one.
     pub fn blockers(&self) -> Vec<String> {
-        let dependencies =
-            self.fields.get("dependencies").and_then(Value::as_array).into_iter().flatten();
-        let blocking = dependencies.filter(|on| {
-            on["type"]
-                .as_str()
-                .or(on["dependency_type"].as_str())
-                .is_none_or(|kind| kind == "blocks")
-        });
-        blocking
-            .filter_map(|on| on["depends_on_id"].as_str().or(on["id"].as_str()).or(on.as_str()))
-            .map(str::to_owned)
-            .collect()
+        self.dependencies(&["blocks"]).collect()
+    }
+
+    pub fn parent(&self) -> Option<String> {
+        let field = Some(self.text("parent")).filter(|id| !id.is_empty());
+        field.or_else(|| self.dependencies(&["parent-child", "parent_child"]).next())
+    }
+
+    /// The beads that this one depends on in one of these ways. The default way is `blocks`.
+    fn dependencies(&self, kinds: &[&str]) -> impl Iterator<Item = String> {
+        let all = self.fields.get("dependencies").and_then(Value::as_array).into_iter().flatten();
+        all.filter(|on| {
+            kinds.contains(
+                &on["type"].as_str().or(on["dependency_type"].as_str()).unwrap_or("blocks"),
+            )
+        })
+        .filter_map(|on| on["depends_on_id"].as_str().or(on["id"].as_str()).or(on.as_str()))
+        .map(str::to_owned)
     }
 
     pub fn account(&self) -> Account {

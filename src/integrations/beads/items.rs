@@ -6,7 +6,7 @@ use crate::integrations::beads;
 use crate::integrations::item_source::{AssignmentVersion, ItemReader};
 use crate::model::account::Part;
 use crate::model::finding::FindingKind;
-use crate::model::item::{Item, ItemKind};
+use crate::model::item::{Item, ItemKind, Parent};
 use crate::model::scope::Declaration;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
@@ -75,6 +75,15 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
         findings,
         ..Item::new(id, ItemKind::Bead, handed.wording())
     };
+    item.cites.extend(Some(handed.text("spec_id")).filter(|path| !path.is_empty()));
+    if let Some(id) = handed.parent().filter(|_| reader.version != AssignmentVersion::HashOnly) {
+        match read_parent(reader, id) {
+            Ok(parent) => item.parent = parent,
+            Err(error) => {
+                item.warnings.push(format!("the parent of {} was not read: {error}", item.id))
+            }
+        }
+    }
     let noted = bead.noted_scope();
     if let Some(old) = &at_base {
         item.warnings.extend(rescoped(&item, &old.noted_scope(), &noted));
@@ -84,6 +93,15 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
         item.edited_to(&newest);
     }
     Ok(item)
+}
+
+/// As the base words it, where the base has it: an edit within the range is the author's.
+fn read_parent(reader: &ItemReader, id: String) -> Result<Option<Parent>> {
+    let bead = match reader.tracker.at_base(&id)? {
+        None => reader.tracker.find(&id)?.map(|found| found.bead),
+        at_base => at_base,
+    };
+    Ok(bead.filter(|bead| !bead.is_deleted()).map(|bead| Parent { id, wording: bead.wording() }))
 }
 
 /// The beads that the range's commits name, and those that block the review and were open at

@@ -158,8 +158,13 @@ fn add_change(
     details.base_reason = Some(project.range()?.reason.clone());
     details.commits = project.trees.commits.len();
     if !options.blind {
-        let line = |commit: &Commit| {
-            format!("{} {}", git::short(commit.id), Commit::subject(&commit.message))
+        let line = |Commit { id, message, .. }: &Commit| {
+            let opening =
+                format!("{} {}", git::short(id), text::clipped(Commit::subject(message), 72));
+            match Commit::body_lines(message) {
+                0 => opening,
+                lines => format!("{opening} — {lines} body line(s)"),
+            }
         };
         details.commit_subjects = project.trees.commits.iter().map(line).collect();
     }

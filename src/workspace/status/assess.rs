@@ -209,12 +209,12 @@ impl<'a> Assessment<'a> {
             .collect();
         let last_pass = subject.history.verdicts().rfind(|record| record.is(Route::Accept));
         if let Some(record) = by_qualified_passes.filter(|_| own_gaps.is_empty()) {
-            let unchecked =
-                if subject.wording.is_none() && record.assignment.contains_key(&subject.id) {
-                    "; assignment not checked"
-                } else {
-                    ""
-                };
+            let unchecked = if subject.item.is_none() && record.assignment.contains_key(&subject.id)
+            {
+                "; assignment not checked"
+            } else {
+                ""
+            };
             return Ok((
                 State::Passed,
                 format!("passed by {} in round {}{unchecked}", record.reviewer.name, record.round),

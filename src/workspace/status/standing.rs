@@ -10,6 +10,7 @@ use crate::integrations::protocol::ProtocolRef;
 use crate::ledger::Ledger;
 use crate::model::account::verdict_recorded;
 use crate::model::history::History;
+use crate::model::item::Item;
 use crate::model::record::Record;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
@@ -19,8 +20,8 @@ use crate::workspace::project::Project;
 pub struct ItemRecords {
     pub id: String,
     pub title: String,
-    /// The hash of its wording at head; `None` if that cannot be read.
-    pub wording: Option<String>,
+    /// `None` if it is not here.
+    pub item: Option<Item>,
     pub is_branch: bool,
     pub has_untied_verdict: bool,
     pub history: History,
@@ -59,7 +60,7 @@ impl<'a> Standings<'a> {
                     .as_ref()
                     .is_some_and(|item| verdict_recorded(&item.account.comments).is_some()),
             title: item.as_ref().map(|item| item.wording.title.clone()).unwrap_or_default(),
-            wording: item.map(|item| item.head_wording),
+            item,
             is_branch,
             history,
         });
@@ -111,10 +112,10 @@ impl<'a> Standings<'a> {
         for item in &pass.items {
             let subject = self.subject(item)?;
             if subject
-                .wording
+                .item
                 .as_ref()
                 .zip(pass.assignment.get(item))
-                .is_some_and(|(now, then)| *now != then.head)
+                .is_some_and(|(now, then)| !now.is_worded_as(&then.head))
             {
                 return Ok(Some((
                     State::Stale,
