@@ -3,17 +3,14 @@
 use anstyle::Style;
 
 use super::{Command, Console, Output};
-use crate::change::{CommitRange, remote_default_branch};
 use crate::git;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
-use crate::support::error::{Error, Result};
-use crate::support::next::Next;
+use crate::support::error::Result;
 use crate::support::text::{clipped, count, some_of};
 use crate::workspace::Workspace;
-use crate::workspace::head::{Head, TrunkChoice};
-use crate::workspace::project::Project;
+use crate::workspace::head::Head;
 use crate::workspace::selection::RangeSelection;
-use crate::workspace::status::{ItemStatus, State, Status};
+use crate::workspace::status::{ItemStatus, State, Status, Strictness};
 
 /// Say whether every commit in the range was reviewed
 #[derive(clap::Args)]
@@ -32,45 +29,15 @@ impl Command for StatusArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Status>()];
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
-        let repo = workspace.repo()?;
         workspace.refuse_a_room()?;
-        let head = Head::find(repo, self.range.head.as_deref())?;
-        let choice = if self.require { TrunkChoice::AsRemoteSays } else { TrunkChoice::AsHeadSays };
-        let range = match &self.range.since {
-            Some(since) => CommitRange::since(repo, head.id, since)?,
-            None => head.unpublished_range(repo, choice)?,
-        };
-        if self.require && self.range.since.is_none() && range.base == range.head {
-            let message = format!(
-                "--require would pass by looking at nothing: head is the base, {}",
-                range.base_ref
-            );
-            let since =
-                Next::ours("say where the range starts", ["status", "--require", "--since", "REF"]);
-            return Err(Error::new(message).then(since));
-        }
-        let mut project = Project::committed(workspace, range.clone(), head.branch)?;
-        if self.require
-            && let Some((_, trunk)) = remote_default_branch(repo)?
-        {
-            project.policy.add_present_rules(repo, &trunk)?;
-        }
-        let ledger = workspace.ledger()?;
-        let mut status = Status::of(&project, &project.measure_commits()?, ledger, &|| {
-            self.range.showing(repo, &range)
-        })?;
+        let head = Head::find(workspace.repo()?, self.range.head.as_deref())?;
+        let strictness = if self.require { Strictness::Gate } else { Strictness::Report };
+        let mut status = Status::of_selection(workspace, head, &self.range, strictness)?;
         if !self.explain {
             status.explanation = None;
         }
-        let mut next = std::mem::take(&mut status.next);
-        // A clone brings no notes.
-        if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {
-            next.push(Next::ours(
-                "this clone has no verdicts; fetch any that others recorded",
-                ["sync", "--fetch-only"],
-            ));
-        }
-        let (exit, warnings) = (status.exit(self.require), status.warnings.clone());
+        let (exit, warnings, next) =
+            (status.exit(strictness), status.warnings.clone(), status.next.clone());
         Ok(Output::reading(status).exit(exit).warnings(warnings).next(next))
     }
 }

@@ -7,12 +7,14 @@ mod standing;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Workspace;
+use super::head::{Head, TrunkChoice};
 use super::project::Project;
 use super::selection::RangeSelection;
-use crate::change::Change;
+use crate::change::{Change, CommitRange, remote_default_branch};
 use crate::git::RepoPath;
 use crate::ledger::Ledger;
-use crate::support::error::{Exit, Result};
+use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
 use assess::Assessment;
 
@@ -94,11 +96,63 @@ pub struct Explained {
     pub reason: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strictness {
+    Report,
+    /// The trunk and its present rules come from the remote, and looking at nothing is an error.
+    Gate,
+}
+
 impl Status {
-    pub fn exit(&self, required: bool) -> Exit {
+    /// Of the commits up to `head`: since `selection.since`, or else those that the trunk lacks.
+    pub fn of_selection(
+        workspace: &Workspace,
+        head: Head,
+        selection: &RangeSelection,
+        strictness: Strictness,
+    ) -> Result<Status> {
+        let (repo, is_gate) = (workspace.repo()?, strictness == Strictness::Gate);
+        let choice = if is_gate { TrunkChoice::AsRemoteSays } else { TrunkChoice::AsHeadSays };
+        let range = match &selection.since {
+            Some(since) => CommitRange::since(repo, head.id, since)?,
+            None => head.unpublished_range(repo, choice)?,
+        };
+        let looks_at_nothing = is_gate && range.base == range.head;
+        if looks_at_nothing && selection.since.is_none() {
+            let message = format!(
+                "the gate would pass by looking at nothing: head is the base, {}",
+                range.base_ref
+            );
+            let since =
+                Next::ours("say where the range starts", ["status", "--require", "--since", "REF"]);
+            return Err(Error::new(message).then(since));
+        }
+        let mut project = Project::committed(workspace, range.clone(), head.branch)?;
+        if is_gate && let Some((_, trunk)) = remote_default_branch(repo)? {
+            project.policy.add_present_rules(repo, &trunk)?;
+        }
+        let ledger = workspace.ledger()?;
+        let mut status = Status::of(&project, &project.measure_commits()?, ledger, &|| {
+            selection.showing(repo, &range)
+        })?;
+        if looks_at_nothing {
+            status.warnings.push(format!(
+                "there are no commits since {}, so nothing was checked",
+                range.base_ref
+            ));
+        }
+        // A clone brings no notes.
+        if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {
+            let why = "this clone has no verdicts; fetch any that others recorded";
+            status.next.push(Next::ours(why, ["sync", "--fetch-only"]));
+        }
+        Ok(status)
+    }
+
+    pub fn exit(&self, strictness: Strictness) -> Exit {
         match self.state.is_clear() {
             true => Exit::Done,
-            false if required => Exit::Refused,
+            false if strictness == Strictness::Gate => Exit::Refused,
             false => Exit::Findings,
         }
     }
