@@ -14,7 +14,8 @@ use crate::model::step::Version;
 use crate::support::error::Result;
 use crate::support::text;
 
-const CONTEXT: usize = 3;
+/// How many lines on each side of an edit belong to it.
+pub const CONTEXT: usize = 3;
 
 /// A larger file is identified by its blob ids, like a binary one.
 const LARGEST_TEXT: u64 = 8 << 20;

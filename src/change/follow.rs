@@ -4,20 +4,18 @@ use std::collections::HashMap;
 
 use super::Change;
 use crate::git::{Oid, RepoPath, lines};
-use crate::model::history::History;
 use crate::model::review::{Anchor, ReviewedTree};
 use crate::model::rounds::Tracked;
 use crate::support::error::Result;
 
 impl Change {
-    /// The findings of `history`, each at its line in this change.
-    pub fn follow_findings(&self, history: &History) -> Result<Vec<Tracked>> {
-        let mut all = Tracked::all(history);
-        if !all.is_empty() {
+    /// Moves each finding to its line in this change.
+    pub fn follow_findings(&self, findings: &mut [Tracked]) -> Result<()> {
+        if !findings.is_empty() {
             let renamed = self.renames()?.into_iter().map(|(to, from)| (from, to)).collect();
-            all.iter_mut().for_each(|tracked| follow(tracked, self, &renamed));
+            findings.iter_mut().for_each(|tracked| follow(tracked, self, &renamed));
         }
-        Ok(all)
+        Ok(())
     }
 }
 

@@ -8,16 +8,18 @@ mod range;
 mod reviewed_tree;
 mod same_change;
 mod trees;
+mod trunk_edits;
 mod uncommitted;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use fingerprint::Measure;
+pub use fingerprint::{CONTEXT, Measure};
 pub use patch::Patch;
 pub use range::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
 pub use same_change::{holds, holds_from, is_account};
 pub use trees::Trees;
+pub use trunk_edits::Versions;
 pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};
 
 use crate::git::{Delta, Entry, Files, Oid, Overlay, Repo, RepoPath, Stage};
@@ -99,6 +101,11 @@ impl File {
     pub fn holds_account(&self) -> bool {
         let shown = |side: Option<Visible>| side.map(|side| side.shown);
         shown(self.old) != self.delta.old || shown(self.new) != self.delta.new
+    }
+
+    /// Whether its whole edit is the one of `step`.
+    pub fn makes(&self, step: &Step) -> bool {
+        self.measure.as_ref().is_some_and(|measure| measure.fingerprint == step.fingerprint)
     }
 
     pub fn step(&self) -> Option<Step> {
@@ -184,6 +191,10 @@ impl Change {
             .binary_search_by(|file| file.path().cmp(path))
             .ok()
             .map(|index| &self.files[index])
+    }
+
+    pub fn reviewable(&self, path: &RepoPath) -> Option<&File> {
+        self.file(path).filter(|file| file.measure.is_some())
     }
 
     pub fn steps(&self) -> Vec<Step> {

@@ -170,7 +170,7 @@ fn log(subject: &Subject) -> Result<Log> {
             .filter(|raised| raised.duty == Duty::FollowUp)
             .collect(),
         untied_verdict: history
-            .handwritten
+            .handwritten_marker()
             .map(|marker| marker.words())
             .or(subject.items.iter().find_map(|item| verdict_recorded(&item.account.comments))),
         damaged: history.damaged.iter().map(|line| line.problem.clone()).collect(),

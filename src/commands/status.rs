@@ -4,13 +4,14 @@ use anstyle::Style;
 
 use super::{Command, Console, Output};
 use crate::git;
+use crate::model::gate::State;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
 use crate::support::text::{clipped, count, some_of};
 use crate::workspace::Workspace;
 use crate::workspace::head::Head;
 use crate::workspace::selection::RangeSelection;
-use crate::workspace::status::{ItemStatus, State, Status, Strictness};
+use crate::workspace::status::{ItemStatus, Status, Strictness};
 
 /// Say whether every commit in the range was reviewed
 #[derive(clap::Args)]

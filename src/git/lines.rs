@@ -32,10 +32,13 @@ pub fn follow(edits: &[Edit], index: usize) -> Option<usize> {
     }
 }
 
+/// How many lines are removed and added on the way from `old` to `new`.
+pub fn distance(old: &[u8], new: &[u8]) -> usize {
+    diff(old, new).iter().map(|edit| edit.old.len() + edit.new.len()).sum()
+}
+
 /// Whether `partway` lies on a shortest way from `old` to `new`, so that nothing in it is undone.
 pub fn is_partway(old: &[u8], partway: &[u8], new: &[u8]) -> bool {
-    let distance =
-        |from, to| diff(from, to).iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>();
     ![old, partway, new].into_iter().any(is_binary)
         && distance(old, partway) + distance(partway, new) == distance(old, new)
 }

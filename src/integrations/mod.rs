@@ -19,6 +19,7 @@ pub mod protocol;
 pub mod sarif;
 pub mod scenarios;
 mod specseal;
+pub mod ssh;
 
 use item_source::ItemSource;
 use protocol::ProtocolRef;

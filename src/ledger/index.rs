@@ -40,9 +40,13 @@ impl Key {
     pub(super) fn of(line: &NoteLine) -> Vec<Key> {
         let items = |ids: &[String]| ids.iter().cloned().map(Key::Item).collect::<Vec<_>>();
         match line {
-            NoteLine::Handwritten { words, .. } => items(words),
+            NoteLine::Handwritten(line) => items(&line.words),
             NoteLine::Damaged(line) => [items(&line.items), vec![Key::Damaged]].concat(),
-            NoteLine::Record { record, .. } if record.route.is_none() => items(&record.items),
+            NoteLine::Record { record, .. }
+                if record.route.is_none() && record.bypass.is_none() =>
+            {
+                [items(&record.items), vec![Key::Change(record.change_id.clone())]].concat()
+            }
             NoteLine::Record { record, .. } => {
                 let mut keys = items(&record.items);
                 keys.extend([
@@ -72,7 +76,7 @@ impl Key {
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
     let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
-    Key::From(RepoPath::new(concat!("1 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
+    Key::From(RepoPath::new(concat!("2 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
 }
 
 #[derive(Default)]

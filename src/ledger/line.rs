@@ -6,12 +6,15 @@ use bstr::ByteSlice;
 use serde_json::Value;
 
 use crate::model::check_results::Outcome;
-use crate::model::history::Damaged;
+use crate::model::history::{Damaged, Handwritten};
 use crate::model::mentions;
-use crate::model::record::{Record, RecordKind};
+use crate::model::record::{Record, RecordKind, Remark};
 use crate::model::verdict::Marker;
 use crate::support::error::{Context, Result};
 use crate::support::{decode, text};
+
+/// Gives the signature of a text.
+pub type Signer<'a> = &'a dyn Fn(&str) -> Result<String>;
 
 #[derive(Clone)]
 pub enum NoteLine {
@@ -21,11 +24,7 @@ pub enum NoteLine {
         written: Rc<[u8]>,
     },
     Damaged(Damaged),
-    /// A marker line with no record; any of its words may be the bead that it names.
-    Handwritten {
-        marker: Marker,
-        words: Vec<String>,
-    },
+    Handwritten(Handwritten),
 }
 
 impl NoteLine {
@@ -41,10 +40,12 @@ impl NoteLine {
             let text = decode::lossy(line);
             let (marker, rest) = Marker::split(&text)?;
             let paths = rest.split_whitespace().filter(|word| word.contains('/'));
-            return Some(NoteLine::Handwritten {
+            let words = mentions::words(rest).chain(paths).map(str::to_owned).collect();
+            return Some(NoteLine::Handwritten(Handwritten {
                 marker,
-                words: mentions::words(rest).chain(paths).map(str::to_owned).collect(),
-            });
+                hash: text::short_digest(line, 32),
+                words,
+            }));
         };
         let value: Value = serde_json::from_slice(&line[start..]).unwrap_or_default();
         let problem =
@@ -55,9 +56,13 @@ impl NoteLine {
                 (_, Ok(record)) if record.id != id_of(&value) => {
                     "has been altered: its id is not the hash of its content"
                 }
-                (_, Ok(record))
+                (_, Ok(mut record))
                     if (record.kind == RecordKind::Verdict) == record.route.is_some() =>
                 {
+                    if record.signature.is_some() {
+                        record.signed_text = canonical(&value, &["id", "signature"]);
+                    }
+
                     return Some(NoteLine::Record {
                         record: Rc::new(record),
                         written: line.into(),
@@ -75,57 +80,82 @@ impl NoteLine {
             .flatten()
             .filter_map(Value::as_str)
             .map(str::to_owned);
-        let id = value["id"].as_str().map_or_else(|| text::short_digest(line, 32), str::to_owned);
+        let hash = text::short_digest(line, 32);
+        let id = value["id"].as_str().unwrap_or(&hash).to_owned();
         let problem = format!("the record {} {problem}", text::clipped(&id, 32));
-        Some(NoteLine::Damaged(Damaged { id, items: listed.chain(named).collect(), problem }))
+        Some(NoteLine::Damaged(Damaged {
+            id,
+            hash,
+            items: listed.chain(named).collect(),
+            problem,
+            text: decode::lossy(line),
+        }))
     }
 
-    /// Gives `record` its id, and returns its line.
-    pub fn write(record: &mut Record) -> Result<String> {
+    /// Signs `record` if there is a signer, gives it its id, and returns its line.
+    pub fn write(record: &mut Record, signer: Option<Signer>) -> Result<String> {
         let attempt = "cannot write the record";
         // From the system: `fastrand` is seeded by the clock, which two processes can read alike.
         record.nonce = format!("{:016x}", getrandom::u64().context(attempt)?);
         // Hashed as it will be read back, so that no number's spelling can come between.
-        let as_read: Value = serde_json::to_string(record)
+        let mut as_read: Value = serde_json::to_string(record)
             .and_then(|json| serde_json::from_str(&json))
             .context(attempt)?;
+        if let Some(sign) = signer {
+            record.signed_text = canonical(&as_read, &["id", "signature"]);
+            record.signature = Some(sign(&record.signed_text)?);
+            as_read["signature"] = record.signature.clone().into();
+        }
         record.id = id_of(&as_read);
-        let item = record.items.first().map_or("", String::as_str);
-        let summary = match (record.route, &record.review) {
-            (Some(route), Some(review)) => format!(
-                "{}: {item} {}",
-                route.marker().words(),
-                review.summary().trim_start_matches(&format!("{item} "))
-            ),
-            _ => {
-                let passed = record
-                    .results
-                    .iter()
-                    .filter(|result| result.outcome() == Outcome::Passed)
-                    .count();
-                let survivors = record
-                    .mutation
-                    .iter()
-                    .filter(|run| run.not_checked.is_none())
-                    .map(|run| format!(", {}", text::count(run.survivors.len(), "survivor")));
-                format!(
-                    "CHECKS: {item} {passed} of {} passed{}",
-                    record.results.len(),
-                    survivors.collect::<String>()
-                )
-            }
-        };
         let json = serde_json::to_string(record).context(attempt)?;
-        Ok(format!("{}\t{}", text::escaped(&text::one_line(&summary)), text::safe_json(&json)))
+        Ok(format!(
+            "{}\t{}",
+            text::escaped(&text::one_line(&summary(record))),
+            text::safe_json(&json)
+        ))
     }
 }
 
-/// The first 32 hex digits of SHA-256 over the record less its id, compact and with sorted keys.
+/// What `git log --notes` shows before the JSON.
+fn summary(record: &Record) -> String {
+    let item = record.items.first().map_or("", String::as_str);
+    if let (Some(route), Some(review)) = (record.route, &record.review) {
+        let said = review.summary();
+        return format!(
+            "{}: {item} {}",
+            route.marker().words(),
+            said.trim_start_matches(&format!("{item} "))
+        );
+    }
+    for (word, remark) in [("REPLY", &record.reply), ("WAIVED", &record.waiver)] {
+        if let Some(Remark { finding, text }) = remark {
+            return format!("{word}: {item} {finding} {}", text::clipped(text, 160));
+        }
+    }
+    if let Some(reason) = &record.bypass {
+        return format!("BYPASSED: {item} {}", text::clipped(reason, 160));
+    }
+    let passed = record.results.iter().filter(|result| result.outcome() == Outcome::Passed).count();
+    let mut line = format!("CHECKS: {item} {passed} of {} passed", record.results.len());
+    if let Some(run) = record.mutation.as_ref().filter(|run| run.not_checked.is_none()) {
+        line += &format!(", {}", text::count(run.survivors.len(), "survivor"));
+    }
+    line
+}
+
+/// The first 32 hex digits of SHA-256 over the record less its id.
 fn id_of(record: &Value) -> String {
+    text::short_digest(canonical(record, &["id"]), 32)
+}
+
+/// The record less some keys, as compact JSON with sorted keys.
+fn canonical(record: &Value, without: &[&str]) -> String {
     let mut rest = record.clone();
-    rest.as_object_mut().map(|keys| keys.remove("id"));
+    if let Some(keys) = rest.as_object_mut() {
+        keys.retain(|key, _| !without.contains(&key.as_str()));
+    }
     rest.sort_all_objects();
-    text::short_digest(rest.to_string(), 32)
+    rest.to_string()
 }
 
 /// `note` with those of `lines` that it lacks.

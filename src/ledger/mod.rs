@@ -10,7 +10,10 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
+use bstr::ByteSlice;
+
 pub use index::Key;
+pub use line::Signer;
 pub use snapshot::{Pin, Snapshot, SnapshotRef};
 pub use sync::{Synced, fetch_refspec, is_unpublished, sync};
 pub use write::{append, copy};
@@ -86,30 +89,59 @@ impl Ledger {
 
     /// The records of several items, as one history.
     pub fn joint_history<'a>(&self, items: impl IntoIterator<Item = &'a str>) -> Result<History> {
-        let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), None);
+        let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), Vec::new());
         for line in self.lines(&items.into_iter().map(Key::item).collect())? {
             match line {
                 NoteLine::Record { record, .. } => records.push(record),
                 NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
                 NoteLine::Damaged(_) => {}
-                NoteLine::Handwritten { marker, .. } => handwritten = handwritten.max(Some(marker)),
+                NoteLine::Handwritten(line) => handwritten.push(line),
             }
         }
         damaged.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(History::new(records, damaged, handwritten))
     }
 
-    /// The damaged lines that no later verdict has settled.
+    /// Every damaged line, each once.
+    pub fn all_damaged(&self) -> Result<Vec<Damaged>> {
+        let lines =
+            self.lines(&HashSet::from([Key::Damaged]))?.into_iter().filter_map(|line| match line {
+                NoteLine::Damaged(line) => Some((line.hash.clone(), line)),
+                _ => None,
+            });
+        Ok(lines.collect::<BTreeMap<_, _>>().into_values().collect())
+    }
+
+    /// Those that no later verdict on their own item has settled.
     pub fn damaged(&self) -> Result<Vec<Damaged>> {
-        let mut found = BTreeMap::new();
-        for line in self.lines(&HashSet::from([Key::Damaged]))? {
-            let NoteLine::Damaged(line) = line else { continue };
-            if line.items.first().map_or(Ok(true), |item| {
-                self.history(item).map(|history| history.damaged.contains(&line))
-            })? {
-                found.insert(line.id.clone(), line);
+        let mut unsettled = Vec::new();
+        for line in self.all_damaged()? {
+            let history = self.joint_history(line.items.iter().map(String::as_str))?;
+            if !history.settled.contains(&line) {
+                unsettled.push(line);
             }
         }
-        Ok(found.into_values().collect())
+        Ok(unsettled)
     }
+}
+
+/// How many of the lines under the notes commit `before` are nowhere under `after`.
+pub fn lines_lost(repo: &Repo, before: Oid, after: Option<Oid>) -> Result<usize> {
+    let blobs = |tip| {
+        repo.notes(tip)
+            .map(|notes| notes.into_iter().map(|(_, blob)| blob).collect::<HashSet<Oid>>())
+    };
+    let (old, new) = (blobs(before)?, after.map(blobs).transpose()?.unwrap_or_default());
+    let mut lost: HashSet<Vec<u8>> = HashSet::new();
+    for blob in old.difference(&new) {
+        lost.extend(repo.blob(*blob)?.lines().filter(|line| !line.is_empty()).map(<[u8]>::to_vec));
+    }
+    // A note that both have may hold a copy of a line, so those are read last, and only if need be.
+    for blob in new.difference(&old).chain(new.intersection(&old)) {
+        if lost.is_empty() {
+            break;
+        }
+        repo.blob(*blob)?.lines().for_each(|line| _ = lost.remove(line));
+    }
+    Ok(lost.len())
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::line::{NoteLine, with_lines};
-use super::{Key, Ledger, NOTES_REF};
+use super::{Key, Ledger, NOTES_REF, Signer};
 use crate::git::{Oid, Repo};
 use crate::model::record::Record;
 use crate::support::error::{Error, Result};
@@ -72,8 +72,9 @@ fn add_line(repo: &Repo, commit: Oid, line: &[u8], message: &str) -> Result<bool
 }
 
 /// Gives `record` its id and adds it to the note on `commit`.
-pub fn append(repo: &Repo, commit: Oid, record: &mut Record) -> Result<()> {
-    add_line(repo, commit, NoteLine::write(record)?.as_bytes(), "Add a review record").map(drop)
+pub fn append(repo: &Repo, commit: Oid, record: &mut Record, signer: Option<Signer>) -> Result<()> {
+    add_line(repo, commit, NoteLine::write(record, signer)?.as_bytes(), "Add a review record")
+        .map(drop)
 }
 
 /// Shows a record on another commit too. Returns whether it was not there already.

@@ -1,43 +1,116 @@
-//! One item's records, in order.
+//! The records of one item or of several, in order.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::check_results::{CheckResult, Mutation, Outcome};
 use super::record::{Record, RecordKind};
 use super::verdict::{Marker, Route};
 use crate::git::Identity;
+use crate::support::error::Result;
 
 /// A line that was meant as a record and cannot be read as one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Damaged {
+    /// The id that it claims, or else its hash.
     pub id: String,
+    pub hash: String,
     pub items: Vec<String>,
     pub problem: String,
+    /// All of the line, in which the ids of commits and blobs may still be found.
+    pub text: String,
 }
 
-#[derive(Default)]
+impl Damaged {
+    /// Whether `verdict` was given with the damage in sight. That it follows the id does not show
+    /// this: it may have followed the record before that was damaged.
+    pub fn is_settled_by(&self, verdict: &Record) -> bool {
+        match &verdict.settles {
+            Some(hashes) => hashes.contains(&self.hash),
+            None => verdict.kind == RecordKind::Verdict && verdict.follows.contains(&self.id),
+        }
+    }
+}
+
+/// A verdict's marker line that somebody wrote into a note by hand.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Handwritten {
+    pub marker: Marker,
+    pub hash: String,
+    /// Any of them may be the item that it names.
+    pub words: Vec<String>,
+}
+
+#[derive(Clone, Default)]
 pub struct History {
     /// Each after those that it follows. Of concurrent records, the stricter is later.
     records: Vec<Rc<Record>>,
-    /// Those that no verdict follows yet.
+    /// Those that no verdict has settled.
     pub damaged: Vec<Damaged>,
-    /// The strictest marker line that somebody wrote by hand.
-    pub handwritten: Option<Marker>,
+    /// Those that some verdict has settled.
+    pub settled: Vec<Damaged>,
+    pub handwritten: Vec<Handwritten>,
 }
 
 impl History {
     pub fn new(
         records: Vec<Rc<Record>>,
-        mut damaged: Vec<Damaged>,
-        handwritten: Option<Marker>,
+        damaged: Vec<Damaged>,
+        handwritten: Vec<Handwritten>,
     ) -> History {
-        damaged.retain(|line| {
-            !records.iter().any(|record| {
-                record.kind == RecordKind::Verdict && record.follows.contains(&line.id)
-            })
-        });
-        History { records: ordered(records), damaged, handwritten }
+        let is_settled = |line: &Damaged| records.iter().any(|record| line.is_settled_by(record));
+        let (settled, damaged) = damaged.into_iter().partition(is_settled);
+        History { records: ordered(records), damaged, settled, handwritten }
+    }
+
+    /// The same history, with what `change` makes of each record.
+    pub fn map<E>(
+        self,
+        change: impl Fn(Rc<Record>) -> Result<Rc<Record>, E>,
+    ) -> Result<History, E> {
+        Ok(History {
+            records: self.records.into_iter().map(change).collect::<Result<_, E>>()?,
+            ..self
+        })
+    }
+
+    /// Only the records for which `keep` holds. One that followed another still does, even if those
+    /// between them are left out.
+    pub fn retaining(self, keep: impl Fn(&Record) -> bool) -> History {
+        // For each record that is left out, the nearest kept ones that it follows.
+        let mut behind: HashMap<String, BTreeSet<String>> = HashMap::new();
+        let mut records: Vec<Rc<Record>> = Vec::new();
+        let mut kept = HashSet::new();
+        for mut record in self.records {
+            let indirect: BTreeSet<String> =
+                record.follows.iter().filter_map(|id| behind.get(id)).flatten().cloned().collect();
+            if !keep(&record) {
+                let direct = record.follows.iter().filter(|id| kept.contains(*id)).cloned();
+                behind.insert(record.id.clone(), direct.chain(indirect).collect());
+                continue;
+            }
+            if !indirect.is_empty() {
+                Rc::make_mut(&mut record).follows.extend(indirect);
+            }
+            kept.insert(record.id.clone());
+            records.push(record);
+        }
+        History { records, ..self }
+    }
+
+    pub fn records(&self) -> impl DoubleEndedIterator<Item = &Rc<Record>> {
+        self.records.iter()
+    }
+
+    /// The strictest marker that somebody wrote by hand.
+    pub fn handwritten_marker(&self) -> Option<Marker> {
+        self.handwritten.iter().map(|line| line.marker).max()
+    }
+
+    /// What a new verdict lists as `settles`.
+    pub fn lines_to_settle(&self) -> impl Iterator<Item = &String> {
+        let damaged = self.damaged.iter().chain(&self.settled).map(|line| &line.hash);
+        damaged.chain(self.handwritten.iter().map(|line| &line.hash))
     }
 
     pub fn verdicts(&self) -> impl DoubleEndedIterator<Item = &Rc<Record>> {
@@ -83,6 +156,18 @@ impl History {
             }
         }
         followed
+    }
+
+    /// The ids of the records that follow `earlier`, directly or not.
+    pub fn following<'a>(&'a self, earlier: &'a Record) -> HashSet<&'a str> {
+        let mut later = HashSet::from([earlier.id.as_str()]);
+        for record in &self.records {
+            if record.follows.iter().any(|id| later.contains(id.as_str())) {
+                later.insert(&record.id);
+            }
+        }
+        later.remove(earlier.id.as_str());
+        later
     }
 
     /// The distinct reviewers of the verdicts on this change for which `counts` holds.

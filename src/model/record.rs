@@ -11,7 +11,7 @@ use super::review::Review;
 use super::rounds::Raised;
 use super::step::Step;
 use super::verdict::{Marker, Route};
-use crate::git::{Identity, Oid};
+use crate::git::{Identity, Oid, RepoPath};
 use crate::support::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +19,8 @@ use crate::support::text;
 pub enum RecordKind {
     #[default]
     Verdict,
+    /// Any record that is no verdict: the results of checks, a reply, a waiver or a bypass. The first
+    /// release knows only these two kinds, and passes over the keys that it does not know.
     Checks,
 }
 
@@ -83,6 +85,47 @@ pub struct Record {
     /// The reason given with `--override`.
     #[serde(default, rename = "override", skip_serializing_if = "Option::is_none")]
     pub overridden: Option<String>,
+    /// Hashes of the damaged and hand-written lines that a verdict came after. The first release
+    /// wrote no such key, and listed a damaged line's id in `follows` alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settles: Option<Vec<String>>,
+    /// The author's answer to a finding. It closes nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Remark>,
+    /// It closes a finding without a fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<Remark>,
+    /// Why this change may pass the gate unreviewed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bypass: Option<String>,
+    /// An SSH signature of the record less `id` and `signature`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+    /// The text that `signature` has to be of, as the record was read.
+    #[serde(skip)]
+    pub signed_text: String,
+    #[serde(skip)]
+    pub proof: Proof,
+}
+
+/// What somebody says about one finding.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Remark {
+    /// The finding's id.
+    pub finding: String,
+    pub text: String,
+}
+
+/// What is known of who wrote a record. It is worked out when the record is read, and never stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Proof {
+    /// The project asks for no signatures.
+    #[default]
+    NotAsked,
+    /// The key's principal.
+    SignedBy(String),
+    /// Why the record does not have the signature that the project asks for.
+    Lacking(String),
 }
 
 /// What a verdict knew of one item: hashes of the wording that was briefed, and of head's.
@@ -111,6 +154,12 @@ pub struct Judgement {
     pub findings: Vec<Raised>,
     /// The ids of the earlier findings that it closes.
     pub resolved: Vec<String>,
+    /// Those of `resolved` that were never true, each with the reviewer's reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refuted: Vec<Remark>,
+    /// Whether the reviewer accepted, and only earlier findings that are still open made it `fix`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub held_open: bool,
     /// How often the plan has been reworked, this verdict included.
     pub loopbacks: u32,
     /// The rest of a structured review.
@@ -159,6 +208,34 @@ impl Record {
 
     pub fn rejects(&self) -> bool {
         self.route.is_some_and(Route::rejects)
+    }
+
+    /// Whether it is a rejection of its own, and not an accept that open findings turned into `fix`.
+    pub fn is_new_rejection(&self) -> bool {
+        let was_an_accept = |review: &Judgement| {
+            // The first release wrote no `held_open`.
+            let said_so = Marker::opening(&review.text) == Some(Marker::Passed)
+                || review.structured.as_ref().is_some_and(|review| review.verdict == "SHIP");
+            review.held_open || (said_so && self.is(Route::Fix))
+        };
+        self.rejects() && !self.review.as_ref().is_some_and(was_an_accept)
+    }
+
+    /// Whether it was recorded with `--no-item`, so that its item is only a branch's name.
+    pub fn has_no_item(&self) -> bool {
+        self.assignment.is_empty()
+    }
+
+    pub fn step_on(&self, path: &RepoPath) -> Option<&Step> {
+        self.files.binary_search_by(|step| step.path.cmp(path)).ok().map(|index| &self.files[index])
+    }
+
+    /// Makes it close no finding. What it raises still counts.
+    pub fn close_nothing(&mut self) {
+        self.waiver = None;
+        if let Some(review) = &mut self.review {
+            (review.resolved, review.refuted) = Default::default();
+        }
     }
 
     pub fn findings(&self) -> &[Raised] {

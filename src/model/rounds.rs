@@ -1,13 +1,15 @@
 //! The loop's memory: findings, from the round that raises one to the round that closes it.
 
+use std::collections::HashMap;
+
 use once_cell::unsync::Lazy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
-use super::review::{Anchor, Answer, Case, LineRange, Objections, ReviewFinding, Rules};
+use super::record::{Proof, Record, Remark};
+use super::review::{Anchor, LineRange, ReviewFinding};
 use crate::git::RepoPath;
-use crate::support::text;
 
 /// How much a finding matters, in words common to all protocols.
 #[derive(
@@ -20,6 +22,19 @@ pub enum Level {
     Minor,
     Major,
     Blocker,
+}
+
+impl Level {
+    /// The severities that a person gives a finding, whatever the protocol.
+    pub const COMMON: [(&str, Level); 3] =
+        [("BLOCKER", Level::Blocker), ("IMPORTANT", Level::Major), ("NIT", Level::Minor)];
+
+    pub fn of_common(severity: &str) -> Level {
+        Level::COMMON
+            .iter()
+            .find(|(word, _)| *word == severity)
+            .map_or(Level::Major, |(_, level)| *level)
+    }
 }
 
 /// What a finding obliges.
@@ -56,6 +71,10 @@ pub struct Tracked {
     pub is_open: bool,
     /// The cited line has been edited or removed.
     pub is_gone: bool,
+    /// The author's answers to it, oldest first.
+    pub replies: Vec<Said>,
+    /// How it was closed, if that was without a fix.
+    pub dismissal: Option<Dismissal>,
     /// Every place at which it has been listed.
     places: Vec<(RepoPath, Option<LineRange>)>,
     /// The verdicts that have raised or carried it, and that no resolving verdict has seen.
@@ -76,6 +95,44 @@ pub struct OpenFinding {
     pub level: Level,
     pub round: usize,
     pub text: String,
+    /// The author's answers to it, oldest first.
+    pub replies: Vec<Said>,
+}
+
+/// A reply, or the reason for a dismissal.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Said {
+    pub by: String,
+    pub text: String,
+    /// True where the project requires signatures and this has no good one, so `by` is only a claim.
+    pub unsigned: bool,
+}
+
+impl Said {
+    fn of(record: &Record, remark: &Remark) -> Said {
+        let unsigned = matches!(record.proof, Proof::Lacking(_));
+        Said { by: record.reviewer.name.clone(), text: remark.text.clone(), unsigned }
+    }
+}
+
+/// How a finding was closed without a fix.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Dismissal {
+    /// `waived` or `refuted`.
+    pub how: &'static str,
+    #[serde(flatten)]
+    pub reason: Said,
+}
+
+/// A finding that later reviewers need not raise again.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct DismissedFinding {
+    pub id: String,
+    /// `path:line`, as it is now.
+    pub place: String,
+    pub severity: String,
+    pub text: String,
+    pub dismissal: Dismissal,
 }
 
 impl OpenFinding {
@@ -89,36 +146,69 @@ impl OpenFinding {
 }
 
 impl Tracked {
+    /// In the order in which they were last raised or carried.
     pub fn all(history: &History) -> Vec<Tracked> {
-        let mut all: Vec<Tracked> = Vec::new();
+        // Each finding, and the number of the mention that listed it last.
+        let mut by_id: HashMap<&str, (usize, Tracked)> = HashMap::new();
+        let mut mentions = 0..;
         for record in history.verdicts() {
             let Some(review) = &record.review else { continue };
             let seen = Lazy::new(|| history.followed_by(|later| later.id == record.id));
-            for tracked in
-                all.iter_mut().filter(|tracked| review.resolved.contains(&tracked.raised.id))
-            {
+            for id in &review.resolved {
+                let Some((_, tracked)) = by_id.get_mut(id.as_str()) else { continue };
+                // Whoever raised it meanwhile, in another clone, has not been answered.
+                tracked.raised_by.retain(|id| !record.follows.contains(id));
                 tracked.raised_by.retain(|id| !seen.contains(id.as_str()));
                 tracked.is_open &= !tracked.raised_by.is_empty();
+                let refuted =
+                    review.refuted.iter().find(|remark| remark.finding == *id && !tracked.is_open);
+                tracked.dismissal = refuted
+                    .map(|remark| Dismissal { how: "refuted", reason: Said::of(record, remark) });
             }
-            for raised in review.findings.iter().filter(|raised| raised.duty != Duty::None) {
-                let earlier = all
-                    .iter()
-                    .position(|tracked| tracked.raised.id == raised.id)
-                    .map(|index| all.remove(index));
-                let (mut places, mut raised_by) =
-                    earlier.map(|tracked| (tracked.places, tracked.raised_by)).unwrap_or_default();
-                raised_by.push(record.id.clone());
-                places.extend(raised.finding.file.clone().map(|file| (file, raised.finding.line)));
-                all.push(Tracked {
-                    raised: raised.clone(),
-                    is_open: raised.duty == Duty::Fix,
-                    is_gone: false,
-                    places,
-                    raised_by,
-                });
+            for (raised, mention) in
+                review.findings.iter().filter(|raised| raised.duty != Duty::None).zip(&mut mentions)
+            {
+                let mut tracked = Tracked::new(raised.clone());
+                if let Some((_, earlier)) = by_id.remove(raised.id.as_str()) {
+                    (tracked.places, tracked.raised_by) = (earlier.places, earlier.raised_by);
+                }
+                tracked.raised_by.push(record.id.clone());
+                tracked
+                    .places
+                    .extend(raised.finding.file.clone().map(|file| (file, raised.finding.line)));
+                by_id.insert(&raised.id, (mention, tracked));
             }
         }
-        all
+        for record in history.records() {
+            if let Some(reply) = &record.reply
+                && let Some((_, tracked)) = by_id.get_mut(reply.finding.as_str())
+            {
+                tracked.replies.push(Said::of(record, reply));
+            }
+            if let Some(waiver) = &record.waiver
+                && let Some((_, tracked)) = by_id.get_mut(waiver.finding.as_str())
+                && !is_raised_anew(history, record, &waiver.finding)
+            {
+                tracked.is_open = false;
+                tracked.dismissal =
+                    Some(Dismissal { how: "waived", reason: Said::of(record, waiver) });
+            }
+        }
+        let mut all: Vec<(usize, Tracked)> = by_id.into_values().collect();
+        all.sort_by_key(|(mention, _)| *mention);
+        all.into_iter().map(|(_, tracked)| tracked).collect()
+    }
+
+    pub fn new(raised: Raised) -> Tracked {
+        Tracked {
+            is_open: raised.duty == Duty::Fix,
+            is_gone: false,
+            replies: Vec::new(),
+            dismissal: None,
+            places: Vec::new(),
+            raised_by: Vec::new(),
+            raised,
+        }
     }
 
     /// Notes where the cited line is now.
@@ -142,10 +232,22 @@ impl Tracked {
             level: *level,
             round: *round,
             text: finding.text(),
+            replies: self.replies.clone(),
         })
     }
 
-    fn is_now_at(&self, file: &Option<RepoPath>, line: Option<LineRange>) -> bool {
+    pub fn as_dismissed(&self) -> Option<DismissedFinding> {
+        let Raised { id, finding, .. } = &self.raised;
+        Some(DismissedFinding {
+            id: id.clone(),
+            place: finding.place(),
+            severity: finding.severity.clone(),
+            text: finding.text(),
+            dismissal: self.dismissal.clone()?,
+        })
+    }
+
+    pub fn is_now_at(&self, file: &Option<RepoPath>, line: Option<LineRange>) -> bool {
         !self.is_gone
             && self.raised.finding.file == *file
             && first(self.raised.finding.line) == first(line)
@@ -164,159 +266,12 @@ fn first(lines: Option<LineRange>) -> Option<usize> {
     lines.map(|lines| lines.first)
 }
 
-/// The ids of the open findings that `answers` and `--resolved` close, and of those confirmed open.
-pub fn answered(
-    answers: &[Answer],
-    case: &Case,
-    objections: &mut Objections,
-) -> (Vec<String>, Vec<String>) {
-    let open = || case.tracked.iter().filter(|tracked| tracked.is_open);
-    let (mut resolved, mut unresolved): (Vec<String>, Vec<String>) = Default::default();
-    for id in case.resolved {
-        let named: Vec<String> = open()
-            .map(|tracked| tracked.raised.id.clone())
-            .filter(|open| id == "all" || open == id)
-            .collect();
-        if named.is_empty() && id != "all" {
-            objections.refuse("resolved", format!("--resolved names {id}, which is not an open finding; `git review-brief log` lists them"));
-        }
-        resolved.extend(named);
-    }
-    // Answers that echo the last review's lines are all read that way, or one finding's old line
-    // could be taken for the line that another has moved to.
-    let as_listed_now = answers.iter().all(|answer| {
-        !answer.id.is_empty() || open().any(|tracked| tracked.is_now_at(&answer.file, answer.line))
-    });
-    for (index, answer) in answers.iter().enumerate() {
-        let label = format!("prior_findings[{index}]");
-        objections.one_of(
-            "prior-findings",
-            &format!("the status of {label}"),
-            &answer.status,
-            &["resolved", "unresolved"],
-        );
-        let unanswered = || {
-            open().filter(|tracked| {
-                !resolved.contains(&tracked.raised.id) && !unresolved.contains(&tracked.raised.id)
-            })
-        };
-        let is_here = |tracked: &&Tracked| {
-            answer.file.is_some() && tracked.has_been_at(&answer.file, answer.line)
-        };
-        let by_place = || {
-            unanswered()
-                .filter(is_here)
-                .min_by_key(|tracked| tracked.is_now_at(&answer.file, answer.line) != as_listed_now)
-        };
-        let by_id = case.tracked.iter().find(|tracked| tracked.raised.id == answer.id);
-        match by_id
-            .or_else(by_place)
-            .filter(|tracked| tracked.is_open)
-            .map(|tracked| tracked.raised.id.clone())
-        {
-            Some(id) if answer.status == "resolved" => resolved.push(id),
-            Some(id) => unresolved.push(id),
-            None => {
-                objections.warn(format!("{label} matches no open finding"));
-                // It still says that something is wrong, which no accept may pass over.
-                unresolved.extend((answer.status == "unresolved").then(|| label.clone()));
-            }
-        }
-    }
-    resolved.sort();
-    resolved.dedup();
-    resolved.retain(|id| !unresolved.contains(id));
-    (resolved, unresolved)
-}
-
-/// This verdict's findings, then the open ones that it neither resolves nor raises again.
-pub fn raise(
-    findings: &[ReviewFinding],
-    resolved: &mut Vec<String>,
-    confirmed_open: &[String],
-    rules: &dyn Rules,
-    case: &Case,
-) -> Vec<Raised> {
-    let mut raised: Vec<Raised> = Vec::new();
-    for (index, finding) in findings.iter().enumerate() {
-        let is_it = |tracked: &&Tracked| {
-            let same_place = match finding.file {
-                Some(_) => {
-                    tracked.is_now_at(&finding.file, finding.line)
-                        || (tracked.is_gone && tracked.has_been_at(&finding.file, finding.line))
-                }
-                None => tracked.raised.finding.text() == finding.text(),
-            };
-            tracked.raised.id == finding.id
-                || (same_place && rules.is_same(&tracked.raised.finding, finding))
-        };
-        let was_carried = |tracked: &Tracked| {
-            tracked.raised.duty == Duty::Fix
-                && (is_it(&tracked) || tracked.has_been_at(&finding.file, finding.line))
-        };
-        let is_new = case.round > 1 && !case.tracked.iter().any(was_carried);
-        let mut duty = rules.duty(finding, is_new);
-        let mut earlier = case
-            .tracked
-            .iter()
-            .filter(is_it)
-            .filter(|tracked| raised.iter().all(|taken| taken.id != tracked.raised.id));
-        // A lesser finding on the same line does not quietly take a graver one's place.
-        let level = rules.level(finding).unwrap_or(Level::Note);
-        let is_meant = |tracked: &Tracked| {
-            level >= tracked.raised.level || confirmed_open.contains(&tracked.raised.id)
-        };
-        let again = match duty {
-            Duty::Fix => earlier.find(|tracked| {
-                tracked.is_open
-                    && (tracked.raised.id == finding.id
-                        || (is_meant(tracked) && !resolved.contains(&tracked.raised.id)))
-            }),
-            Duty::FollowUp => earlier
-                .find(|tracked| {
-                    tracked.raised.duty == Duty::FollowUp && tracked.raised.level >= level
-                })
-                .inspect(|_| duty = Duty::None),
-            Duty::None => None,
-        };
-        let seed = format!(
-            "{}\n{}\n{index}\n{}\n{}",
-            case.change_id,
-            case.reviewer.name,
-            finding.place(),
-            finding.text()
-        );
-        let id = again.map_or_else(
-            || format!("f-{}", text::short_digest(seed, 10)),
-            |tracked| tracked.raised.id.clone(),
-        );
-        resolved.retain(|closed| *closed != id);
-        raised.push(Raised {
-            id,
-            level,
-            duty,
-            round: again.map_or(case.round, |tracked| tracked.raised.round),
-            carried: false,
-            anchor: finding
-                .file
-                .as_ref()
-                .zip(finding.line)
-                .filter(|_| duty != Duty::None)
-                .and_then(|(file, line)| case.tree.anchor(file, line.first)),
-            finding: finding.clone(),
-        });
-    }
-    let is_left = |tracked: &&Tracked| {
-        tracked.is_open
-            && !resolved.contains(&tracked.raised.id)
-            && raised.iter().all(|new| new.id != tracked.raised.id)
-    };
-    let carried: Vec<Raised> = case
-        .tracked
-        .iter()
-        .filter(is_left)
-        .map(|tracked| Raised { carried: true, ..tracked.raised.clone() })
-        .collect();
-    raised.extend(carried);
-    raised
+/// Whether a verdict that the waiver did not see raises the finding again. One that only carries it
+/// along says nothing new.
+fn is_raised_anew(history: &History, waiver: &Record, finding: &str) -> bool {
+    let seen = history.followed_by(|record| record.id == waiver.id);
+    let mut unseen = history.verdicts().filter(|record| !seen.contains(record.id.as_str()));
+    unseen.any(|record| {
+        record.findings().iter().any(|raised| raised.id == finding && !raised.carried)
+    })
 }

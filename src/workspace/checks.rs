@@ -12,6 +12,19 @@ pub fn declared(subject: &Subject) -> Vec<Check> {
     let at_base = policy.at_base.as_ref().map_or(&[][..], |settings| &settings.verify);
     let proposed = policy.proposed.found().map_or(&[][..], |settings| &settings.verify);
     let mut checks = Check::list(&policy.settings.verify, proposed, at_base, true);
+    // The trunk may have gained a check since the base. An accept does not wait for it; the gate does.
+    for command in &policy.gate_checks {
+        match checks.iter_mut().find(|known| known.command == *command) {
+            Some(known) => known.trusted = true,
+            None => checks.push(Check {
+                command: command.clone(),
+                in_shell: true,
+                required: false,
+                trusted: true,
+                claimed: None,
+            }),
+        }
+    }
     for check in subject.all_items().flat_map(|item| &item.checks) {
         match checks.iter_mut().find(|known| known.command == check.command) {
             Some(known) => {

@@ -146,7 +146,7 @@ pub fn branch_named(repo: &Repo, revision: &str) -> Result<Option<String>> {
 }
 
 /// The remote's default branch, or else a local `main` or `master`.
-fn usual_trunk(repo: &Repo) -> Result<Option<(String, Tip)>> {
+pub fn usual_trunk(repo: &Repo) -> Result<Option<(String, Tip)>> {
     if let Some(found) = remote_default_branch(repo)? {
         return Ok(Some(found));
     }

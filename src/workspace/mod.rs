@@ -7,8 +7,10 @@ pub mod head;
 pub mod identity;
 pub mod policy;
 pub mod project;
+pub mod records;
 pub mod selection;
 pub mod settings;
+pub mod signing;
 pub mod status;
 pub mod subject;
 

@@ -8,7 +8,7 @@ use once_cell::unsync::OnceCell;
 
 use super::Workspace;
 use super::head::Head;
-use super::policy::Policy;
+use super::policy::{Policy, RulesOf};
 use super::selection::RangeSelection;
 use super::settings::Settings;
 use crate::change::{Change, CommitRange, Trees, UncommittedWork};
@@ -90,7 +90,16 @@ impl Project {
     }
 
     pub fn new(workspace: &Workspace, trees: Trees, branch: Option<String>) -> Result<Project> {
-        let policy = Policy::read(&trees, workspace.config())?;
+        Project::under(workspace, trees, branch, RulesOf::Today)
+    }
+
+    pub fn under(
+        workspace: &Workspace,
+        trees: Trees,
+        branch: Option<String>,
+        rules: RulesOf,
+    ) -> Result<Project> {
+        let policy = Policy::read(&trees, workspace.config(), rules)?;
         let inside = |path: &String| {
             RepoPath::normalized(path).ok_or_else(|| {
                 Error::new(format!(

@@ -25,6 +25,7 @@ pub struct Settings {
     pub export: Option<String>,
     pub protocol: ProtocolRef,
     pub push: Push,
+    pub protect: Vec<String>,
     pub excuse: Vec<FindingKind>,
     pub withhold: Vec<String>,
     pub scenarios: Option<String>,
@@ -32,6 +33,7 @@ pub struct Settings {
     pub prompts: Option<Vec<String>>,
     pub verify: Vec<String>,
     pub require: Require,
+    pub exempt: Vec<Exempt>,
     pub review: Thresholds,
     pub mutation: Option<MutationSettings>,
     #[serde(rename = "node")]
@@ -41,11 +43,13 @@ pub struct Settings {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Push {
     Off,
     #[default]
     Report,
+    /// Requires on the trunk and on the branches that `protect` names, and reports on the others.
+    RequireTrunk,
     Require,
 }
 
@@ -54,11 +58,28 @@ pub enum Push {
 pub struct Require {
     pub independent: bool,
     pub reviewers: std::num::NonZeroUsize,
+    /// The path of an allowed-signers file.
+    pub signers: Option<String>,
+    pub bypass: bool,
+}
+
+/// Changes that need no review.
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exempt {
+    #[serde(deserialize_with = "one_or_many")]
+    pub paths: Vec<String>,
+    pub author: Option<String>,
 }
 
 impl Default for Require {
     fn default() -> Require {
-        Require { independent: false, reviewers: std::num::NonZeroUsize::MIN }
+        Require {
+            independent: false,
+            reviewers: std::num::NonZeroUsize::MIN,
+            signers: None,
+            bypass: false,
+        }
     }
 }
 
@@ -94,8 +115,13 @@ impl Settings {
             self.mutation.as_mut().map(|mutation| &mut mutation.tests),
         ];
         let of_nodes = self.nodes.iter_mut().flat_map(|node| [&mut node.sources, &mut node.docs]);
-        let patterns = lists.into_iter().flatten().chain(of_nodes).flatten();
-        patterns.chain(&mut self.scenarios).chain(&mut self.export).for_each(text::tidy_pattern);
+        let of_exempt = self.exempt.iter_mut().map(|rule| &mut rule.paths);
+        let patterns = lists.into_iter().flatten().chain(of_nodes).chain(of_exempt).flatten();
+        patterns
+            .chain(&mut self.scenarios)
+            .chain(&mut self.export)
+            .chain(&mut self.require.signers)
+            .for_each(text::tidy_pattern);
         self
     }
 

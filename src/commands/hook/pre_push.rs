@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::ref_update::RefUpdate;
-use crate::change::{CommitRange, remote_default_branch};
+use crate::change::CommitRange;
 use crate::git::{self, Oid, Repo, RepoPath, Tip};
 use crate::integrations::item_source::{AssignmentVersion, ItemName};
 use crate::ledger;
@@ -178,11 +178,7 @@ fn pushed_project(
     };
     // Verdicts are recorded under the local branch's name, which may not be the remote's.
     let local = if repo.resolve("HEAD")? == Some(id) { repo.branch()? } else { None };
-    let mut project = Project::committed(workspace, range, local.or(head.branch))?;
-    if let Some((_, trunk)) = remote_default_branch(repo)? {
-        project.policy.add_present_rules(repo, &trunk)?;
-    }
-    Ok(project)
+    Project::committed(workspace, range, local.or(head.branch))
 }
 
 const ALL_NEW: &str = "nothing of it is on the remote";

@@ -7,7 +7,6 @@ use crate::integrations::account_files::AccountFiles;
 use crate::integrations::beads;
 use crate::integrations::item_source::AssignmentVersion;
 use crate::model::account::{Part, Recorded, Release, ReleaseInput, release_notes};
-use crate::model::history::History;
 use crate::model::item::{Item, ItemKind};
 use crate::render::{PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Exit, Result};
@@ -77,15 +76,8 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
     Ok((release_notes(&input), warnings))
 }
 
-fn history_of(subject: &Subject, item: &Item) -> Result<History> {
-    match subject.project.trees.repo {
-        Some(_) => subject.workspace.ledger()?.history(&item.id),
-        None => Ok(History::default()),
-    }
-}
-
 fn noted(subject: &Subject, item: &Item) -> Result<Option<Recorded>> {
-    let history = history_of(subject, item)?;
+    let history = subject.history_of(std::slice::from_ref(item))?;
     let recorded = history.latest().and_then(|record| {
         Some(Recorded {
             marker: record.route?.marker(),
@@ -98,12 +90,12 @@ fn noted(subject: &Subject, item: &Item) -> Result<Option<Recorded>> {
         author: String::new(),
         dependence: Some("the verdict is a line written by hand, and names no reviewer".to_owned()),
     };
-    Ok(recorded.or(history.handwritten.map(by_hand)))
+    Ok(recorded.or(history.handwritten_marker().map(by_hand)))
 }
 
 /// Why `reader` may not have the item's account yet, although it has a verdict.
 pub fn awaiting(subject: &Subject, item: &Item, reader: Option<&str>) -> Result<Option<String>> {
-    let history = history_of(subject, item)?;
+    let history = subject.history_of(std::slice::from_ref(item))?;
     let Some(latest) = history
         .latest()
         .filter(|_| history.awaits_reviewer(subject.project.settings().require.reviewers.get()))

@@ -17,6 +17,7 @@ use crate::support::error::Result;
 use crate::support::limits;
 use crate::workspace::Workspace;
 use crate::workspace::selection::Selection;
+use crate::workspace::signing::SignFlag;
 
 /// Check a verdict and record it
 #[derive(clap::Args)]
@@ -36,6 +37,8 @@ pub struct VerdictArgs {
     /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, git's user]
     #[arg(long, value_name = "NAME")]
     reviewer: Option<String>,
+    #[command(flatten)]
+    sign: SignFlag,
     /// The open findings that are fixed, or `all`
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     resolved: Vec<String>,
@@ -68,6 +71,8 @@ impl Command for VerdictArgs {
             text: workspace.decoder.text("the reply", &reply),
             change: self.change,
             reviewer: self.reviewer,
+            sign: self.sign,
+            findings: Vec::new(),
             resolved: self.resolved.iter().map(|id| id.trim().to_owned()).collect(),
             overridden: self.overridden,
             ask: self.ask,

@@ -4,16 +4,17 @@ use super::Verdict;
 use super::next_steps::{after_refusal, after_verdict};
 use crate::change::Change;
 use crate::git::RepoPath;
-use crate::ledger::{self, Key, Snapshot, SnapshotRef};
+use crate::ledger::{Key, Snapshot, SnapshotRef};
 use crate::model::item::FileScope;
 use crate::model::record::{Record, RecordKind, Via};
-use crate::model::review::{Case, Ruling, judge};
+use crate::model::review::{Case, ReviewFinding, Ruling, judge};
 use crate::model::verdict::Route;
 use crate::support::error::Result;
 use crate::support::text;
 use crate::workspace::selection::Selection;
+use crate::workspace::signing::{SignFlag, Writer};
 use crate::workspace::subject::Subject;
-use crate::workspace::{Workspace, checks, identity};
+use crate::workspace::{Workspace, checks};
 
 /// A reply, and what was said along with it.
 #[derive(Clone, Default)]
@@ -22,6 +23,9 @@ pub struct Submission {
     /// The change that was briefed.
     pub change: Option<String>,
     pub reviewer: Option<String>,
+    pub sign: SignFlag,
+    /// Those that were given beside a reply in prose.
+    pub findings: Vec<ReviewFinding>,
     pub resolved: Vec<String>,
     pub overridden: Option<String>,
     pub ask: Option<String>,
@@ -78,10 +82,8 @@ fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
         return Ok(refused);
     }
     let change = subject.measured()?;
-    let mut record = subject.new_record(
-        RecordKind::Verdict,
-        identity::reviewer(subject, submission.reviewer.as_deref())?,
-    )?;
+    let writer = Writer::new(subject, submission.reviewer.as_deref(), submission.sign)?;
+    let mut record = subject.new_record(RecordKind::Verdict, &writer)?;
     let ruling = rule_on(subject, submission, &record)?;
     let mut verdict = Verdict {
         dry_run: submission.dry_run,
@@ -120,7 +122,7 @@ fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
         record.follows.sort();
         record.follows.dedup();
     }
-    ledger::append(&change.repo, change.head, &mut record)?;
+    verdict.warnings.extend(writer.append(subject, &mut record)?);
     if let Err(error) = subject.keep(&SnapshotRef::last_reviewed(&subject.first().id)) {
         verdict
             .warnings
@@ -164,6 +166,11 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
             .unwrap_or(0),
         reviewer: &record.reviewer,
         resolved: &submission.resolved,
+        may_not_close: record
+            .independence_note
+            .as_deref()
+            .filter(|_| subject.project.settings().require.independent),
+        findings: &submission.findings,
         overridden: submission.overridden.is_some(),
     };
     Ok(judge(

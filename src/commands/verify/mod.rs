@@ -11,7 +11,6 @@ use serde::Serialize;
 use super::{Command, Console, Output, views};
 use crate::change::Change;
 use crate::git::{Edits, Overlay, Scratch, StatusScan};
-use crate::ledger;
 use crate::model::check_results::{CheckResult, CheckState, Mutation, Outcome};
 use crate::model::item::Check;
 use crate::model::record::RecordKind;
@@ -21,8 +20,9 @@ use crate::support::next::Next;
 use crate::support::process::{self, End, Job, Progress};
 use crate::support::{disk, text};
 use crate::workspace::selection::Selection;
+use crate::workspace::signing::{SignFlag, Writer};
 use crate::workspace::subject::{Subject, read_work};
-use crate::workspace::{Workspace, checks, identity};
+use crate::workspace::{Workspace, checks};
 
 /// Run the item's checks and record their results
 #[derive(clap::Args)]
@@ -35,6 +35,8 @@ pub struct VerifyArgs {
     /// Also run the commands that the change itself adds or edits
     #[arg(long)]
     trust_change: bool,
+    #[command(flatten)]
+    sign: SignFlag,
     /// For each command
     #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
     timeout: u64,
@@ -93,7 +95,8 @@ fn verify(subject: &Subject, options: &VerifyArgs, progress: Progress) -> Result
     };
     let plan = options.mutation.then(|| mutation::plan(subject)).transpose()?;
     process::check_interrupt()?;
-    let mut record = subject.new_record(RecordKind::Checks, identity::reviewer(subject, None)?)?;
+    let writer = Writer::new(subject, None, options.sign)?;
+    let mut record = subject.new_record(RecordKind::Checks, &writer)?;
     if let Some((settings, trusted)) = plan {
         // First, since a check may rewrite the files that this reads.
         record.mutation = Some(match trusted || options.trust_change {
@@ -120,7 +123,7 @@ fn verify(subject: &Subject, options: &VerifyArgs, progress: Progress) -> Result
         .collect();
     record.results = run_checks(subject, change, &runnable, timeout, progress, &mut verified)?;
     if !record.results.is_empty() || record.mutation.is_some() {
-        ledger::append(&change.repo, change.head, &mut record)?;
+        verified.warnings.extend(writer.append(subject, &mut record)?);
         verified.recorded = true;
     }
 

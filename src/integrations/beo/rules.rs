@@ -221,6 +221,15 @@ impl Rules for BeoRules<'_> {
         }
     }
 
+    fn in_own_words(&self, finding: ReviewFinding, level: Level) -> ReviewFinding {
+        let route = if level >= Level::Major { "repair_same_scope" } else { "none" };
+        ReviewFinding {
+            severity: self.severity_for(level),
+            recommended_route: route.to_owned(),
+            ..finding
+        }
+    }
+
     fn stated(&self, review: &Review) -> Route {
         route_named(&review.verdict).unwrap_or_else(|| self.derived(review))
     }

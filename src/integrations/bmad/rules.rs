@@ -101,6 +101,11 @@ impl Rules for BmadRules {
         }
     }
 
+    fn in_own_words(&self, finding: ReviewFinding, level: Level) -> ReviewFinding {
+        let triage = if level >= Level::Major { "patch" } else { "defer" };
+        ReviewFinding { severity: self.severity_for(level), triage: triage.to_owned(), ..finding }
+    }
+
     fn is_same(&self, earlier: &ReviewFinding, later: &ReviewFinding) -> bool {
         is_duplicate(earlier, later)
     }

@@ -7,7 +7,8 @@ use std::collections::HashSet;
 
 pub use redaction::{Redaction, Redactor};
 pub use release::{
-    Recorded, Release, ReleaseInput, ReleasedComment, release_notes, verdict_recorded,
+    Recorded, Release, ReleaseInput, ReleasedComment, latest_verdict, release_notes,
+    verdict_recorded,
 };
 
 use super::verdict::Marker;

@@ -87,7 +87,7 @@ pub fn verdict_recorded(comments: &[Comment]) -> Option<&'static str> {
     latest_verdict(comments).map(|(_, marker)| marker.words())
 }
 
-fn latest_verdict(comments: &[Comment]) -> Option<(&Comment, Marker)> {
+pub fn latest_verdict(comments: &[Comment]) -> Option<(&Comment, Marker)> {
     comments.iter().rev().find_map(|comment| Some((comment, comment.marker()?)))
 }
 

@@ -1,9 +1,10 @@
 //! From a reply to one route, or to everything that stands in its way.
 
-use super::{Case, Objections, Review, Rules, citations, reply};
+use super::answers::{Answered, answered, raise};
+use super::{Case, Objections, Review, ReviewFinding, Rules, citations, reply};
 use crate::model::check_results::Outcome;
 use crate::model::record::Judgement;
-use crate::model::rounds::{self, Duty, Raised};
+use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::verdict::{Marker, Route};
 use crate::support::error::Result;
 use crate::support::{limits, markdown, text};
@@ -36,8 +37,11 @@ fn decide(
     let (written, answers) = review
         .as_ref()
         .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings));
-    let (mut resolved, confirmed_open) = rounds::answered(answers, case, objections);
-    let findings = rounds::raise(written, &mut resolved, &confirmed_open, rules, case);
+    let written = &[written, &given_findings(review.is_some(), rules, case, objections)].concat();
+    let Answered { mut resolved, mut refuted, unresolved: confirmed_open } =
+        answered(answers, case, objections);
+    let findings = raise(written, &mut resolved, &confirmed_open, rules, case);
+    refuted.retain(|remark| resolved.contains(&remark.finding));
     let asked = match &review {
         Some(review) => rules.route(review, &findings, case, objections),
         None => marker?.route(),
@@ -45,6 +49,12 @@ fn decide(
     if asked == Route::Accept {
         check_accept(review.as_ref(), case, objections);
         check_not_taken_back(text, review.is_some(), &confirmed_open, &findings, objections);
+    }
+    if asked == Route::Accept
+        && review.is_none()
+        && findings.iter().any(|raised| !raised.carried && raised.duty == Duty::Fix)
+    {
+        objections.refuse("verdict", "a pass cannot raise a finding that needs a fix; open with REVIEW ISSUES:, or start the finding with `nit:`");
     }
     let route = rules.settle(
         held_open(asked, &findings, &confirmed_open, objections),
@@ -70,12 +80,43 @@ fn decide(
         native_route: rules
             .word(route, review.is_some())
             .map_or_else(|| route.to_string(), str::to_owned),
+        held_open: asked == Route::Accept && findings.iter().any(|raised| raised.duty == Duty::Fix),
         findings,
         resolved,
+        refuted,
         loopbacks: case.loopbacks.saturating_add(u32::from(asked == Route::Rework)),
         structured: review,
     };
     Some((route, judgement))
+}
+
+/// The findings given beside a reply in prose, each in the protocol's own words for its level.
+fn given_findings(
+    is_structured: bool,
+    rules: &dyn Rules,
+    case: &Case,
+    objections: &mut Objections,
+) -> Vec<ReviewFinding> {
+    if is_structured && !case.findings.is_empty() {
+        objections
+            .refuse("finding", "a structured review has its own findings; leave out --finding");
+    }
+    if case.findings.len() > limits::FINDINGS {
+        objections.refuse(
+            "limit",
+            format!("the review is over the limit of {} findings", limits::FINDINGS),
+        );
+    }
+    let mut findings = Vec::new();
+    for (index, given) in case.findings.iter().enumerate() {
+        if let Some(fault) =
+            given.file.as_ref().and_then(|file| citations::fault(case.tree, file, given.line))
+        {
+            objections.refuse("citation", format!("{}: {fault}", given.label(index)));
+        }
+        findings.push(rules.in_own_words(given.clone(), Level::of_common(&given.severity)));
+    }
+    findings
 }
 
 fn refuse<T>(objections: &mut Objections, rule: &'static str, message: String) -> Option<T> {

@@ -3,6 +3,7 @@
 //! It does no I/O and names no protocol. A protocol is an implementation of [`Rules`].
 
 mod anchor;
+mod answers;
 pub mod citations;
 mod judge;
 mod options;

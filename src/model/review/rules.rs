@@ -44,6 +44,10 @@ pub struct Case<'a> {
     pub reviewer: &'a Identity,
     /// `--resolved`.
     pub resolved: &'a [String],
+    /// Why this reviewer may close no finding, if that is so.
+    pub may_not_close: Option<&'a str>,
+    /// The findings that were given beside a reply in prose.
+    pub findings: &'a [ReviewFinding],
     /// Whether `--override` gave a reason.
     pub overridden: bool,
 }
@@ -149,6 +153,16 @@ pub trait Rules {
 
     /// The protocol's own word for a route, if it has one.
     fn word(&self, route: Route, is_structured: bool) -> Option<&'static str>;
+
+    /// A finding that was given only with a level, as this protocol would have it written.
+    fn in_own_words(&self, finding: ReviewFinding, level: Level) -> ReviewFinding {
+        ReviewFinding { severity: self.severity_for(level), ..finding }
+    }
+
+    fn severity_for(&self, level: Level) -> String {
+        let own = self.severities().iter().find(|(_, known)| *known == level);
+        own.map_or("", |(word, _)| word).to_owned()
+    }
 
     fn level(&self, finding: &ReviewFinding) -> Option<Level> {
         let known = self

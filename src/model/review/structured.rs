@@ -109,7 +109,7 @@ sparse! {
         id: String,
         file: Option<RepoPath>,
         line: Option<LineRange>,
-        /// `resolved` or `unresolved`.
+        /// `resolved`, `unresolved`, or `refuted` for a finding that was never true.
         status: String,
         note: String,
     }

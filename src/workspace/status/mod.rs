@@ -1,8 +1,10 @@
 //! Whether everything in a range of commits was reviewed.
 
-mod assess;
-mod matching;
-mod standing;
+mod facts;
+mod fate;
+mod placement;
+mod range_files;
+mod report;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,36 +13,14 @@ use super::Workspace;
 use super::head::{Head, TrunkChoice};
 use super::project::Project;
 use super::selection::RangeSelection;
-use crate::change::{Change, CommitRange, remote_default_branch};
+use crate::change::{Change, CommitRange};
 use crate::git::RepoPath;
 use crate::ledger::Ledger;
+use crate::model::gate::{State, decide};
 use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
-use assess::Assessment;
-
-/// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum State {
-    Rejected,
-    Pending,
-    Stale,
-    Unreviewed,
-    Passed,
-    Empty,
-}
-
-impl State {
-    pub fn is_clear(self) -> bool {
-        self >= State::Passed
-    }
-}
-
-impl std::fmt::Display for State {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+use range_files::RangeFiles;
+use report::Report;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
@@ -53,6 +33,9 @@ pub struct Status {
     pub files: usize,
     pub items: Vec<ItemStatus>,
     pub uncovered: Vec<Uncovered>,
+    /// Why nobody had to review a range that is `exempt`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exemption: Option<String>,
     /// With `--explain`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Vec<Explained>>,
@@ -74,6 +57,8 @@ pub struct ItemStatus {
     /// The reason that its latest verdict gave with `--override`.
     #[serde(rename = "override")]
     pub overridden: Option<String>,
+    /// Who gave its passes that count here.
+    pub reviewers: Vec<String>,
     /// Whether it was reviewed with `--no-item`.
     #[serde(skip)]
     pub is_branch: bool,
@@ -99,7 +84,7 @@ pub struct Explained {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strictness {
     Report,
-    /// The trunk and its present rules come from the remote, and looking at nothing is an error.
+    /// The remote says which branch is the trunk, and looking at nothing is an error.
     Gate,
 }
 
@@ -127,10 +112,7 @@ impl Status {
                 Next::ours("say where the range starts", ["status", "--require", "--since", "REF"]);
             return Err(Error::new(message).then(since));
         }
-        let mut project = Project::committed(workspace, range.clone(), head.branch)?;
-        if is_gate && let Some((_, trunk)) = remote_default_branch(repo)? {
-            project.policy.add_present_rules(repo, &trunk)?;
-        }
+        let project = Project::committed(workspace, range.clone(), head.branch)?;
         let ledger = workspace.ledger()?;
         let mut status = Status::of(&project, &project.measure_commits()?, ledger, &|| {
             selection.showing(repo, &range)
@@ -174,14 +156,19 @@ impl Status {
             files: change.reviewable_files().count(),
             items: Vec::new(),
             uncovered: Vec::new(),
+            exemption: None,
             explanation: Some(Vec::new()),
             warnings: project.policy.warnings.clone(),
             next: Vec::new(),
         };
+        status.warnings.extend(project.policy.broken_by_the_change());
         status.warnings.extend(ledger.damaged()?.into_iter().map(|line| line.problem));
         // A rejected change that has been reverted can take no verdict, and carries nothing.
         if !change.is_empty() {
-            Assessment::new(project, ledger, change)?.report(&mut status, selection)?;
+            let range = RangeFiles::read(project, change)?;
+            let facts = facts::gather(ledger, &range)?;
+            Report { range: &range, facts: &facts, decision: &decide(&facts) }
+                .fill(&mut status, selection)?;
         }
         Ok(status)
     }

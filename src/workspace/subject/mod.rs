@@ -12,9 +12,9 @@ use once_cell::unsync::OnceCell;
 
 pub use uncommitted::read_work;
 
-use super::Workspace;
 use super::project::Project;
 use super::selection::Selection;
+use super::{Workspace, records};
 use crate::change::{Change, File};
 use crate::git::{Files, RepoPath, Stage, StatusScan};
 use crate::integrations::beads;
@@ -179,23 +179,33 @@ impl<'w> Subject<'w> {
         self.project.policy.warnings.iter().chain(&self.warnings).chain(of_items).cloned().collect()
     }
 
-    /// The records on any of the items. Outside a repository there are none.
+    /// The records on any of the items.
     pub fn history(&self) -> Result<&History> {
-        self.history.get_or_try_init(|| match self.project.trees.repo {
-            Some(_) => self
-                .workspace
-                .ledger()?
-                .joint_history(self.items.iter().map(|item| item.id.as_str())),
-            None => Ok(History::default()),
-        })
+        self.history.get_or_try_init(|| self.history_of(&self.items))
+    }
+
+    /// The records on some of the items, as the project trusts them. Outside a repository there are none.
+    pub fn history_of(&self, items: &[Item]) -> Result<History> {
+        if self.project.trees.repo.is_none() {
+            return Ok(History::default());
+        }
+        let ledger = self.workspace.ledger()?;
+        let history = match (items, &self.change) {
+            ([item], Ok(change)) if item.kind == ItemKind::Branch && !change.is_empty() => {
+                records::of_branch(ledger, &self.project, change, &item.id)?
+            }
+            _ => ledger.joint_history(items.iter().map(|item| item.id.as_str()))?,
+        };
+        records::as_trusted(&self.project, history)
     }
 
     /// The findings of earlier verdicts, each at its present line.
     pub fn tracked(&self) -> Result<Vec<Tracked>> {
-        match &self.change {
-            Ok(change) => change.follow_findings(self.history()?),
-            Err(_) => Ok(Tracked::all(self.history()?)),
+        let mut tracked = Tracked::all(self.history()?);
+        if let Ok(change) = &self.change {
+            change.follow_findings(&mut tracked)?;
         }
+        Ok(tracked)
     }
 
     /// The arguments that name these items.

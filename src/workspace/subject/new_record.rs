@@ -1,19 +1,29 @@
 //! The part of a ledger record that says what it is about, and who made it.
 
+use std::collections::BTreeSet;
+
 use super::Subject;
-use crate::git::Identity;
 use crate::model::record::{Record, RecordKind};
 use crate::support::error::Result;
-use crate::workspace::identity;
+use crate::workspace::signing::Writer;
+use crate::workspace::{identity, records};
 
 impl Subject<'_> {
     /// A record of this change, with nothing decided yet.
-    pub fn new_record(&self, kind: RecordKind, reviewer: Identity) -> Result<Record> {
+    pub fn new_record(&self, kind: RecordKind, writer: &Writer) -> Result<Record> {
         let change = self.measured()?;
-        let mut follows = std::collections::BTreeSet::new();
+        let (ledger, reviewer) = (self.workspace.ledger()?, writer.identity.clone());
+        let mut follows = BTreeSet::from_iter(self.history()?.tips(kind));
+        let mut settles: BTreeSet<String> = self.history()?.lines_to_settle().cloned().collect();
         for item in self.all_items() {
-            follows.extend(self.workspace.ledger()?.history(&item.id)?.tips(kind));
+            let history = ledger.history(&item.id)?;
+            follows.extend(history.tips(kind));
+            settles.extend(history.lines_to_settle().cloned());
         }
+        let unowned = records::damage_on(ledger, &self.project, change)?
+            .into_iter()
+            .filter(|line| line.items.is_empty());
+        settles.extend(unowned.map(|line| line.hash));
         let independence_note = identity::authors(self)?.dependence(&reviewer);
         Ok(Record {
             v: Record::VERSION,
@@ -31,6 +41,7 @@ impl Subject<'_> {
             assignment: self.assignments(),
             protocol: self.protocol.name().to_owned(),
             round: self.history()?.round_of(&change.id),
+            settles: (kind == RecordKind::Verdict).then(|| settles.into_iter().collect()),
             ..Record::default()
         })
     }

@@ -1,19 +1,26 @@
 //! The rules that a change is judged by. This is the only reader of the settings.
 //!
-//! They are read at the change's base, so that a change cannot set its own. Where they cannot be
+//! They are read at the change's base, so that a change cannot set its own. The author chooses the
+//! base, so the trunk's present rules hold too ([`trunk`]). Where they cannot be
 //! read, the nearest thing is put together so that a brief can still be printed, and
 //! [`Policy::problem`] keeps everything else from going ahead.
+
+mod trunk;
 
 use std::rc::Rc;
 
 use super::Workspace;
-use super::settings::{self, Push, Settings};
-use crate::change::{Change, Trees, remote_default_branch};
-use crate::git::{Config, Files, Oid, Repo, RepoPath, Tip};
+use super::settings::{self, Exempt, Push, Settings};
+use crate::change::{Change, File, Trees, remote_default_branch};
+use crate::git::{Commit, Config, Files, Identity, Oid, Repo, RepoPath};
+use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::ssh::Signers;
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::FindingKind;
+use crate::model::gate::Requirements;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
+use crate::support::text;
 
 pub struct Policy {
     /// With git config's choices on top.
@@ -22,11 +29,25 @@ pub struct Policy {
     pub at_base: Option<Settings>,
     /// The file as the change leaves it.
     pub proposed: Lookup<Settings>,
+    /// Whose signatures count, if the project requires any.
+    pub signers: Option<Signers>,
+    /// The checks that have to have passed at the gate.
+    pub gate_checks: Vec<String>,
+    /// The team's choice of protocol, which git config does not override at the gate.
+    team_protocol: ProtocolRef,
     /// Why `settings` may not be what the team meant.
     pub problem: Option<Error>,
-    /// Why the base's file cannot be read, even if the change repairs it.
-    damage_at_base: Option<Error>,
+    /// Why the rules at the base or on the trunk cannot be read, even if the change repairs them.
+    damage: Option<Error>,
     pub warnings: Vec<String>,
+}
+
+/// Which version of the trunk's rules a change is held to, besides those at its base.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RulesOf {
+    Today,
+    /// For a change that landed at this time: none.
+    ItsTime(jiff::Timestamp),
 }
 
 /// One version of the settings file.
@@ -72,15 +93,18 @@ impl SettingsFile {
 }
 
 impl Policy {
-    pub fn read(trees: &Trees, config: &Config) -> Result<Policy> {
+    pub fn read(trees: &Trees, config: &Config, rules: RulesOf) -> Result<Policy> {
         let base = SettingsFile::read(&trees.base);
         let newest = SettingsFile::of(trees.latest(&RepoPath::new(SETTINGS_FILE)));
         let mut policy = Policy {
             settings: Settings::default(),
             at_base: None,
             proposed: newest.settings,
+            signers: None,
+            gate_checks: Vec::new(),
+            team_protocol: ProtocolRef::default(),
             problem: None,
-            damage_at_base: None,
+            damage: None,
             warnings: Vec::new(),
         };
         match base.settings {
@@ -90,6 +114,12 @@ impl Policy {
             Lookup::Absent => policy.follow_the_change(&newest.text),
             Lookup::Unreadable(error) => policy.stand_in(trees, &base.text, &newest.text, error)?,
         }
+        policy.gate_checks =
+            policy.at_base.iter().flat_map(|settings| settings.verify.clone()).collect();
+        if let Some(repo) = &trees.repo {
+            policy.add_trunks_rules(repo, trees, rules)?;
+        }
+        policy.team_protocol = policy.settings.protocol;
         // Without a repository, or without git, the change is not measured and says so.
         if trees.range.is_ok() {
             policy.problem = policy.problem.or(config.failure.clone());
@@ -114,6 +144,8 @@ impl Policy {
             ));
         }
         (self.settings.export, self.settings.withhold) = (None, Vec::new());
+        (self.settings.exempt, self.settings.require.bypass, self.settings.require.signers) =
+            (Vec::new(), false, None);
         self.settings.excuse.retain(|kind| *kind != FindingKind::RulesEdited);
     }
 
@@ -124,7 +156,7 @@ impl Policy {
             _ => None,
         };
         let salvaged = Settings::salvage(earlier.as_ref().map_or("", |(text, _)| text), damaged);
-        self.damage_at_base = Some(error.clone());
+        self.damage = Some(error.clone());
         if let Lookup::Unreadable(_) = self.proposed {
             (self.settings, self.problem) = (salvaged, Some(error));
             return Ok(());
@@ -148,8 +180,8 @@ impl Policy {
     pub fn require_readable_or_repaired(&self, change: &Change) -> Result<()> {
         self.require_readable()?;
         let only_repairs = matches!(self.proposed, Lookup::Found(_))
-            && change.reviewable_files().all(|file| file.path().matches(SETTINGS_FILE));
-        match &self.damage_at_base {
+            && change.reviewable_files().all(|file| self.states_the_rules(file.path()));
+        match &self.damage {
             Some(error) if !only_repairs => Err(error
                 .clone()
                 .noting("repair it on the trunk, in a change that does nothing else")),
@@ -157,24 +189,53 @@ impl Policy {
         }
     }
 
-    /// For a gate. The author chooses the base, so what the trunk requires today holds too.
-    pub fn add_present_rules(&mut self, repo: &Rc<Repo>, trunk: &Tip) -> Result<()> {
-        let file = SettingsFile::read(&Files::at(repo, trunk.id)?);
-        let present = match file.settings {
-            Lookup::Found(settings) => Some(settings),
-            Lookup::Absent => None,
-            Lookup::Unreadable(error) => {
-                self.damage_at_base
-                    .get_or_insert(error.prefixed(format_args!("on {}", trunk.short_name())));
-                SettingsFile::last_readable(repo, trunk.id)?.map(|(_, settings)| settings)
-            }
-        };
-        if let Some(Settings { require, .. }) = present {
-            self.settings.require.independent |= require.independent;
-            self.settings.require.reviewers =
-                self.settings.require.reviewers.max(require.reviewers);
+    /// A warning, where the change is what makes the settings unreadable.
+    pub fn broken_by_the_change(&self) -> Option<String> {
+        let Lookup::Unreadable(error) = &self.proposed else { return None };
+        Some(format!("once this lands, the gate will refuse all but a repair: {error}"))
+    }
+
+    fn states_the_rules(&self, path: &RepoPath) -> bool {
+        let signers = self.settings.require.signers.as_ref().and_then(RepoPath::normalized);
+        path.matches(SETTINGS_FILE) || signers.as_ref() == Some(path)
+    }
+
+    pub fn requirements(&self) -> Requirements {
+        let require = &self.settings.require;
+        let protocol = [self.team_protocol, self.settings.protocol]
+            .into_iter()
+            .find(|chosen| *chosen != ProtocolRef::default());
+        Requirements {
+            independent: require.independent,
+            reviewers: require.reviewers.get(),
+            protocol: protocol.map(|protocol| protocol.name().to_owned()),
+            checks: self.gate_checks.clone(),
+            allows_bypass: require.bypass,
         }
-        Ok(())
+    }
+
+    /// Why `change` needs no review, if `[[exempt]]` says so of all its files.
+    pub fn exemption(&self, change: &Change, commits: &[Commit]) -> Option<String> {
+        // Whoever merges a bot's work does not become its author.
+        let is_all_by = |author: &String| {
+            commits
+                .iter()
+                .filter(|commit| commit.parents.len() < 2)
+                .all(|commit| commit.author.is(&Identity::parse(author)))
+        };
+        let rules: Vec<&Exempt> = self
+            .settings
+            .exempt
+            .iter()
+            .filter(|rule| rule.author.as_ref().is_none_or(is_all_by))
+            .collect();
+        let glob_for = |file: &File| {
+            let mut globs = rules.iter().flat_map(|rule| &rule.paths);
+            globs.find(|glob| file.path().matches(glob) && !self.states_the_rules(file.path()))
+        };
+        let globs: std::collections::BTreeSet<&String> =
+            change.reviewable_files().map(glob_for).collect::<Option<_>>()?;
+        Some(format!("it changes only {}, which the settings exempt", text::joined(globs)))
     }
 
     /// The `trunk` setting in these files. Damage elsewhere in the file does not hide it, and is
