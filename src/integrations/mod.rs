@@ -16,6 +16,7 @@ pub mod item_source;
 pub mod junit;
 mod markdown_file;
 pub mod protocol;
+pub mod review_rules;
 pub mod sarif;
 pub mod scenarios;
 mod specseal;

@@ -26,6 +26,7 @@ mod room;
 mod rounds;
 mod run;
 mod settings;
+mod specification;
 mod specseal;
 mod status;
 mod verdict;

@@ -1,0 +1,1 @@
+//! The review rules that teams commit for people and agents.

@@ -1,0 +1,1 @@
+//! The specification, the review rules and the reading order.
