@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Change, File, Measure};
+use super::{Change, File, Measure, role_of};
 use crate::git::{Attributes, DiffAttribute, Mode, RepoPath};
 use crate::model::changed_file::{ChangedFile, FileStatus, Omitted};
 use crate::support::error::Result;
@@ -10,18 +10,45 @@ use crate::support::error::Result;
 /// A file whose diff is longer is named instead of shown.
 const LONGEST_DIFF: usize = 20_000;
 
-const GENERATED: [&str; 10] = [
-    "**/Cargo.lock",
-    "**/package-lock.json",
-    "**/pnpm-lock.yaml",
-    "**/yarn.lock",
-    "**/poetry.lock",
-    "**/uv.lock",
-    "**/Gemfile.lock",
-    "**/composer.lock",
-    "**/flake.lock",
-    "**/go.sum",
+const LOCK_FILES: [&str; 34] = [
+    "Cargo.lock",
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "bun.lockb",
+    "deno.lock",
+    "poetry.lock",
+    "uv.lock",
+    "pdm.lock",
+    "pixi.lock",
+    "Pipfile.lock",
+    "pylock.toml",
+    "conda-lock.yml",
+    "Gemfile.lock",
+    "composer.lock",
+    "flake.lock",
+    "go.sum",
+    "go.work.sum",
+    "mix.lock",
+    "pubspec.lock",
+    "Podfile.lock",
+    "Package.resolved",
+    "packages.lock.json",
+    "paket.lock",
+    "gradle.lockfile",
+    "MODULE.bazel.lock",
+    ".terraform.lock.hcl",
+    "Chart.lock",
+    "conan.lock",
+    "renv.lock",
+    "stack.yaml.lock",
+    "cabal.project.freeze",
 ];
+
+/// How the names of minified files and their source maps end.
+const MINIFIED: [&str; 6] = [".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map"];
 
 impl Change {
     /// New name to old name, as git pairs them. An account file is never one end of a pair.
@@ -74,7 +101,7 @@ impl Change {
             _ if [old, new].contains(&Some(Mode::Submodule)) => None,
             _ if measure.too_large => Some(Omitted::VeryLarge),
             (Some(DiffAttribute::Binary), _) | (_, None) => Some(Omitted::Binary),
-            (attribute, _) if attribute.is_some() || file.path().matches_any(&GENERATED) => {
+            (attribute, _) if attribute.is_some() || has_generated_name(file.path()) => {
                 Some(Omitted::Generated)
             }
             (_, Some((added, removed))) => {
@@ -93,6 +120,7 @@ impl Change {
         Ok(ChangedFile {
             status,
             stage: file.stage,
+            role: role_of(file.path()),
             old_path: renamed_from.map(|old| old.path().clone()),
             old_mode: old.map(Mode::octal),
             new_mode: new.map(Mode::octal),
@@ -104,4 +132,9 @@ impl Change {
             ..ChangedFile::new(file.path().bytes())
         })
     }
+}
+
+fn has_generated_name(path: &RepoPath) -> bool {
+    let name = path.name();
+    LOCK_FILES.contains(&&*name) || MINIFIED.iter().any(|end| name.ends_with(end))
 }

@@ -1,8 +1,11 @@
 //! The change as a patch, with the account cut out.
 
-use super::{Change, Visible};
+use std::collections::HashMap;
+
+use super::{Change, Visible, role_of};
 use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage};
-use crate::model::changed_file::{ChangedFile, NotShown};
+use crate::model::changed_file::{ChangedFile, NotShown, Omitted, Role};
+use crate::support::decode;
 use crate::support::error::Result;
 use crate::support::next::Next;
 
@@ -10,6 +13,8 @@ use crate::support::next::Next;
 pub struct Patch {
     pub text: Vec<u8>,
     pub not_shown: Vec<NotShown>,
+    /// The files whose lines in `text` are not UTF-8.
+    pub not_utf8: Vec<RepoPath>,
 }
 
 impl Patch {
@@ -19,12 +24,30 @@ impl Patch {
         files: impl Iterator<Item = (&'a RepoPath, Option<Visible>, Option<Visible>)>,
         binary: bool,
     ) -> Result<Vec<u8>> {
+        Ok(Patch::in_reading_order(repo, files, binary, role_of)?.text)
+    }
+
+    fn in_reading_order<'a>(
+        repo: &Repo,
+        files: impl Iterator<Item = (&'a RepoPath, Option<Visible>, Option<Visible>)>,
+        binary: bool,
+        role: impl Fn(&RepoPath) -> Role,
+    ) -> Result<Patch> {
         let (mut old, mut new) = (Overlay::new(), Overlay::new());
         for (path, was, is) in files {
             old.insert(path.clone(), was.map(|side| side.shown));
             new.insert(path.clone(), is.map(|side| side.shown));
         }
-        Scratch::new(repo)?.patch(old, new, binary)
+        let mut by_file = Scratch::new(repo)?.patch(old, new, binary)?;
+        by_file.sort_by_cached_key(|(path, _)| role(path));
+        let mut patch = Patch::default();
+        for (path, text) in by_file {
+            if decode::decode(&text).is_lossy {
+                patch.not_utf8.push(path);
+            }
+            patch.text.extend(text);
+        }
+        Ok(patch)
     }
 }
 
@@ -33,6 +56,7 @@ impl Change {
     pub fn patch<'a>(&self, listed: impl Iterator<Item = &'a ChangedFile>) -> Result<Patch> {
         let mut not_shown = Vec::new();
         let mut shown = Vec::new();
+        let mut roles = HashMap::new();
         for file in listed {
             let left = |reason: &str, show| NotShown {
                 path: file.path.clone(),
@@ -44,7 +68,7 @@ impl Change {
                     not_shown.push(left("account, withheld until a verdict", None))
                 }
                 Some(why) => not_shown.push(left(
-                    &why.to_string(),
+                    &self.reason(file, why)?,
                     (!file.withheld).then(|| self.command_showing(file)),
                 )),
                 None => {
@@ -52,16 +76,29 @@ impl Change {
                         file.withheld
                             .then(|| left("only its account sections, which are blank", None)),
                     );
+                    roles.insert(&file.path, file.role);
                     shown.extend(file.paths().filter_map(|path| self.file(path)));
                 }
             }
         }
-        let text = Patch::between(
+        let patch = Patch::in_reading_order(
             &self.repo,
             shown.into_iter().map(|file| (file.path(), file.old, file.new)),
             false,
+            |path| roles.get(path).copied().unwrap_or_default(),
         )?;
-        Ok(Patch { text, not_shown })
+        Ok(Patch { not_shown, ..patch })
+    }
+
+    /// git takes UTF-16 text for binary, but a reviewer should know that it can be read.
+    fn reason(&self, listed: &ChangedFile, why: Omitted) -> Result<String> {
+        if why == Omitted::Binary
+            && let Some(version) = self.file(&listed.path).and_then(|file| file.new.or(file.old))
+            && let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = self.repo.blob(version.shown.id)?[..]
+        {
+            return Ok("binary to git: it is UTF-16 text, not UTF-8".to_owned());
+        }
+        Ok(why.to_string())
     }
 
     fn command_showing(&self, file: &ChangedFile) -> Next {

@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::{Body, Command, Console, Output};
 use crate::git::RepoPath;
-use crate::model::changed_file::{ChangedFile, NotShown};
+use crate::model::changed_file::{ChangedFile, NotShown, not_utf8};
 use crate::render::{NamedSchema, Page, View};
 use crate::support::decode;
 use crate::support::error::{Error, Result};
 use crate::workspace::Workspace;
+use crate::workspace::brief::listing;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
 
@@ -36,7 +37,7 @@ impl Command for DiffArgs {
         let names = |wanted: &RepoPath, file: &ChangedFile| {
             file.paths().any(|path| path.is_named_by(wanted))
         };
-        let listing = change.listing()?;
+        let listing = listing::with_roles(&subject, change)?;
         let patch =
             change.patch(listing.iter().filter(|file| {
                 wanted.is_empty() || wanted.iter().any(|wanted| names(wanted, file))
@@ -49,6 +50,7 @@ impl Command for DiffArgs {
         );
         if !console.wants_json() {
             warnings.extend(patch.not_shown.iter().map(ToString::to_string));
+            warnings.extend(patch.not_utf8.iter().map(not_utf8));
         }
         let unmatched =
             wanted.iter().filter(|wanted| !listing.iter().any(|file| names(wanted, file)));
@@ -63,6 +65,7 @@ impl Command for DiffArgs {
             change_id: change.id.clone(),
             patch: decode::lossy(&patch.text),
             not_shown: patch.not_shown,
+            not_utf8: patch.not_utf8,
         };
         Ok(Output::reading(diff).warnings(warnings))
     }
@@ -90,6 +93,8 @@ pub struct Diff {
     /// Bytes that are not UTF-8 are replaced here, and kept in the text output.
     pub patch: String,
     pub not_shown: Vec<NotShown>,
+    /// The files in which bytes were replaced.
+    pub not_utf8: Vec<RepoPath>,
 }
 
 impl View for Diff {

@@ -26,6 +26,20 @@ pub enum Omitted {
     VeryLarge,
 }
 
+/// The part that a file plays in a change. A patch has them in this order, so that a reviewer forms
+/// a view of the code before reading what the author says of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    #[default]
+    Code,
+    Test,
+    Configuration,
+    Document,
+    /// What the author writes about the change: a changelog, a changeset or a plan.
+    Prose,
+}
+
 /// One line of the change list.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -37,6 +51,7 @@ pub struct ChangedFile {
     pub in_scope: bool,
     pub(crate) status: FileStatus,
     pub(crate) stage: Stage,
+    pub(crate) role: Role,
     pub(crate) old_path: Option<RepoPath>,
     pub(crate) old_owner: Option<String>,
     pub(crate) old_mode: Option<&'static str>,
@@ -99,6 +114,11 @@ impl std::fmt::Display for NotShown {
         write!(f, "not in the patch: {} ({})", self.path, self.reason)?;
         self.show.iter().try_for_each(|next| write!(f, ": {}", next.command_line()))
     }
+}
+
+/// The note on a file whose lines in a patch are not UTF-8.
+pub fn not_utf8(path: &RepoPath) -> String {
+    format!("not UTF-8: {path}; some of its characters may read as �")
 }
 
 /// Uncommitted work that is not part of the change.

@@ -2,7 +2,7 @@
 
 use crate::git::{self, Mode, Stage};
 use crate::model::brief::Brief;
-use crate::model::changed_file::ChangedFile;
+use crate::model::changed_file::{ChangedFile, Role, not_utf8};
 use crate::render::{BAD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::support::text::{count, joined};
 
@@ -106,6 +106,7 @@ pub fn write(brief: &Brief, page: &mut Page) {
             (WARN, if is_outside { "  OUTSIDE SCOPE" } else { "" }),
         ]);
     }
+    details.not_utf8.iter().for_each(|path| page.styled(WARN, not_utf8(path)));
     details.left_out.iter().for_each(|file| {
         page.styled(FAINT, format_args!("left out: {} ({})", file.path, file.reason))
     });
@@ -123,6 +124,7 @@ fn remarks(file: &ChangedFile, has_map: bool, shows_beads: bool) -> Vec<String> 
         Some(joined(owners))
             .filter(|owners| !owners.is_empty())
             .or((has_map && file.judged).then(|| "no owner".to_owned())),
+        (file.role == Role::Prose && !file.withheld).then(|| "the author's prose".to_owned()),
         file.omitted.map(|why| why.to_string()),
         kind.map(|mode| format!("{mode:?}").to_lowercase()),
         file.old_mode
