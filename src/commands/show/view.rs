@@ -1,9 +1,9 @@
 //! The brief as text.
 
-use super::{change_list, reachable};
+use super::{change_list, project_rules, reachable, specification};
 use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::commands::views;
-use crate::model::brief::{Brief, DocumentKind, DocumentState};
+use crate::model::brief::Brief;
 use crate::render::{FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::text::{count, joined};
 
@@ -37,7 +37,8 @@ impl View for Brief {
             }
         }
         scope(self, page);
-        specification(self, page);
+        specification::write(self, page);
+        project_rules::write(self, page);
         change_list::write(self, page);
         if !self.details.checks.is_empty() || self.details.mutation.is_some() {
             page.heading("Checks", "on this exact change");
@@ -134,42 +135,6 @@ fn scope(brief: &Brief, page: &mut Page) {
         .iter()
         .filter(|(_, list)| !list.is_empty())
         .for_each(|(label, list)| page.line(format_args!("{label}: {list}")));
-}
-
-fn specification(brief: &Brief, page: &mut Page) {
-    page.heading(
-        "Specification",
-        match (brief.docs.len(), brief.scope_map_nodes) {
-            (0, 0) => "no documents; the project has no scope map".to_owned(),
-            (0, nodes) => {
-                format!("no documents for this scope, in a map of {}", count(nodes, "node"))
-            }
-            (documents, _) => count(documents, "document"),
-        },
-    );
-    for doc in &brief.docs {
-        let why = if doc.kind == DocumentKind::Owner { ", which owns a changed file" } else { "" };
-        let state = match doc.state {
-            DocumentState::Unchanged => "",
-            DocumentState::Added => "  added by this change",
-            DocumentState::Edited => "  edited by this change",
-            DocumentState::Missing => "  MISSING",
-            DocumentState::Withheld => "  withheld",
-        };
-        page.row(&[
-            (PLAIN, "  "),
-            (PLAIN, &doc.path),
-            (FAINT, &format!("  ({}{why})", doc.node)),
-            (WARN, state),
-        ]);
-    }
-    if let Some(search) = brief.details.scenario_search.as_ref().filter(|search| search.files > 0) {
-        let files = count(search.files, "feature file");
-        page.heading("Scenarios", format_args!("{} bound, in {files}", brief.scenarios.len()));
-    }
-    brief.scenarios.iter().for_each(|scenario| {
-        page.line(format_args!("{}:{}  {}", scenario.path, scenario.line, scenario.name))
-    });
 }
 
 fn earlier_rounds(brief: &Brief, page: &mut Page) {

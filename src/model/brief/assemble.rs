@@ -38,6 +38,8 @@ pub struct BriefInput {
     pub(crate) nodes_after_change: Vec<Node>,
     /// The work item's key, and each of its documents.
     pub(crate) planning: Vec<(String, String)>,
+    /// The documents that the items cite, and the nearest READMEs.
+    pub(crate) found_documents: Vec<Document>,
     /// The documents that are missing or withheld.
     pub(crate) unavailable: HashMap<String, DocumentState>,
     pub(crate) findings: Vec<Finding>,
@@ -177,7 +179,8 @@ fn documents(input: &BriefInput, map: &ScopeMap, scope: &BTreeSet<&str>) -> Vec<
         Document { node: node.clone(), path: plain.to_owned(), kind, state }
     };
     let mut listed = HashSet::new();
-    of_nodes.chain(planning).filter(|(_, path, _)| listed.insert(*path)).map(document).collect()
+    let all = of_nodes.chain(planning).map(document).chain(input.found_documents.iter().cloned());
+    all.filter(|document| listed.insert(document.path.clone())).collect()
 }
 
 fn scope_findings(input: &BriefInput, map: &ScopeMap, unknown_refs: &[String]) -> Vec<Finding> {

@@ -85,6 +85,8 @@ pub struct InDiff {
     pub warnings: Vec<String>,
     pub account_files: Vec<String>,
     pub instructions: Vec<String>,
+    /// The changelogs, changesets and plans that the change writes in.
+    pub prose: Vec<String>,
 }
 
 /// What a range adds to one bead's comments.
@@ -130,7 +132,8 @@ impl Channel {
     }
 }
 
-/// The seven channels, each inspected or named as one that could not be.
+/// The seven channels, each inspected or named as one that could not be. A change in which the
+/// author writes a changelog or a plan has an eighth.
 pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
     let (reach, diff) = (input.reach, input.in_diff.as_ref());
     let listed = |name: Names, files: Option<&Vec<String>>, reason: &str| match files {
@@ -150,7 +153,7 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
         diff.map(|diff| &diff.instructions),
         "a harness may load them unasked",
     );
-    vec![
+    let mut channels = vec![
         comments(input).closed_in_room(reach, "this room has no tracker"),
         documents(input),
         commit_bodies(input)
@@ -159,7 +162,15 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
         export(diff).closed_in_room(reach, "neither commit here has the export"),
         account_files.closed_in_room(reach, "they are left out here, or blanked"),
         instructions.closed_in_room(reach, "this room has the base's; any edits are in this brief"),
-    ]
+    ];
+    if let Some(diff) = diff.filter(|diff| !diff.prose.is_empty()) {
+        channels.push(Channel::new(
+            ("the author's prose in the reviewed diff", "the author's prose"),
+            diff.prose.clone(),
+            "it is part of the change, and comes last in a patch",
+        ));
+    }
+    channels
 }
 
 fn comments(input: &ReachabilityInput) -> Channel {

@@ -2,12 +2,15 @@
 
 mod assemble;
 mod channels;
+pub mod cited;
+mod rules;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use assemble::{BriefInput, assemble_brief};
 pub use channels::{Channel, CommentsAdded, InDiff, Reach, ReachabilityInput, reachability_of};
+pub use rules::{CodeOwner, ProjectRule, ProjectRules, RULE_TEXT};
 
 use super::changed_file::{ChangedFile, LeftOut, NotShown};
 use super::check_results::{CheckState, Mutation};
@@ -66,6 +69,10 @@ pub struct Details {
     pub plan: Option<String>,
     /// For a review bead, the beads that it reviews.
     pub reviews: Vec<Covered>,
+    /// The larger items that the items are parts of. They are context, and add no criteria.
+    pub parents: Vec<ParentItem>,
+    #[serde(flatten)]
+    pub project_rules: ProjectRules,
     /// A ticket's scope.
     pub file_scope: Option<FileScope>,
     /// Where scenarios were looked for; null if none can be bound to this kind of item.
@@ -93,6 +100,11 @@ pub struct Details {
     pub patch: Option<String>,
     /// What that patch leaves out.
     pub not_shown: Vec<NotShown>,
+    /// The files of that patch in which bytes that are not UTF-8 were replaced.
+    pub not_utf8: Vec<RepoPath>,
+    /// Whether the reviewer is given nothing else, so that no list or text is shortened for them.
+    #[serde(skip)]
+    pub is_whole_input: bool,
     /// In a room, which has the base's agent instructions: the change's edits to them.
     pub instructions_patch: Option<String>,
     /// They are printed with the command's other warnings.
@@ -133,6 +145,16 @@ pub struct Covered {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ParentItem {
+    pub id: String,
+    /// The items under review that are parts of it.
+    pub of: Vec<String>,
+    /// Its title and description.
+    pub assignment: String,
+    pub criteria: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ScenarioSearch {
     pub glob: String,
     pub files: usize,
@@ -152,7 +174,7 @@ pub struct SinceLastReview {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Document {
-    /// Its node, or its work item.
+    /// Its node, its work item, the item that cites it, or the folder of a README.
     #[serde(rename = "ref")]
     pub node: String,
     pub path: String,
@@ -170,14 +192,22 @@ pub enum DocumentKind {
     Owner,
     /// It is one of the work item's.
     Planning,
+    /// An item names it.
+    Cited,
+    /// It is the README nearest to a changed source file.
+    Readme,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DocumentState {
     Unchanged,
+    /// The change wrote it, so it is the author's and not the standard.
     Added,
     Edited,
+    Removed,
+    /// An item cites it, and it is no file of the repository.
+    Elsewhere,
     Missing,
     Withheld,
 }

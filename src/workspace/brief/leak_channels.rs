@@ -7,6 +7,7 @@ use crate::change::Change;
 use crate::git::RepoPath;
 use crate::integrations::beadloom::{DEFAULT_PROMPTS, WorkItem, prompts_naming_documents};
 use crate::model::brief::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
+use crate::model::changed_file::{ChangedFile, Role};
 use crate::model::item::ItemKind;
 use crate::support::error::Result;
 use crate::support::text;
@@ -106,4 +107,24 @@ pub fn in_diff(subject: &Subject, change: &Change) -> InDiff {
         Err(error) => diff.unreadable_export = Some(error.to_string()),
     }
     diff
+}
+
+/// The changelogs, changesets and plans that the change writes in, less an item's own file and
+/// those that another channel counts.
+pub fn prose(
+    subject: &Subject,
+    listing: &[ChangedFile],
+    work_item: Option<&WorkItem>,
+) -> Vec<String> {
+    let mut paths = Vec::new();
+    for file in listing.iter().filter(|file| file.role == Role::Prose) {
+        let path = file.path.to_string();
+        let is_counted = file.withheld
+            || work_item.is_some_and(|work_item| work_item.documents.contains(&file.path));
+        let is_an_item = subject.items.iter().any(|item| item.id == path);
+        if file.added.is_some_and(|lines| lines > 0) && !is_counted && !is_an_item {
+            paths.push(path);
+        }
+    }
+    paths
 }

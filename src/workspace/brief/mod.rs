@@ -1,9 +1,11 @@
 //! Gathering what a subject's brief is assembled from.
 
+mod documents;
 pub mod earlier_rounds;
 mod leak_channels;
-mod listing;
+pub mod listing;
 mod no_assignment;
+mod project_rules;
 mod rule_edits;
 mod specification;
 
@@ -13,7 +15,8 @@ use crate::change::Change;
 use crate::git::{self, Commit};
 use crate::integrations::beadloom::WorkItem;
 use crate::model::brief::{
-    Assignment, Brief, BriefInput, BriefedItem, Covered, Details, Reach, assemble_brief,
+    Assignment, Brief, BriefInput, BriefedItem, Covered, Details, InDiff, ParentItem, Reach,
+    assemble_brief,
 };
 use crate::model::changed_file::ChangedFile;
 use crate::model::finding::FindingKind;
@@ -31,15 +34,28 @@ pub struct BriefOptions {
     pub has_ask: bool,
 }
 
+impl BriefOptions {
+    /// Whether the reviewer is given nothing else: with `--patch`, in a room and under `run`.
+    fn is_whole_input(self) -> bool {
+        self.patch || self.reach != Reach::Repository
+    }
+}
+
 pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
     let change = subject.change.as_deref().ok();
     let mut unreadable = Vec::new();
     let changed =
         change.map(|change| listing::with_beads(subject, change, &mut unreadable)).transpose()?;
     let work_item = specification::work_item(subject)?;
-    let in_diff = change.map(|change| leak_channels::in_diff(subject, change));
+    let in_diff = change.zip(changed.as_ref()).map(|(change, listing)| InDiff {
+        prose: leak_channels::prose(subject, listing, work_item.as_ref()),
+        ..leak_channels::in_diff(subject, change)
+    });
 
     let mut input = input(subject, changed, work_item.as_ref())?;
+    documents::add(subject, &mut input);
+    input.details.parents = parents(subject);
+    input.details.is_whole_input = options.is_whole_input();
     input.details.warnings.extend(in_diff.iter().flat_map(|diff| diff.warnings.clone()));
     input.reachability =
         leak_channels::reachability(subject, options, work_item.as_ref(), in_diff)?;
@@ -137,6 +153,25 @@ fn of_items(subject: &Subject) -> Details {
     details
 }
 
+/// Each parent once, unless it is under review itself.
+fn parents(subject: &Subject) -> Vec<ParentItem> {
+    let mut parents: Vec<ParentItem> = Vec::new();
+    for item in &subject.items {
+        let Some(parent) = &item.parent else { continue };
+        if let Some(listed) = parents.iter_mut().find(|listed| listed.id == parent.id) {
+            listed.of.push(item.id.clone());
+        } else if subject.all_items().all(|other| other.id != parent.id) {
+            parents.push(ParentItem {
+                id: parent.id.clone(),
+                of: vec![item.id.clone()],
+                assignment: parent.wording.text(),
+                criteria: parent.wording.criteria.clone(),
+            });
+        }
+    }
+    parents
+}
+
 fn add_review_state(subject: &Subject, details: &mut Details) -> Result<()> {
     details.round =
         subject.history()?.round_of(subject.change.as_ref().map_or("", |change| &change.id));
@@ -156,6 +191,7 @@ fn add_change(
     details.base = Some(change.base.to_string());
     details.head = Some(change.head.to_string());
     details.base_reason = Some(project.range()?.reason.clone());
+    details.project_rules = project_rules::gather(subject, change, options);
     details.commits = project.trees.commits.len();
     if !options.blind {
         let line = |Commit { id, message, .. }: &Commit| {
@@ -176,7 +212,9 @@ fn add_change(
     if options.patch {
         let patch = change.patch(listing.iter())?;
         (details.patch, details.not_shown) = (Some(decode::lossy(&patch.text)), patch.not_shown);
+        details.not_utf8 = patch.not_utf8;
     } else if options.reach != Reach::Repository {
+        details.not_utf8 = change.patch(listing.iter())?.not_utf8;
         let is_instruction =
             |file: &&ChangedFile| file.paths().any(|path| project.account.is_instruction(path));
         if listing.iter().any(|file| is_instruction(&file)) {

@@ -1,0 +1,102 @@
+//! Rules that say by a glob which files they are about: Copilot's and CodeRabbit's.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{Rule, Search, globs};
+use crate::git::RepoPath;
+use crate::support::error::Result;
+use crate::support::{markdown, yaml};
+
+const INSTRUCTIONS: &str = ".github/instructions";
+
+#[derive(Default, Deserialize)]
+struct CodeRabbit {
+    reviews: Option<Reviews>,
+}
+
+#[derive(Deserialize)]
+struct Reviews {
+    path_instructions: Option<Vec<PathInstruction>>,
+}
+
+#[derive(Deserialize)]
+struct PathInstruction {
+    path: String,
+    instructions: String,
+}
+
+impl Search<'_> {
+    /// Each entry of `reviews.path_instructions` is a rule of its own.
+    pub(super) fn path_instructions(&mut self) {
+        let names = [".coderabbit.yaml", ".coderabbit.yml"];
+        let Some(file) = names.iter().find_map(|name| self.read(&RepoPath::new(name))) else {
+            return;
+        };
+        let entries = match yaml::parse::<CodeRabbit>(&file.text, "it") {
+            Ok(settings) => settings.reviews.and_then(|reviews| reviews.path_instructions),
+            Err(error) => return self.skip(&file.path, error),
+        };
+        for PathInstruction { path: glob, instructions } in entries.into_iter().flatten() {
+            match self.matching(&glob) {
+                Ok(applies_to) => self.add(Rule {
+                    path: file.path.clone(),
+                    source: file.source.clone(),
+                    part: Some(glob),
+                    included_by: None,
+                    applies_to,
+                    text: instructions,
+                }),
+                Err(error) => self.skip(&file.path, error),
+            }
+        }
+    }
+
+    pub(super) fn instruction_files(&mut self) {
+        let paths = match self.files.files.glob(&[format!("{INSTRUCTIONS}/**/*.instructions.md")]) {
+            Ok(paths) => paths,
+            Err(error) => return self.skip(&RepoPath::new(INSTRUCTIONS), error),
+        };
+        for path in paths {
+            let Some(file) = self.read(&path) else { continue };
+            let Some((header, body)) = front_matter(&file.text) else { continue };
+            let text = body.to_owned();
+            match self.chosen_by(header) {
+                Ok(applies_to) => self.add(Rule { applies_to, text, ..file }),
+                Err(error) => self.skip(&path, error),
+            }
+        }
+    }
+
+    /// The changed files that an instruction file's front matter asks a reviewer to use it for.
+    fn chosen_by(&self, header: &str) -> Result<BTreeSet<RepoPath>> {
+        let header: Map<String, Value> = yaml::parse(header, "its front matter")?;
+        let strings = |key: &str| match header.get(key) {
+            Some(Value::Array(list)) => list.iter().filter_map(Value::as_str).collect(),
+            value => Vec::from_iter(value.and_then(Value::as_str)),
+        };
+        let mut chosen = BTreeSet::new();
+        if !strings("excludeAgent").contains(&"code-review") {
+            for glob in strings("applyTo").into_iter().flat_map(globs::split_list) {
+                chosen.extend(self.matching(glob)?);
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn matching(&self, pattern: &str) -> Result<BTreeSet<RepoPath>> {
+        let globs = globs::expanded(pattern)?;
+        Ok(self.changed.iter().filter(|path| path.matches_any(&globs)).cloned().collect())
+    }
+}
+
+/// What stands between the two `---` lines that open `text`, and what follows them.
+pub fn front_matter(text: &str) -> Option<(&str, &str)> {
+    let lines = markdown::lines(text);
+    let mut written = lines.iter().filter(|line| !line.text.trim().is_empty());
+    let opening = written.next().filter(|line| line.text.trim() == "---")?;
+    let closing = written.find(|line| line.text.trim() == "---")?;
+    Some((&text[opening.span.end..closing.span.start], &text[closing.span.end..]))
+}
