@@ -25,7 +25,7 @@ struct Reviews {
 #[derive(Deserialize)]
 struct PathInstruction {
     path: String,
-    instructions: String,
+    instructions: Option<String>,
 }
 
 impl Search<'_> {
@@ -47,7 +47,7 @@ impl Search<'_> {
                     part: Some(glob),
                     included_by: None,
                     applies_to,
-                    text: instructions,
+                    text: instructions.unwrap_or_default(),
                 }),
                 Err(error) => self.skip(&file.path, error),
             }

@@ -22,7 +22,9 @@ pub fn gather(subject: &Subject, change: &Change, options: BriefOptions) -> Proj
         applies_to: rule.applies_to.into_iter().collect(),
         part: rule.part,
         included_by: rule.included_by,
-        text: options.is_whole_input().then(|| rule.text.trim_matches('\n').to_owned()),
+        text: options
+            .is_whole_input()
+            .then(|| rule.text.trim_start_matches('\n').trim_end().to_owned()),
         lines_cut: 0,
     };
     let mut rules = ProjectRules {
