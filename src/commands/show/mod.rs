@@ -1,8 +1,10 @@
 //! `show`: the brief, or with `--release` the account.
 
 mod change_list;
+mod project_rules;
 mod reachable;
 pub mod release;
+mod specification;
 pub mod view;
 
 use super::{Command, Console, Output};
