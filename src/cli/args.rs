@@ -9,6 +9,7 @@ use super::generate::GenerateArgs;
 use crate::commands::demo::DemoArgs;
 use crate::commands::diff::DiffArgs;
 use crate::commands::doctor::DoctorArgs;
+use crate::commands::gate::GateArgs;
 use crate::commands::hook::HookArgs;
 use crate::commands::init::{InitArgs, UninstallArgs};
 use crate::commands::log::LogArgs;
@@ -74,6 +75,7 @@ commands! {
     Verdict(VerdictArgs),
     Log(LogArgs),
     Status(StatusArgs),
+    Gate(GateArgs),
     Sync(SyncArgs),
     Verify(VerifyArgs),
     Report(ReportArgs),

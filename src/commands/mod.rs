@@ -3,6 +3,7 @@
 pub mod demo;
 pub mod diff;
 pub mod doctor;
+pub mod gate;
 pub mod hook;
 pub mod init;
 pub mod log;

@@ -11,6 +11,7 @@ pub mod beads;
 mod beo;
 mod bmad;
 mod djinn;
+pub mod forges;
 pub mod git_hooks;
 pub mod item_source;
 pub mod junit;

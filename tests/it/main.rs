@@ -9,6 +9,7 @@ mod beo;
 mod bmad;
 mod brief;
 mod change;
+mod ci;
 mod concurrent;
 mod export;
 mod first_brief;

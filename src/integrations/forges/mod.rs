@@ -1,0 +1,1 @@
+//! What a forge tells a CI job.

@@ -1,0 +1,1 @@
+//! The gate, in clones made as each forge makes them.
