@@ -3,11 +3,11 @@
 //! Stored verdicts depend on every byte hashed here: `docs/ledger.md` is the specification, and
 //! `tests/fixtures/change-ids.json` holds the vectors.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
+use super::look_alikes::{Occurrence, occurrences};
 use crate::git::lines::{self, Edit};
 use crate::git::{Mode, Repo, RepoPath};
 use crate::model::step::Version;
@@ -95,13 +95,14 @@ impl Fields {
     /// Adds each hunk's old and new text, and returns the lines added and removed.
     fn add_patch(&mut self, old: &[u8], new: &[u8]) -> (usize, usize) {
         let edits = lines::diff(old, new);
-        let (old, new) = (Text::new(old), Text::new(new));
-        for hunk in hunks(&edits, old.lines.len()) {
-            self.add(
-                format!("@{} {}", old.occurrence(&hunk.old), new.occurrence(&hunk.new)).trim_end(),
-            );
-            self.add(old.lines[hunk.old].concat());
-            self.add(new.lines[hunk.new].concat());
+        let (old, new) = (lines::split(old), lines::split(new));
+        let (removed, added): (Vec<Range<usize>>, Vec<Range<usize>>) =
+            hunks(&edits, old.len()).map(|hunk| (hunk.old, hunk.new)).unzip();
+        let (in_old, in_new) = (occurrences(&old, &removed), occurrences(&new, &added));
+        for (index, (removed, added)) in removed.into_iter().zip(added).enumerate() {
+            self.add(format!("@{} {}", label(in_old[index]), label(in_new[index])).trim_end());
+            self.add(old[removed].concat());
+            self.add(new[added].concat());
         }
         (
             edits.iter().map(|edit| edit.new.len()).sum(),
@@ -122,41 +123,10 @@ fn hunks(edits: &[Edit], old_len: usize) -> impl Iterator<Item = Edit> {
     })
 }
 
-/// One side of a diff.
-struct Text<'a> {
-    lines: Vec<&'a [u8]>,
-    places: HashMap<&'a [u8], Vec<usize>>,
-}
-
-impl<'a> Text<'a> {
-    fn new(text: &'a [u8]) -> Text<'a> {
-        let lines = lines::split(text);
-        let mut places: HashMap<&[u8], Vec<usize>> = HashMap::new();
-        for (index, line) in lines.iter().enumerate() {
-            places.entry(line).or_default().push(index);
-        }
-        Text { lines, places }
-    }
-
-    /// Which of how many look-alikes a hunk's text is, as `2/3`; nothing if it has none.
-    ///
-    /// The number of them matters too. Once an edit to the first has landed, the second is the first.
-    fn occurrence(&self, hunk: &Range<usize>) -> String {
-        let text = &self.lines[hunk.clone()];
-        // Only the places of its rarest line need a look.
-        let rarest = text
-            .iter()
-            .enumerate()
-            .filter_map(|(offset, line)| Some((offset, self.places.get(line)?)))
-            .min_by_key(|(_, at)| at.len());
-        let starts = rarest
-            .into_iter()
-            .flat_map(|(offset, at)| at.iter().filter_map(move |at| at.checked_sub(offset)));
-        let found: Vec<usize> =
-            starts.filter(|start| self.lines[*start..].starts_with(text)).collect();
-        match found.len() {
-            0 | 1 => String::new(),
-            count => format!("{}/{count}", found.partition_point(|start| *start <= hunk.start)),
-        }
-    }
+/// Which of how many look-alikes a hunk's text is, as `2/3`; nothing if it has none.
+///
+/// The count matters too. Suppose that an edit to the first of three equal blocks has landed. The
+/// same edit to the next block is again an edit to the first, and only `1/2` tells it from `1/3`.
+fn label(occurrence: Option<Occurrence>) -> String {
+    occurrence.map(|Occurrence { number, count }| format!("{number}/{count}")).unwrap_or_default()
 }
