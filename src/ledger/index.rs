@@ -69,6 +69,11 @@ impl Key {
     }
 }
 
+/// Each record is parsed and hashed in full, so that an altered one is found by [`Key::Damaged`].
+fn codes_of(note: &[u8]) -> Vec<u32> {
+    NoteLine::parse_note(note).iter().flat_map(Key::of).map(|key| key.code()).collect()
+}
+
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
     let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
@@ -96,21 +101,19 @@ impl Index {
         if old.tips == index.tips {
             return Ok(old);
         }
-        let known: HashMap<Oid, &[u32]> = old.codes_by_note().collect();
-        let mut seen = HashSet::new();
-        for tip in index.tips.clone() {
-            for (_, blob) in repo.notes(tip)?.into_iter().filter(|(_, blob)| seen.insert(*blob)) {
-                match known.get(&blob) {
-                    Some(codes) => index.codes.extend_from_slice(codes),
-                    None => index.codes.extend(
-                        NoteLine::parse_note(&repo.blob(blob)?)
-                            .iter()
-                            .flat_map(Key::of)
-                            .map(|key| key.code()),
-                    ),
-                }
-                index.notes.push((blob, index.codes.len()));
-            }
+        let mut known: HashMap<Oid, &[u32]> = old.codes_by_note().collect();
+        let (mut blobs, mut seen) = (Vec::new(), HashSet::new());
+        for tip in &index.tips {
+            let notes = repo.notes(*tip)?.into_iter().map(|(_, blob)| blob);
+            blobs.extend(notes.filter(|blob| seen.insert(*blob)));
+        }
+        let unread: Vec<Oid> =
+            blobs.iter().copied().filter(|blob| !known.contains_key(blob)).collect();
+        let read = repo.read_notes(&unread, codes_of)?;
+        known.extend(read.iter().map(|(blob, codes)| (*blob, codes.as_slice())));
+        for blob in blobs {
+            index.codes.extend_from_slice(known[&blob]);
+            index.notes.push((blob, index.codes.len()));
         }
         if index.notes.len() >= WORTH_KEEPING {
             // In a read-only repository it is built again each time.
