@@ -1,6 +1,7 @@
 //! `sync`: exchanging records with a remote.
 
 use super::{Command, Console, Output};
+use crate::git::Repo;
 use crate::ledger::{self, Synced};
 use crate::render::{NamedSchema, Page, STRONG, View};
 use crate::support::error::{Error, Result};
@@ -41,10 +42,30 @@ impl Command for SyncArgs {
         let retry =
             Next::ours("no record was lost; once that is fixed, try again", ["sync", remote])
                 .with(self.fetch_only.then_some("--fetch-only"));
-        let synced =
-            ledger::sync(repo, remote, self.fetch_only).map_err(|error| error.then(retry))?;
-        Ok(Output::outcome(synced))
+        let exchange = || {
+            let output = Output::outcome(ledger::sync(repo, remote, self.fetch_only)?);
+            Ok(output.warnings(learn_default_branch(repo, remote)?))
+        };
+        exchange().map_err(|error: Error| error.then(retry))
     }
+}
+
+/// A CI job's clone has no `origin/HEAD`, and `status` would take `main` for the trunk even where
+/// the default branch is `develop`. Returns a warning if that branch has not been fetched.
+fn learn_default_branch(repo: &Repo, remote: &str) -> Result<Option<String>> {
+    let known = repo.symbolic(&format!("refs/remotes/{remote}/HEAD"))?;
+    let is_known = known.map(|name| repo.resolve(&name)).transpose()?.flatten().is_some();
+    if is_known || repo.config.default_remote() != Some(remote) {
+        return Ok(None);
+    }
+    let Some(branch) = repo.ask_for_default_branch(remote)? else { return Ok(None) };
+    if repo.remote_branch(remote, &branch)?.is_none() {
+        return Ok(Some(format!(
+            "the default branch of {remote}, {branch}, is not here; fetch it and sync again, \
+             or `status` cannot apply its rules"
+        )));
+    }
+    repo.set_default_branch(remote, &branch).map(|()| None)
 }
 
 impl View for Synced {
