@@ -5,6 +5,7 @@
 
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+mod growth;
 mod project;
 
 use std::time::Instant;
@@ -25,13 +26,16 @@ const FLOOR: [&str; 5] = [
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let groups: [(&str, fn()); 8] = [
+    let groups: [(&str, fn()); 11] = [
         ("brief", brief),
         ("large", large),
         ("packed", packed),
         ("ledger", ledger),
+        ("fresh", fresh),
         ("hooks", hooks),
         ("status", status),
+        ("growth", growth::growth),
+        ("rows", rows),
         ("room", room),
         ("beadloom", beadloom),
     ];
@@ -140,6 +144,47 @@ fn ledger() {
         verdict(&empty)
     };
     compare(21, ("10,000 verdicts: verdict", &|| verdict(&full)), ("no verdicts", &first_verdict));
+}
+
+/// The first command in a clone reads every note, to build the index.
+fn fresh() {
+    for (verdicts, runs) in [(10_000, 11), (50_000, 3)] {
+        let origin = Project::new(800, 1_400_000);
+        origin.add_verdicts(verdicts);
+        let clone = origin.fresh_clone();
+        let listed = clone.output(
+            "git ls-tree -r refs/notes/review-brief | cut -f1 | cut -d' ' -f3 | tee ../notes",
+        );
+        assert_eq!(listed.lines().count(), verdicts);
+        let first_status = || {
+            let time = clone.time(&["git-review-brief status"]);
+            assert_eq!(clone.output("rm .git/review-brief/index && echo built"), "built\n");
+            time
+        };
+        compare(
+            runs,
+            (&format!("{verdicts} verdicts: first status in a clone"), &first_status),
+            ("git cat-file --batch", &|| clone.time(&["sh -c 'git cat-file --batch < ../notes'"])),
+        );
+    }
+}
+
+/// Every hunk has thousands of look-alikes, which its fingerprint has to count.
+fn rows() {
+    let (project, mut random) = (Project::empty(), fastrand::Rng::with_seed(1));
+    let mut rows: Vec<&str> =
+        (0..200_000).map(|_| ["0,0\n", "0,1\n", "1,0\n"][random.usize(..3)]).collect();
+    project.write("data.csv", rows.concat());
+    project.output("git add --all && git commit -qm Start && git switch -qc work");
+    rows.iter_mut().step_by(10).for_each(|row| *row = "2,2\n");
+    project.write("data.csv", rows.concat());
+    project.run("git commit --quiet --all --message Edit");
+    assert!(project.output("git-review-brief --no-item").contains("Change — 1 file"));
+    compare(
+        11,
+        ("brief: 200,000 repeated rows", &|| project.time(&["git-review-brief --no-item"])),
+        ("git diff --stat", &|| project.time(&["git diff --stat main"])),
+    );
 }
 
 fn hooks() {

@@ -35,6 +35,13 @@ fn hex(bytes: impl AsRef<[u8]>, digits: usize) -> String {
         .to_owned()
 }
 
+/// Sets a record's id to the hash of its other keys.
+pub fn give_id(record: &mut Value) {
+    record.as_object_mut().unwrap().remove("id");
+    record.sort_all_objects();
+    record["id"] = hex(record.to_string(), 32).into();
+}
+
 impl Project {
     pub fn empty() -> Project {
         let home = tempfile::tempdir().unwrap();
@@ -106,6 +113,17 @@ impl Project {
         project
     }
 
+    /// A clone that has just fetched the verdicts, and has no index yet.
+    pub fn fresh_clone(&self) -> Project {
+        let clone = Project::empty();
+        clone.output(&format!(
+            "git remote add origin 'file://{}' && git fetch -q && git switch -q work \
+             && git-review-brief sync --fetch-only",
+            self.dir.display()
+        ));
+        clone
+    }
+
     /// Gives the trunk a larger export than head's, so that `git gc` makes head's a delta.
     pub fn advance_trunk(&self) {
         self.run("git switch --quiet main");
@@ -141,7 +159,7 @@ impl Project {
         assert!(self.output("git-review-brief shop-1").contains("Change — 21 files"));
     }
 
-    fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let path = self.dir.join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
@@ -187,9 +205,7 @@ impl Project {
             record["assignment"] = json!({ &item: real["assignment"]["shop-1"] });
             (record["files"], record["review"]["text"]) =
                 ((0..5).map(step).collect(), json!(format!("REVIEW PASSED: {}", prose(1_500))));
-            record.as_object_mut().unwrap().remove("id");
-            record.sort_all_objects();
-            record["id"] = hex(record.to_string(), 32).into();
+            give_id(&mut record);
             let line = format!("REVIEW PASSED: {item}\t{record}\n");
             write!(
                 stream,
