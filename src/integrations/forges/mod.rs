@@ -12,8 +12,10 @@ use crate::support::text;
 /// Looks up one of the job's environment variables. An empty one is unset.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// A forge's reader gives `None` in a job that is not that forge's.
-const FORGES: [fn(Variables) -> Result<Option<Event>>; 2] = [github::event, gitlab::event];
+/// Gives `None` in a job that is not its forge's.
+type EventReader = fn(Variables) -> Result<Option<Event>>;
+
+const FORGES: [EventReader; 2] = [github::event, gitlab::event];
 
 /// Why the job runs.
 #[derive(Debug, PartialEq)]
