@@ -3,6 +3,7 @@
 mod fingerprint;
 mod follow;
 mod listing;
+mod look_alikes;
 mod patch;
 mod range;
 mod reviewed_tree;

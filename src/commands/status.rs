@@ -7,10 +7,10 @@ use crate::git;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
 use crate::support::text::{clipped, count, some_of};
-use crate::workspace::Workspace;
 use crate::workspace::head::Head;
 use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{ItemStatus, State, Status, Strictness};
+use crate::workspace::{Workspace, guessed_branch};
 
 /// Say whether every commit in the range was reviewed
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ impl Command for StatusArgs {
         workspace.refuse_a_room()?;
         let head = Head::find(workspace.repo()?, self.range.head.as_deref())?;
         let strictness = if self.require { Strictness::Gate } else { Strictness::Report };
-        let mut status = Status::of_selection(workspace, head, &self.range, strictness)?;
+        let mut status = guessed_branch::status(workspace, head, &self.range, strictness)?;
         if !self.explain {
             status.explanation = None;
         }

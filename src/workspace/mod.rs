@@ -3,6 +3,7 @@
 pub mod base_suggestions;
 pub mod brief;
 pub mod checks;
+pub mod guessed_branch;
 pub mod head;
 pub mod identity;
 pub mod policy;
