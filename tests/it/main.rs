@@ -15,6 +15,7 @@ mod first_brief;
 mod forms;
 mod harness;
 mod hooks;
+mod items;
 mod leaks;
 mod ledger;
 mod manual;

@@ -1,0 +1,1 @@
+//! The file-based work-item formats, criteria, and the item command.
