@@ -31,15 +31,19 @@ pub fn named_file(
     }
     let Some(file) = reader.assignment_file(path)? else { return Ok(None) };
     if reader.account.is_withheld(path) {
-        return Err(Error::new(format!(
-            "{path} is part of the author's account; name the file that states the work"
-        )));
+        return Err(is_account(path));
     }
     // `status` hands nothing over, and has to see that such a file has changed.
     if reader.version != AssignmentVersion::HashOnly && file.handed.trim().is_empty() {
         return Err(file.unusable("is empty", "state the work in it"));
     }
     Ok(Some(file))
+}
+
+pub fn is_account(path: &RepoPath) -> Error {
+    Error::new(format!(
+        "{path} is part of the author's account; name the file that states the work"
+    ))
 }
 
 /// The title is the first top-level heading, or else the file's name.
@@ -52,5 +56,6 @@ pub fn wording(path: &RepoPath, text: &str) -> Wording {
         title: markdown::title(text).map_or_else(|| path.name().into_owned(), str::to_owned),
         description: markdown::unticked(body.trim()),
         criteria: criteria::in_text(text),
+        hashed_criteria: Some(criteria::first_release::in_text(text)),
     }
 }

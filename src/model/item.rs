@@ -29,6 +29,8 @@ pub struct Wording {
     pub title: String,
     pub description: String,
     pub criteria: Vec<String>,
+    /// What the hash has in place of `criteria`; see [`first_release`](super::criteria::first_release).
+    pub hashed_criteria: Option<Vec<String>>,
 }
 
 impl Wording {
@@ -44,7 +46,8 @@ impl Wording {
 
     /// Stored in the ledger, so that a verdict stops applying when the assignment changes.
     pub fn hash(&self) -> String {
-        let parts = [&self.title, &self.description].into_iter().chain(&self.criteria);
+        let criteria = self.hashed_criteria.as_ref().unwrap_or(&self.criteria);
+        let parts = [&self.title, &self.description].into_iter().chain(criteria);
         text::short_digest(
             parts.map(|part| text::one_line(part)).collect::<Vec<_>>().join("\n"),
             32,
@@ -94,13 +97,19 @@ impl Check {
 pub struct Item {
     /// A bead's id, a path from the root, or a branch.
     pub id: String,
+    /// Its path in an archive. Its id stays the path that it had before.
+    pub archived_as: Option<String>,
     pub kind: ItemKind,
+    /// The files and folders that state it, where those are more than its id says.
+    pub places: Vec<RepoPath>,
     /// Where it was read.
     pub source: String,
     /// The wording that is handed over.
     pub wording: Wording,
     /// The hash of the wording at head, which may be newer.
     pub head_wording: String,
+    /// The hash that the first release made of the same file, which it read differently.
+    pub first_release_wording: Option<String>,
     pub plan: Option<String>,
     pub declared: Declaration,
     /// The documents that its format lays beside it.
@@ -161,7 +170,7 @@ impl Item {
 
     /// Whether head's wording is the one that a record has this hash of.
     pub fn is_worded_as(&self, hash: &str) -> bool {
-        self.head_wording == hash
+        self.head_wording == hash || self.first_release_wording.as_deref() == Some(hash)
     }
 
     pub fn details<T: Any>(&self) -> Option<&T> {
@@ -170,7 +179,9 @@ impl Item {
 
     /// Whether `path` is the item's own file, or lies in its folder.
     pub fn is_stated_in(&self, path: &RepoPath) -> bool {
-        self.kind == ItemKind::File && path.is_within(&RepoPath::from(self.id.clone()))
+        let own = RepoPath::from(self.id.clone());
+        self.kind == ItemKind::File
+            && self.places.iter().chain([&own]).any(|place| path.is_within(place))
     }
 
     /// This item and those that it covers.

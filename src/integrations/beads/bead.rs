@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use crate::model::account::{Account, Comment, Part};
-use crate::model::criteria;
+use crate::model::criteria::{self, first_release};
 use crate::model::item::Wording;
 use crate::model::scope::Declaration;
 use crate::support::{markdown, text};
@@ -66,7 +66,10 @@ fn as_text(value: &Value) -> String {
 
 impl Bead {
     pub fn parse(line: &[u8]) -> Option<Bead> {
-        let fields: Map<String, Value> = serde_json::from_slice(line).ok()?;
+        serde_json::from_slice(line).ok().map(Bead::from_fields)
+    }
+
+    pub fn from_fields(fields: Map<String, Value>) -> Bead {
         let comment = |value: &Value| {
             let text =
                 [&value["text"], &value["body"], value].into_iter().find(|text| !text.is_null());
@@ -88,7 +91,7 @@ impl Bead {
             ..Account::default()
         };
         comments.sort_comments();
-        Some(Bead { fields, comments })
+        Bead { fields, comments }
     }
 
     pub fn text(&self, field: &str) -> String {
@@ -102,11 +105,17 @@ impl Bead {
 
     pub fn wording(&self) -> Wording {
         let description = markdown::unticked(self.text("description").trim());
-        let criteria = match criteria::in_field(&self.text("acceptance_criteria")) {
-            none if none.is_empty() => criteria::in_text(&description),
-            criteria => criteria,
+        let field = self.text("acceptance_criteria");
+        let or_described = |listed: Vec<String>, in_text: fn(&str) -> Vec<String>| {
+            if listed.is_empty() { in_text(&description) } else { listed }
         };
-        Wording { title: self.text("title").trim().to_owned(), description, criteria }
+        let hashed = or_described(first_release::in_field(&field), first_release::in_text);
+        Wording {
+            title: self.text("title").trim().to_owned(),
+            criteria: or_described(criteria::in_field(&field), criteria::in_text),
+            hashed_criteria: Some(hashed),
+            description,
+        }
     }
 
     /// The scope that design and notes declare. Of those two, only this is handed over.

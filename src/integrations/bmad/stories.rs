@@ -66,6 +66,9 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
     match Story::parse(&file.newest) {
         Some(story) => {
             let mut item = file.as_item(path, |text| story_wording(path, text));
+            let hashed_criteria = Some(criteria::first_release::in_text(&story.plan()));
+            item.first_release_wording =
+                Some(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.hash());
             add_story(&mut item, &story, file);
             Ok(Some(item))
         }
@@ -84,6 +87,7 @@ fn story_wording(path: &RepoPath, text: &str) -> Wording {
             .unwrap_or_else(|| path.name().into_owned()),
         description: story.intent(),
         criteria: criteria::in_text(&story.plan()),
+        hashed_criteria: None,
     }
 }
 

@@ -1,13 +1,13 @@
-//! Acceptance criteria, in the forms that people write them.
+//! Criteria as the first release read them: one section, and one list in it.
+//!
+//! Nobody is shown these. The ledger's hash of an assignment is made from them, so that an old pass
+//! stays a pass and both releases agree on a new one. A change here makes recorded passes stale.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+use super::{after_label, bare, is_other_label};
 use crate::support::markdown::{self, Line};
-use crate::support::text;
 
-const LABELS: [&str; 3] = ["acceptance criteria", "success criteria", "acceptance"];
-
-/// The `acceptance_criteria` field: each non-blank line is one criterion.
 pub fn in_field(field: &str) -> Vec<String> {
     // Some tools store a line break as a backslash and an `n`.
     let field = if field.contains('\n') { field.to_owned() } else { with_line_breaks(field) };
@@ -53,29 +53,6 @@ pub fn in_text(text: &str) -> Vec<String> {
     }
 }
 
-/// What follows the label on its line, if this line opens the criteria.
-fn after_label<'a>(line: &Line<'a>) -> Option<&'a str> {
-    let plain = line.heading().map_or(line.text, |(_, title)| title);
-    let plain = plain.trim_start_matches(['#', '*', '_', ' ']);
-    let label = LABELS.iter().find(|label| {
-        !line.fenced
-            && plain.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))
-    })?;
-    let rest = plain[label.len()..].trim_matches(['*', '_', ' ']);
-    match rest.strip_prefix(':') {
-        Some(rest) => Some(rest.trim_start_matches(['*', '_']).trim()),
-        None if rest.is_empty() || (line.heading().is_some() && rest.starts_with('(')) => Some(""),
-        None => None,
-    }
-}
-
-fn is_other_label(line: &Line) -> bool {
-    !line.fenced
-        && line.text.starts_with(|c: char| c.is_alphabetic() || c == '*')
-        && markdown::list_item(line.text).is_none()
-        && line.text.trim_end_matches(['*', ' ']).ends_with(':')
-}
-
 /// The top-level items, each with whatever is nested in it.
 fn list_items(body: &str) -> Vec<String> {
     let (mut items, mut depth) = (Vec::new(), 0);
@@ -90,11 +67,4 @@ fn list_items(body: &str) -> Vec<String> {
         }
     }
     items
-}
-
-/// One criterion on one line, without its bullet, number or box.
-fn bare(item: &str) -> String {
-    let item = markdown::unticked(item);
-    let item = markdown::list_item(&item).unwrap_or(&item).trim();
-    text::one_line(item.strip_prefix("[ ]").unwrap_or(item))
 }
