@@ -5,13 +5,17 @@ use std::collections::BTreeSet;
 use super::ITEM_SOURCES;
 use super::account_files::AccountFiles;
 use super::beads::Tracker;
-use crate::change::Trees;
+use crate::change::{File, Trees};
 use crate::git::RepoPath;
 use crate::model::account::Redaction;
 use crate::model::item::Item;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
 use crate::support::next::Next;
+use crate::support::text;
+
+/// A range that works on the files of more items than this is a clean-up, and is about none of them.
+const MOST_BY_FILES: usize = 5;
 
 /// A tracker or a file format.
 pub trait ItemSource {
@@ -26,6 +30,11 @@ pub trait ItemSource {
     /// The ids of this format's items that the clue points to.
     fn named_in(&self, _reader: &ItemReader, _clue: Clue) -> Result<BTreeSet<String>> {
         Ok(BTreeSet::new())
+    }
+
+    /// What this format's items are called, if the project has any. It only words an error.
+    fn kept_here(&self, _reader: &ItemReader) -> Option<&'static str> {
+        None
     }
 
     /// What this format withholds at `path`; `None` if it keeps no account there.
@@ -79,10 +88,14 @@ impl ItemName {
 pub enum Clue<'a> {
     /// An item's own files say that this is its branch.
     ClaimsBranch(&'a str),
+    /// A variable selects the item. The function gives a variable's value.
+    Variables(&'a dyn Fn(&str) -> Option<String>),
     /// The branch's name has the item's.
     BranchName(&'a str),
     /// The messages of the range's commits.
     Commits,
+    /// The files of the change, uncommitted ones included.
+    Files(&'a [File]),
 }
 
 /// The ids of the items that a change seems to be for.
@@ -91,6 +104,8 @@ pub struct Inferred {
     pub ids: BTreeSet<String>,
     /// Whether the branch names them, so that the commits were not asked.
     pub is_by_branch: bool,
+    /// The items whose files the change works on, where they are too many to take.
+    pub too_many: BTreeSet<String>,
 }
 
 /// Which wording an [`ItemReader`] hands over where the range edited it.
@@ -132,42 +147,65 @@ impl ItemReader<'_> {
 
     /// The item, or an error that says where it was looked for.
     pub fn get(&self, name: &ItemName) -> Result<Item> {
-        if let Some(item) = self.find(name).into_result()? {
-            return Ok(item);
-        }
+        self.find(name).into_result()?.ok_or_else(|| self.not_found(name))
+    }
+
+    pub fn not_found(&self, name: &ItemName) -> Error {
         if name.is_markdown() {
-            return Err(Error::not_found(format!(
+            return Error::not_found(format!(
                 "there is no file {} in this repository; give its path from here or from the root",
                 name.text
-            )));
+            ));
         }
         let without = Next::ours("review without an assignment", ["show", "--no-item"]);
-        Err(self.tracker.not_found(&name.text).then(without))
+        // A project that keeps its items in files has no use for advice about a tracker's export.
+        if let (Ok(false), Some(known)) = (self.tracker.is_present(), self.file_formats()) {
+            let message =
+                format!("{} is not among the {known}; give an item's id or path", name.text);
+            return Error::not_found(message).then(without);
+        }
+        self.tracker.not_found(&name.text).then(without)
+    }
+
+    fn file_formats(&self) -> Option<String> {
+        let kinds: Vec<_> =
+            ITEM_SOURCES.iter().filter_map(|source| source.kept_here(self)).collect();
+        (!kinds.is_empty()).then(|| text::joined(kinds))
     }
 
     /// An item that claims the branch comes first. After that, the first format that has an answer
-    /// gives it, from the branch's name or else from the commits.
-    pub fn infer(&self, branch: Option<&str>) -> Result<Inferred> {
+    /// gives it, from a variable, the branch's name or the commits. The changed files come last.
+    pub fn infer(
+        &self,
+        branch: Option<&str>,
+        variables: &dyn Fn(&str) -> Option<String>,
+        files: &[File],
+    ) -> Result<Inferred> {
         let claims = ITEM_SOURCES.iter().map(|source| (source, branch.map(Clue::ClaimsBranch)));
         let mentions = ITEM_SOURCES.iter().flat_map(|source| {
-            [branch.map(Clue::BranchName), Some(Clue::Commits)].map(|clue| (source, clue))
+            [Some(Clue::Variables(variables)), branch.map(Clue::BranchName), Some(Clue::Commits)]
+                .map(|clue| (source, clue))
         });
         for (source, clue) in claims.chain(mentions) {
             let Some(clue) = clue else { continue };
             let ids = source.named_in(self, clue)?;
             if !ids.is_empty() {
                 let is_by_branch = matches!(clue, Clue::ClaimsBranch(_) | Clue::BranchName(_));
-                return Ok(Inferred { ids, is_by_branch });
+                return Ok(Inferred { ids, is_by_branch, ..Inferred::default() });
             }
         }
-        Ok(Inferred::default())
+        let ids = self.named_in(Clue::Files(files))?;
+        Ok(match ids.len() {
+            ..=MOST_BY_FILES => Inferred { ids, ..Inferred::default() },
+            _ => Inferred { too_many: ids, ..Inferred::default() },
+        })
     }
 
-    /// The ids that the range's commits name, in every format.
-    pub fn named_in_commits(&self) -> Result<BTreeSet<String>> {
+    /// The ids that the clue points to, in every format.
+    pub fn named_in(&self, clue: Clue) -> Result<BTreeSet<String>> {
         let mut ids = BTreeSet::new();
         for source in ITEM_SOURCES {
-            ids.extend(source.named_in(self, Clue::Commits)?);
+            ids.extend(source.named_in(self, clue)?);
         }
         Ok(ids)
     }

@@ -11,7 +11,9 @@ pub mod beads;
 mod beo;
 mod bmad;
 mod djinn;
+mod formats;
 pub mod git_hooks;
+pub mod item_command;
 pub mod item_source;
 pub mod junit;
 mod markdown_file;
@@ -29,6 +31,12 @@ const ITEM_SOURCES: &[&dyn ItemSource] = &[
     &beo::Tickets,
     &specseal::Folders,
     &bmad::Stories,
+    &formats::CLASSIC_BMAD,
+    &formats::BACKLOG,
+    &formats::OPENSPEC,
+    &formats::SPEC_KIT,
+    &formats::KIRO,
+    &formats::GSD,
     &markdown_file::MarkdownFiles,
 ];
 

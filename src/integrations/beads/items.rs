@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::{Map, Value};
+
+use super::bead::Bead;
 use crate::integrations::beads;
 use crate::integrations::item_source::{AssignmentVersion, ItemReader};
 use crate::model::account::Part;
@@ -62,20 +65,9 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
                 .because(format!("{id} is in no committed export; commit {path}")),
         );
     }
-    let mut item = Item {
-        source: format!(
-            "{path} ({})",
-            if earlier.is_some() { "the base" } else { &found.place.name }
-        ),
-        assignee: Some(bead.text("assignee")).filter(|name| !name.is_empty()),
-        created: bead.time("created_at"),
-        closed: bead.is_closed(),
-        expects_scope: true,
-        account: bead.account(),
-        findings,
-        ..Item::new(id, ItemKind::Bead, handed.wording())
-    };
-    item.cites.extend(Some(handed.text("spec_id")).filter(|path| !path.is_empty()));
+    let place = if earlier.is_some() { "the base" } else { &found.place.name };
+    let mut item =
+        Item { source: format!("{path} ({place})"), findings, ..as_item(id, bead, handed) };
     if let Some(id) = handed.parent().filter(|_| reader.version != AssignmentVersion::HashOnly) {
         match read_parent(reader, id) {
             Ok(parent) => item.parent = parent,
@@ -93,6 +85,34 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
         item.edited_to(&newest);
     }
     Ok(item)
+}
+
+/// `handed` is the version whose wording is handed over: `bead` itself, or an earlier one.
+fn as_item(id: &str, bead: &Bead, handed: &Bead) -> Item {
+    Item {
+        assignee: Some(bead.text("assignee")).filter(|name| !name.is_empty()),
+        created: bead.time("created_at"),
+        closed: bead.is_closed(),
+        expects_scope: true,
+        account: bead.account(),
+        cites: Vec::from_iter(Some(handed.text("spec_id")).filter(|path| !path.is_empty())),
+        ..Item::new(id, ItemKind::Bead, handed.wording())
+    }
+}
+
+/// A bead as `bd show --json` prints it: with the beads that it depends on written out in full.
+pub fn from_fields(id: &str, mut fields: Map<String, Value>) -> Item {
+    // These are other beads, with their own accounts.
+    fields.remove("dependents");
+    let related = fields.get("dependencies").and_then(Value::as_array).cloned();
+    let bead = Bead::from_fields(fields);
+    let mut item = as_item(id, &bead, &bead);
+    item.declared.extend(&bead.noted_scope());
+    item.parent = bead.parent().and_then(|id| {
+        let parent = related?.into_iter().find(|other| other["id"] == id.as_str())?;
+        Some(Parent { id, wording: Bead::from_fields(parent.as_object()?.clone()).wording() })
+    });
+    item
 }
 
 /// As the base words it, where the base has it: an edit within the range is the author's.

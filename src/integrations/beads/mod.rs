@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 pub use commits::{in_commit, unexported_ids};
 pub use follow_ups::as_markdown;
-pub use items::add_uncommitted_account;
+pub use items::{add_uncommitted_account, from_fields};
 pub use tracker::Tracker;
 
 use super::account_files::AccountFiles;
@@ -52,7 +52,7 @@ impl ItemSource for Beads {
                         .flat_map(|commit| commits::in_message(exports, &commit.message))
                         .collect()
                 }
-                Clue::ClaimsBranch(_) => break,
+                Clue::ClaimsBranch(_) | Clue::Variables(_) | Clue::Files(_) => break,
             };
             if !ids.is_empty() {
                 return Ok(ids);

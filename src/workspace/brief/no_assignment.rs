@@ -1,6 +1,6 @@
-//! Saying that no item was found, where the project has a tracker to find one in.
+//! Saying that no item was found, where the project has items to choose from.
 
-use crate::integrations::beads;
+use crate::integrations::{beads, item_command};
 use crate::model::finding::{Finding, FindingKind};
 use crate::support::error::Result;
 use crate::support::text;
@@ -22,6 +22,13 @@ pub fn finding(subject: &Subject) -> Option<Finding> {
 
 fn reason(subject: &Subject) -> Result<Option<String>> {
     let (project, deleted) = (&subject.project, &subject.passed_over.deleted);
+    if let many @ [_, ..] = &subject.passed_over.too_many[..] {
+        return Ok(Some(format!(
+            "the range works on {} items ({}); name those to review, or give --no-item",
+            many.len(),
+            text::some_of(many, 3)
+        )));
+    }
     if !project.tracker.is_present()? {
         return Ok(None);
     }
@@ -29,6 +36,7 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
     let lacking =
         beads::unexported_ids(&project.tracker, messages.chain(project.branch.as_deref()))?;
     let export = "run `bd export -o .beads/issues.jsonl` and commit it";
+    let has_command = subject.workspace.config().get(item_command::KEY).is_some();
     Ok(Some(if !lacking.is_empty() {
         format!("the range names {}, which the export lacks; {export}", text::some_of(lacking, 10))
     } else if !deleted.is_empty() {
@@ -36,8 +44,8 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
             "the range names {}, which the tracker has deleted; name another item",
             text::some_of(deleted, 10)
         )
-    } else if project.tracker.nearest()?.is_none() {
-        format!("the tracker has no export; {export}, or give --no-item")
+    } else if project.tracker.nearest()?.is_none() && !has_command {
+        format!("the tracker has no export; {export}, set {}, or give --no-item", item_command::KEY)
     } else {
         "neither the branch nor its commits name a bead; name one, or give --no-item".to_owned()
     }))

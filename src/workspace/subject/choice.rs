@@ -1,10 +1,12 @@
 //! Which items a review is about, and the base that one of them may choose.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use crate::change::{CommitRange, Trees};
+use crate::change::{CommitRange, File, Trees};
 use crate::git::{self, Repo};
-use crate::integrations::item_source::{ItemName, ItemReader};
+use crate::integrations::beads;
+use crate::integrations::item_command::ItemCommand;
+use crate::integrations::item_source::{Clue, Inferred, ItemName, ItemReader};
 use crate::model::item::Item;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::next::Next;
@@ -26,21 +28,29 @@ pub struct PassedOver {
     pub named_by_commits: Vec<String>,
     /// The items that are named, and that the tracker has deleted.
     pub deleted: Vec<String>,
+    /// The items whose files the change works on, where they are too many to take.
+    pub too_many: Vec<String>,
     /// Why an item, or the tracker, could not be read.
     pub unreadable: Vec<Error>,
 }
 
-pub fn choose(workspace: &Workspace, project: &Project, selection: &Selection) -> Result<Chosen> {
-    let reader = project.reader(selection.version());
+/// `files` are those of the change. They are a clue to its items where none is given.
+pub fn choose(
+    workspace: &Workspace,
+    project: &Project,
+    selection: &Selection,
+    files: &[File],
+) -> Result<Chosen> {
+    let finder = Finder::new(workspace, project, selection);
     let mut chosen = Chosen::default();
     for text in &selection.items {
         let name =
             ItemName { text: text.clone(), paths: project.paths_for(workspace, text.as_bytes()) };
-        chosen.items.push(reader.get(&name).map_err(|error| offer_head(project, text, error))?);
+        chosen.items.push(finder.get(&name).map_err(|error| offer_head(project, text, error))?);
     }
     if selection.items.is_empty()
         && !selection.no_item
-        && let Err(error) = infer(&reader, project.branch.as_deref(), &mut chosen)
+        && let Err(error) = finder.infer(project.branch.as_deref(), files, &mut chosen)
     {
         chosen.passed_over.unreadable.push(error);
     }
@@ -54,26 +64,87 @@ pub fn choose(workspace: &Workspace, project: &Project, selection: &Selection) -
     Ok(chosen)
 }
 
-fn infer(reader: &ItemReader, branch: Option<&str>, chosen: &mut Chosen) -> Result<()> {
-    let inferred = reader.infer(branch)?;
-    for id in &inferred.ids {
-        match reader.get(&ItemName::id(id)) {
-            Ok(item) => chosen.items.push(item),
-            Err(error) if error.kind == ErrorKind::NotFound => {
-                chosen.passed_over.deleted.push(id.clone())
-            }
-            Err(error) => chosen.passed_over.unreadable.push(error),
+/// Finds the items of a subject. Nothing else asks the item command, so the gate never needs it.
+pub struct Finder<'a> {
+    workspace: &'a Workspace,
+    reader: ItemReader<'a>,
+    command: Option<ItemCommand<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(workspace: &'a Workspace, project: &'a Project, selection: &Selection) -> Self {
+        let command = ItemCommand::configured(workspace.config(), &workspace.cwd);
+        Finder { workspace, reader: project.reader(selection.version()), command }
+    }
+
+    pub fn get(&self, name: &ItemName) -> Result<Item> {
+        match (self.reader.find(name).into_result()?, &self.command) {
+            (Some(item), _) => self.under_its_recorded_id(item),
+            (None, Some(command)) if !name.is_markdown() => command.ask(&name.text),
+            (None, _) => Err(self.reader.not_found(name)),
         }
     }
-    if inferred.is_by_branch {
-        let is_taken = |id: &String| {
-            inferred.ids.contains(id)
-                || chosen.items.iter().flat_map(Item::all).any(|item| item.id == *id)
-        };
-        chosen.passed_over.named_by_commits =
-            reader.named_in_commits()?.into_iter().filter(|id| !is_taken(id)).collect();
+
+    /// The first release named an archived item by its path in the archive. An item that has
+    /// records under that path keeps it, so that their findings can still be answered.
+    fn under_its_recorded_id(&self, mut item: Item) -> Result<Item> {
+        if let (Some(path), Some(_)) = (&item.archived_as, &self.reader.trees.repo)
+            && self.workspace.ledger()?.history(path)?.latest().is_some()
+        {
+            item.id = path.clone();
+        }
+        Ok(item)
     }
-    Ok(())
+
+    fn infer(&self, branch: Option<&str>, files: &[File], chosen: &mut Chosen) -> Result<()> {
+        let mut inferred =
+            self.reader.infer(branch, &|name| self.workspace.env.text(name), files)?;
+        if self.command.is_some() {
+            self.add_unexported_beads(branch, &mut inferred)?;
+        }
+        for id in &inferred.ids {
+            match self.get(&ItemName::id(id)) {
+                Ok(item) => chosen.items.push(item),
+                Err(error) if error.kind == ErrorKind::NotFound => {
+                    chosen.passed_over.deleted.push(id.clone())
+                }
+                Err(error) => chosen.passed_over.unreadable.push(error),
+            }
+        }
+        chosen.passed_over.too_many = Vec::from_iter(inferred.too_many);
+        if inferred.is_by_branch {
+            let is_taken = |id: &String| {
+                inferred.ids.contains(id)
+                    || chosen.items.iter().flat_map(Item::all).any(|item| item.id == *id)
+            };
+            let named = self.reader.named_in(Clue::Commits)?;
+            chosen.passed_over.named_by_commits =
+                named.into_iter().filter(|id| !is_taken(id)).collect();
+        }
+        Ok(())
+    }
+
+    /// A bead that only the command has ranks as any other: the branch's before the commits', and
+    /// either before an item in a file.
+    fn add_unexported_beads(&self, branch: Option<&str>, inferred: &mut Inferred) -> Result<()> {
+        let tracker = self.reader.tracker;
+        let mut exported = BTreeSet::new();
+        for id in &inferred.ids {
+            exported.extend(tracker.find(id)?.map(|_| id.clone()));
+        }
+        if inferred.is_by_branch && !exported.is_empty() {
+            return Ok(());
+        }
+        let in_branch = beads::unexported_ids(tracker, branch.into_iter())?;
+        let messages = self.reader.trees.commits.iter().map(|commit| commit.message.as_str());
+        let in_commits = beads::unexported_ids(tracker, messages)?;
+        if !in_branch.is_empty() {
+            *inferred = Inferred { ids: in_branch, is_by_branch: true, ..Inferred::default() };
+        } else if !in_commits.is_empty() {
+            *inferred = Inferred { ids: &exported | &in_commits, ..Inferred::default() };
+        }
+        Ok(())
+    }
 }
 
 /// An item may be named twice, or be named and also be covered by a review bead.

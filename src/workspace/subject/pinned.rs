@@ -49,12 +49,12 @@ impl<'w> Subject<'w> {
             CommitRange { base, head, base_ref: pin.base.clone(), reason: "pinned".to_owned() };
         let project = Project::committed(workspace, range, None)?;
         let mut items = if !selection.items.is_empty() {
-            choice::choose(workspace, &project, selection)?.items
+            choice::choose(workspace, &project, selection, &[])?.items
         } else if pin.no_item {
             vec![Item::branch(&pin.item)]
         } else {
-            let reader = project.reader(selection.version());
-            pin.items().map(|id| reader.get(&ItemName::id(id))).collect::<Result<_>>()?
+            let finder = choice::Finder::new(workspace, &project, selection);
+            pin.items().map(|id| finder.get(&ItemName::id(id))).collect::<Result<_>>()?
         };
         choice::keep_each_once(&mut items);
         let change = project.measure(&UncommittedWork::stored(repo, head, commit)?)?;

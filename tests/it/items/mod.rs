@@ -1,1 +1,7 @@
 //! The file-based work-item formats, criteria, and the item command.
+
+mod command;
+mod formats;
+mod inference;
+mod samples;
+mod sections;

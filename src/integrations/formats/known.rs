@@ -1,0 +1,270 @@
+//! The formats. `docs/items.md` says the same in words.
+
+use super::Format;
+use super::criteria::CriteriaRule;
+use super::layout::Role::{Account, Assignment, Bookkeeping, Criteria, Plan, Reviewed};
+use super::layout::{Layout, Part, Shape, Title};
+use super::naming::Naming;
+use super::places::Archive;
+
+pub const ALL: [&Format; 6] = [&CLASSIC_BMAD, &BACKLOG, &OPENSPEC, &SPEC_KIT, &KIRO, &GSD];
+
+const PROSE: Layout = Layout::all(Reviewed);
+
+const DEFAULTS: Format = Format {
+    items: "",
+    roots: &[],
+    stated_in: &[],
+    is_folder: false,
+    layout: Layout::all(Assignment),
+    archives: &[],
+    naming: Naming::BY_NAME,
+    criteria: &[CriteriaRule::OwnPart],
+    assignment: &[],
+    plan: &[],
+    shared_plan: &[],
+    withheld: &[],
+    account: &[],
+    prose: &[],
+};
+
+pub const CLASSIC_BMAD: Format = Format {
+    items: "BMAD stories",
+    roots: &["_bmad-output/implementation-artifacts/", "docs/sprint-artifacts/", "docs/stories/"],
+    stated_in: &[
+        "_bmad-output/implementation-artifacts/**/[0-9]*[-.][0-9]*.md",
+        "docs/sprint-artifacts/**/[0-9]*[-.][0-9]*.md",
+        "docs/stories/**/[0-9]*[-.][0-9]*.md",
+    ],
+    layout: Layout {
+        parts: &[
+            Part::headed(Bookkeeping, &["status"]),
+            Part::headed(Assignment, &["story", "user story"]).shaped(Shape::Any),
+            Part::headed(Criteria, &["acceptance criteria"]).shaped(Shape::Numbered),
+            Part::headed(Plan, &["tasks"]).shaped(Shape::Boxes),
+            Part::headed(Plan, &["dev notes"]),
+            Part::headed(Account, &["dev agent record", "change log", "qa results"]),
+            Part::headed(Account, &["agent model used", "debug log references"]),
+            Part::headed(Account, &["completion notes", "completion notes list"]),
+            Part::headed(
+                Account,
+                &["senior developer review", "review findings", "review follow-ups"],
+            ),
+        ],
+        unlisted: Account,
+        keys: &[("baseline_commit", Bookkeeping), ("status", Bookkeeping)],
+        status_labels: &["status"],
+        account_labels: &["review findings", "review follow-ups"],
+        required_roles: &[Assignment, Criteria],
+        ..PROSE
+    },
+    naming: Naming {
+        typed: &["{name}", "{number}", "{dotted}"],
+        in_branch: &[
+            "{name}",
+            "story-{number}",
+            "story-{dotted}",
+            "story/{number}",
+            "story/{dotted}",
+        ],
+        in_subject: &[
+            "{name}",
+            "story {number}",
+            "story {dotted}",
+            "story-{number}",
+            "story-{dotted}",
+        ],
+        branch_label: Some("branch"),
+        ..Naming::BY_NAME
+    },
+    plan: &["{name}.context.xml"],
+    withheld: &["**/epic-[0-9]*-retro-*.md", "**/sprint-status.yaml", "**/deferred-work.md"],
+    prose: &[("**/*.md", PROSE)],
+    ..DEFAULTS
+};
+
+pub const BACKLOG: Format = Format {
+    items: "Backlog.md tasks",
+    roots: &["backlog/", ".backlog/"],
+    stated_in: &[
+        "backlog/tasks/**/* - *.md",
+        "backlog/drafts/**/* - *.md",
+        ".backlog/tasks/**/* - *.md",
+        ".backlog/drafts/**/* - *.md",
+    ],
+    layout: Layout {
+        parts: &[
+            Part::headed(Assignment, &["description"])
+                .between("<!-- SECTION:DESCRIPTION:BEGIN -->", "<!-- SECTION:DESCRIPTION:END -->")
+                .shaped(Shape::Any),
+            Part::headed(Criteria, &["acceptance criteria"])
+                .between("<!-- AC:BEGIN -->", "<!-- AC:END -->")
+                .shaped(Shape::NumberedBoxes),
+            Part::headed(Assignment, &["definition of done"])
+                .between("<!-- DOD:BEGIN -->", "<!-- DOD:END -->"),
+            Part::headed(Account, &["implementation plan"])
+                .between("<!-- SECTION:PLAN:BEGIN -->", "<!-- SECTION:PLAN:END -->"),
+            Part::headed(Account, &["implementation notes"])
+                .between("<!-- SECTION:NOTES:BEGIN -->", "<!-- SECTION:NOTES:END -->"),
+            Part::headed(Account, &["comments"])
+                .between("<!-- COMMENTS:BEGIN -->", "<!-- COMMENTS:END -->"),
+            Part::headed(Account, &["final summary"]).between(
+                "<!-- SECTION:FINAL_SUMMARY:BEGIN -->",
+                "<!-- SECTION:FINAL_SUMMARY:END -->",
+            ),
+        ],
+        preamble: Assignment,
+        unlisted: Account,
+        title: Title::Key("title"),
+        keys: &[
+            ("status", Bookkeeping),
+            ("assignee", Bookkeeping),
+            ("updated_date", Bookkeeping),
+            ("completed_date", Bookkeeping),
+            ("ordinal", Bookkeeping),
+            ("modified_files", Bookkeeping),
+        ],
+        citing_keys: &["references", "documentation"],
+        required_keys: &["id", "title", "status"],
+        ..PROSE
+    },
+    archives: &[
+        Archive::of("backlog/tasks", "backlog/completed"),
+        Archive::of("backlog/tasks", "backlog/archive/tasks"),
+        Archive::of("backlog/drafts", "backlog/archive/drafts"),
+        Archive::of(".backlog/tasks", ".backlog/completed"),
+        Archive::of(".backlog/tasks", ".backlog/archive/tasks"),
+        Archive::of(".backlog/drafts", ".backlog/archive/drafts"),
+    ],
+    naming: Naming {
+        typed: &["{id}"],
+        in_branch: &["{id}"],
+        in_subject: &["{id}"],
+        reaches_archives: true,
+        parent_key: Some("parent_task_id"),
+        ..Naming::BY_NAME
+    },
+    prose: &[("**/*.md", PROSE)],
+    ..DEFAULTS
+};
+
+pub const OPENSPEC: Format = Format {
+    items: "OpenSpec changes",
+    roots: &["openspec/changes/"],
+    stated_in: &["openspec/changes/*/proposal.md"],
+    is_folder: true,
+    archives: &[Archive::of("openspec/changes", "openspec/changes/archive").dated()],
+    criteria: &[CriteriaRule::Scenarios],
+    assignment: &["specs/**/spec.md"],
+    plan: &["tasks.md", "design.md"],
+    withheld: &["openspec/changes/*/.openspec.yaml"],
+    prose: &[("**/*.md", PROSE)],
+    ..DEFAULTS
+};
+
+pub const SPEC_KIT: Format = Format {
+    items: "spec-kit features",
+    roots: &["specs/", ".specify/"],
+    stated_in: &["specs/[0-9][0-9][0-9]*-*/spec.md"],
+    is_folder: true,
+    layout: Layout { status_labels: &["status"], ..Layout::all(Assignment) },
+    naming: Naming {
+        typed: &["{name}", "{number}"],
+        in_subject: &["{name}"],
+        variables: &["SPECIFY_FEATURE_DIRECTORY", "SPECIFY_FEATURE"],
+        pointer: Some((".specify/feature.json", "feature_directory")),
+        ..Naming::BY_NAME
+    },
+    criteria: &[CriteriaRule::GivensAndIds(&["FR-", "SC-"])],
+    plan: &[
+        "plan.md",
+        "tasks.md",
+        "data-model.md",
+        "architecture.md",
+        "contracts/**",
+        "research.md",
+        "quickstart.md",
+    ],
+    withheld: &["specs/[0-9][0-9][0-9]*-*/checklists/**/*.md", ".specify/feature.json"],
+    account: &["checklists/**/*.md"],
+    prose: &[("specs/[0-9][0-9][0-9]*-*/**/*.md", PROSE)],
+    ..DEFAULTS
+};
+
+pub const KIRO: Format = Format {
+    items: "Kiro specs",
+    roots: &[".kiro/specs/", ".kiro/plans/"],
+    stated_in: &[".kiro/specs/*/requirements.md", ".kiro/plans/*/requirements.md"],
+    is_folder: true,
+    layout: Layout {
+        title: Title::Heading(&["requirements document", "requirements"]),
+        ..Layout::all(Assignment)
+    },
+    criteria: &[CriteriaRule::NumberedPerRequirement],
+    plan: &["tasks.md", "design.md", "research.md"],
+    withheld: &[".kiro/*/*/spec.json"],
+    prose: &[("**/*.md", PROSE)],
+    ..DEFAULTS
+};
+
+const GSD_PROGRESS: Layout = Layout {
+    status_labels: &["last updated", "plans", "status", "completed"],
+    status_columns: &["status", "completed", "plans complete", "plans"],
+    status_remarks: &["(completed "],
+    ..PROSE
+};
+
+pub const GSD: Format = Format {
+    items: "GSD plans",
+    roots: &[".planning/"],
+    stated_in: &[".planning/phases/*/*-PLAN.md", ".planning/quick/*/*-PLAN.md"],
+    layout: Layout {
+        parts: &[Part::headed(Assignment, &[]).between("<objective>", "</objective>")],
+        title: Title::None,
+        keys: &[("must_haves", Assignment)],
+        ..Layout::all(Plan)
+    },
+    archives: &[Archive::of(".planning/phases", ".planning/milestones/*-phases")],
+    naming: Naming {
+        suffix: "-PLAN.md",
+        typed: &["{name}", "quick-{name}"],
+        in_branch: &["phase-{folder}"],
+        in_subject: &["({name})", "(quick-{name})"],
+        ..Naming::BY_NAME
+    },
+    criteria: &[
+        CriteriaRule::Strings("must_haves", "truths"),
+        CriteriaRule::Between("<success_criteria>", "</success_criteria>"),
+    ],
+    shared_plan: &[
+        "*CONTEXT.md",
+        "*RESEARCH.md",
+        "*UI-SPEC.md",
+        "*AI-SPEC.md",
+        "/.planning/PROJECT.md",
+        "/.planning/REQUIREMENTS.md",
+        "/.planning/ROADMAP.md",
+    ],
+    withheld: &[
+        ".planning/STATE.md",
+        ".planning/RETROSPECTIVE.md",
+        ".planning/milestones/v*-ROADMAP.md",
+        ".planning/milestones/v*-REQUIREMENTS.md",
+        ".planning/phases/*/*-SUMMARY.md",
+        ".planning/phases/*/*-VERIFICATION.md",
+        ".planning/phases/*/*UAT.md",
+        ".planning/phases/*/*-REVIEW.md",
+        ".planning/phases/*/*-REVIEWS.md",
+        ".planning/phases/*/deferred-items.md",
+        ".planning/quick/*/*-SUMMARY.md",
+        ".planning/quick/*/*-VERIFICATION.md",
+        ".planning/quick/*/*-REVIEW.md",
+    ],
+    account: &["{name}-SUMMARY.md"],
+    prose: &[
+        (".planning/ROADMAP.md", GSD_PROGRESS),
+        (".planning/REQUIREMENTS.md", GSD_PROGRESS),
+        ("**/*.md", PROSE),
+    ],
+    ..DEFAULTS
+};
