@@ -220,6 +220,8 @@ fn stands_alone(text: &str, start: usize, end: usize) -> bool {
     let has_more_digits =
         after.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     let runs_on = after.starts_with(char::is_alphanumeric) || has_more_digits;
-    !(name.starts_with(char::is_alphanumeric) && before.ends_with(char::is_alphanumeric))
-        && !(name.ends_with(char::is_alphanumeric) && runs_on)
+    let starts_inside =
+        name.starts_with(char::is_alphanumeric) && before.ends_with(char::is_alphanumeric);
+    let ends_inside = name.ends_with(char::is_alphanumeric) && runs_on;
+    !starts_inside && !ends_inside
 }

@@ -35,7 +35,7 @@ fn with_line_breaks(field: &str) -> String {
         }
         let opens_item = markdown::list_item(piece).is_some()
             || ["[ ]", "[x]", "[X]"].iter().any(|mark| piece.starts_with(mark));
-        let separator = if opens_item && backticks % 2 == 0 { "\n" } else { "\\n" };
+        let separator = if opens_item && backticks.is_multiple_of(2) { "\n" } else { "\\n" };
         broken += &(separator.repeat(breaks) + piece);
         backticks += piece.matches('`').count();
         breaks = 0;
