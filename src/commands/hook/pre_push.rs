@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::ref_update::RefUpdate;
 use crate::change::{CommitRange, remote_default_branch};
 use crate::git::{self, Oid, Repo, RepoPath, Tip};
+use crate::integrations::item_command;
 use crate::integrations::item_source::{AssignmentVersion, ItemName};
 use crate::ledger;
 use crate::model::SETTINGS_FILE;
@@ -108,7 +109,14 @@ impl Carried {
             let item = match row.is_branch {
                 true => Item::branch(&row.item),
                 false => {
-                    project.reader(AssignmentVersion::Earliest).get(&ItemName::id(&row.item))?
+                    let reader = project.reader(AssignmentVersion::Earliest);
+                    match reader.get(&ItemName::id(&row.item)) {
+                        // The item command may have it, and a hook does not ask that.
+                        Err(_) if workspace.config().get(item_command::KEY).is_some() => {
+                            return Ok(Vec::new());
+                        }
+                        item => item?,
+                    }
                 }
             };
             let subject = Subject::new(

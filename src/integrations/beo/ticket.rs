@@ -121,6 +121,7 @@ impl TicketFile {
                 .iter()
                 .map(|criterion| text::one_line(criterion))
                 .collect(),
+            hashed_criteria: None,
         }
     }
 }

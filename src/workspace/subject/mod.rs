@@ -75,13 +75,18 @@ impl<'w> Subject<'w> {
         if let Ok(change) = &change {
             meanwhile(&project, change)?;
         }
-        let mut chosen = choice::choose(workspace, &project, selection)?;
+        let choose = |project: &Project, change: &Result<Change>| {
+            let files = change.as_ref().map_or(&[][..], |change| &change.files);
+            choice::choose(workspace, project, selection, files)
+        };
+        let mut chosen = choose(&project, &change)?;
         let mut warnings = uncommitted::unused_excludes(workspace, &project, selection, &change);
         if let Some(trees) =
             choice::from_baseline(&project, selection, &chosen.items, &mut warnings)?
         {
             project = Project::new(workspace, trees, project.branch.clone())?;
-            (change, chosen) = (measure(&project), choice::choose(workspace, &project, selection)?);
+            change = measure(&project);
+            chosen = choose(&project, &change)?;
         }
         let mut subject = Subject::new(
             workspace,
