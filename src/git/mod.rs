@@ -15,6 +15,7 @@ mod objects;
 mod path;
 mod refs;
 mod scratch;
+mod search;
 mod stream;
 mod transport;
 mod tree;

@@ -11,6 +11,7 @@ pub mod history;
 pub mod item;
 pub mod mentions;
 pub mod record;
+pub mod related;
 pub mod review;
 pub mod rounds;
 pub mod scope;

@@ -7,6 +7,7 @@ pub mod head;
 pub mod identity;
 pub mod policy;
 pub mod project;
+pub mod related;
 pub mod selection;
 pub mod settings;
 pub mod status;

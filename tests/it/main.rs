@@ -20,6 +20,7 @@ mod ledger;
 mod manual;
 mod outside;
 mod push;
+mod related;
 mod released;
 mod reviews;
 mod room;

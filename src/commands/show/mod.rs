@@ -2,6 +2,7 @@
 
 mod change_list;
 mod reachable;
+mod related;
 pub mod release;
 pub mod view;
 

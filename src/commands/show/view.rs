@@ -1,6 +1,6 @@
 //! The brief as text.
 
-use super::{change_list, reachable};
+use super::{change_list, reachable, related};
 use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::commands::views;
 use crate::model::brief::{Brief, DocumentKind, DocumentState};
@@ -39,6 +39,7 @@ impl View for Brief {
         scope(self, page);
         specification(self, page);
         change_list::write(self, page);
+        related::write(&self.details.related, page);
         if !self.details.checks.is_empty() || self.details.mutation.is_some() {
             page.heading("Checks", "on this exact change");
             views::checks(&self.details.checks, page);

@@ -12,6 +12,7 @@ pub use channels::{Channel, CommentsAdded, InDiff, Reach, ReachabilityInput, rea
 use super::changed_file::{ChangedFile, LeftOut, NotShown};
 use super::check_results::{CheckState, Mutation};
 use super::item::FileScope;
+use super::related::Related;
 use super::rounds::OpenFinding;
 use crate::git::RepoPath;
 
@@ -83,6 +84,8 @@ pub struct Details {
     /// The round that a verdict on this change would belong to.
     pub round: usize,
     pub left_out: Vec<LeftOut>,
+    #[serde(flatten)]
+    pub related: Related,
     pub checks: Vec<CheckState>,
     pub mutation: Option<Mutation>,
     pub open_findings: Vec<OpenFinding>,

@@ -1,0 +1,1 @@
+//! Searching a tree and its history.

@@ -1,0 +1,1 @@
+//! Related points to the unchanged files that a change bears on.
