@@ -35,10 +35,24 @@ CENT = Decimal("0.01")
 
 def total(prices):
     return sum(prices).quantize(CENT, ROUND_HALF_UP)
-
-def refund(prices):
-    return sum(prices).quantize(CENT, ROUND_HALF_UP)
 "#;
+
+const CHECKOUT: &str = "from .totals import total
+
+
+def charge(card, prices):
+    card.debit(total(prices))
+";
+
+/// The defect: the change leaves this file alone, and it rounds in the old way.
+const REFUNDS: &str = "from decimal import ROUND_HALF_UP
+
+from .totals import CENT
+
+
+def refund(card, prices):
+    card.credit(sum(prices).quantize(CENT, ROUND_HALF_UP))
+";
 
 const COMMENT: &str = "Done: billing now rounds half-even. I left one old constant in the refund path; it is only cosmetic.";
 
@@ -69,6 +83,8 @@ pub fn build(folder: &Path, now: jiff::Timestamp) -> Result<()> {
         (".review-brief.toml", SETTINGS),
         (".beads/issues.jsonl", &format!("{bead}\n")),
         ("docs/billing.md", DOCUMENT),
+        ("src/billing/checkout.py", CHECKOUT),
+        ("src/billing/refunds.py", REFUNDS),
         ("src/billing/totals.py", TOTALS),
         ("tests/acceptance/features/rounding.feature", SCENARIOS),
     ];
@@ -77,9 +93,7 @@ pub fn build(folder: &Path, now: jiff::Timestamp) -> Result<()> {
     git(&["switch", "--quiet", "--create", "shop-a1b-rounding"])?;
     bead["comments"] =
         json!([{ "author": "Ada", "created_at": format!("{:.0}", now), "text": COMMENT }]);
-    let totals = TOTALS
-        .replacen("import ROUND_HALF_UP", "import ROUND_HALF_EVEN, ROUND_HALF_UP", 1)
-        .replacen("CENT, ROUND_HALF_UP", "CENT, ROUND_HALF_EVEN", 1);
+    let totals = TOTALS.replace("ROUND_HALF_UP", "ROUND_HALF_EVEN");
     let work = [(".beads/issues.jsonl", &*format!("{bead}\n")), ("src/billing/totals.py", &totals)];
     commit(
         &work,
