@@ -3,8 +3,8 @@
 use crate::model::related::{Related, RelatedFile};
 use crate::render::{FAINT, PLAIN, Page, WARN};
 
-/// A longer path does not push the other files' reasons to the right.
-const WIDEST_COLUMN: usize = 56;
+/// What a place and its reason may take up on one line. Past that, each reason gets its own line.
+const WIDTH: usize = 96;
 
 pub fn write(related: &Related, page: &mut Page) {
     let Some(files) = &related.related else { return };
@@ -14,10 +14,15 @@ pub fn write(related: &Related, page: &mut Page) {
         (true, false) => "no unchanged file stands out in what could be searched",
     };
     page.heading("Related", note);
-    let widths = files.iter().map(|file| place(file).chars().count());
-    let width = widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
+    let width = files.iter().map(|file| place(file).chars().count()).max().unwrap_or(0);
+    let has_columns = files.iter().all(|file| width + file.why.chars().count() <= WIDTH);
     for file in files {
-        page.row(&[(PLAIN, &format!("  {:width$}  ", place(file))), (FAINT, &file.why)]);
+        if has_columns {
+            page.row(&[(PLAIN, &format!("  {:width$}  ", place(file))), (FAINT, &file.why)]);
+        } else {
+            page.row(&[(PLAIN, "  "), (PLAIN, &place(file))]);
+            page.detail(&file.why);
+        }
     }
     for gap in &related.related_gaps {
         page.styled(WARN, format_args!("NOT SEARCHED: {gap}"));

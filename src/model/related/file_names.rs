@@ -7,6 +7,10 @@ use crate::git::RepoPath;
 use crate::support::decode;
 
 const DOCUMENTS: [&[u8]; 6] = [b"adoc", b"html", b"md", b"mdx", b"rst", b"txt"];
+const MEDIA: [&[u8]; 14] = [
+    b"gif", b"gz", b"ico", b"jar", b"jpeg", b"jpg", b"mov", b"mp4", b"pdf", b"png", b"ttf",
+    b"webp", b"woff2", b"zip",
+];
 const TEST_WORDS: [&str; 4] = ["spec", "specs", "test", "tests"];
 
 /// The name's two parts, around its last dot. A leading dot is part of the stem.
@@ -24,6 +28,11 @@ pub fn stem(path: &RepoPath) -> &[u8] {
 
 pub fn is_document(path: &RepoPath) -> bool {
     DOCUMENTS.contains(&split(path).1)
+}
+
+/// Whether it is a picture, a font or an archive, which has no text to search.
+pub fn is_media(path: &RepoPath) -> bool {
+    MEDIA.contains(&split(path).1)
 }
 
 /// `json`, `reader` and `test` for `JsonReaderTest` and for `json_reader.test`.

@@ -14,6 +14,7 @@ mod terms;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use file_names::is_media;
 pub use ranking::{Candidate, rank};
 pub use terms::{Searcher, Terms};
 

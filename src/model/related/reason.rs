@@ -76,7 +76,10 @@ impl<'a> Reasons<'a> {
         if let Some(tested) = self.named_like.filter(|_| self.is_its_test) {
             why.push(format!("named as a test of {}", tested.name()));
         }
-        if let Some(Partner { path: other, together, commits }) = self.partner {
+        // Two commits of thirty are worth saying only if there is nothing else to say.
+        let partner =
+            self.partner.filter(|with| why.is_empty() || 4 * with.together >= with.commits);
+        if let Some(Partner { path: other, together, commits }) = partner {
             why.push(format!("changed with {} in {together} of {commits} commits", other.name()));
         }
         if let Some(other) = self.named_like.filter(|_| why.is_empty()) {

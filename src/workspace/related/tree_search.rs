@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::change::Change;
 use crate::git::{Oid, Searched, lines};
 use crate::model::account::{Redaction, Redactor};
-use crate::model::related::{Candidate, Searcher, Terms};
+use crate::model::related::{Candidate, Searcher, Terms, is_media};
 use crate::support::error::Result;
 use crate::support::text::count;
 use crate::support::{decode, limits};
@@ -26,8 +26,8 @@ pub fn unchanged_files(
 ) -> Result<(Vec<Candidate>, Vec<Oid>)> {
     let repo = &change.repo;
     let tree = repo.files_at_hand(repo.tree_of(change.base)?)?;
-    let (paths, blobs): (Vec<_>, Vec<_>) =
-        tree.files.into_iter().filter(|(path, _)| change.file(path).is_none()).unzip();
+    let unchanged = tree.files.into_iter().filter(|(path, _)| change.file(path).is_none());
+    let (paths, blobs): (Vec<_>, Vec<_>) = unchanged.filter(|(path, _)| !is_media(path)).unzip();
 
     let searcher = Searcher::new(terms);
     let files_with: Vec<AtomicUsize> = (0..terms.count()).map(|_| AtomicUsize::new(0)).collect();
