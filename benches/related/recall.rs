@@ -163,10 +163,13 @@ fn related(project: &Project, case: &Case) -> Vec<String> {
     let mut command = project.command("git-review-brief");
     let output = command.args(["--no-item", "--patch", "--json"]).args(range).output().unwrap();
     let brief: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let Some(related) = brief["related"].as_array() else { panic!("{}: {brief}", case.commit) };
-    // A search that failed in part would pass for a poor ranking.
-    for gap in brief["related_gaps"].as_array().unwrap() {
-        assert!(gap.as_str().unwrap().ends_with(" MiB"), "{}: {gap}", case.commit);
+    let Some(related) = brief["related"].as_array() else {
+        println!("{}: no brief, which counts as a miss: {}", case.commit, brief["findings"]);
+        return Vec::new();
+    };
+    // A copy may lack its largest files. Any other gap would pass for a poor ranking.
+    for gap in brief["related_gaps"].as_array().unwrap().iter().filter_map(Value::as_str) {
+        assert!(gap.ends_with(" MiB") || gap.ends_with("not fetched"), "{}: {gap}", case.commit);
     }
     related.iter().map(|file| file["path"].as_str().unwrap().to_owned()).collect()
 }
