@@ -9,7 +9,7 @@ use super::terms::{Role, Term, Terms};
 use crate::git::RepoPath;
 
 /// Below this score, a file is listed only for a reason that is strong by itself.
-const LEAST_SCORE: f64 = 5.0;
+const LEAST_SCORE: f64 = 4.0;
 
 /// An unchanged file.
 pub struct Candidate {
