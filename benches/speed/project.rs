@@ -17,7 +17,7 @@ pub struct Project {
 }
 
 /// About `bytes` of words from a small vocabulary, which compresses about as prose does.
-fn prose(bytes: usize) -> String {
+pub fn prose(bytes: usize) -> String {
     let mut text = String::new();
     while text.len() < bytes {
         let mut word = fastrand::Rng::with_seed(fastrand::u64(1..60) * fastrand::u64(1..30));
@@ -26,7 +26,7 @@ fn prose(bytes: usize) -> String {
     text
 }
 
-fn path(file: usize) -> String {
+pub fn path(file: usize) -> String {
     format!("src/m{}/d{}/f{file}.py", file % MODULES, file / (MODULES * 50))
 }
 
@@ -141,7 +141,7 @@ impl Project {
         assert!(self.output("git-review-brief shop-1").contains("Change — 21 files"));
     }
 
-    fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let path = self.dir.join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();

@@ -38,6 +38,7 @@ pub use history::{Commit, Identity, Mailmap};
 pub use path::RepoPath;
 pub use refs::Tip;
 pub use scratch::{Edits, Scratch};
+pub use search::{PathLog, Searched};
 pub use tree::{Delta, Entry, Mode};
 pub use worktree::{Overlay, Stage, StatusScan};
 

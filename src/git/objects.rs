@@ -132,8 +132,7 @@ impl Repo {
         head: Oid,
         mut needed: impl Iterator<Item = Oid>,
     ) -> Result<()> {
-        let partial = self.config.keys_under("remote.").any(|key| key.ends_with(".promisor"));
-        if partial && needed.any(|id| !self.has(id)) {
+        if self.is_partial() && needed.any(|id| !self.has(id)) {
             self.git(["diff", "--numstat", "--no-renames", &base.to_string(), &head.to_string()])
                 .run()?;
         }

@@ -17,6 +17,7 @@ pub const EXPORT: Limit = Limit { bytes: 1024 * MIB, name: "1 GiB for an export"
 pub const LINE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for one line" };
 pub const REPLY: Limit = Limit { bytes: 8 * MIB, name: "8 MiB for a reply" };
 pub const FILE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an input file" };
+pub const SEARCHED: Limit = Limit { bytes: MIB, name: "1 MiB for a file that Related searches" };
 pub const FINDINGS: usize = 1000;
 pub const NESTING: usize = 128;
 pub const GIT_ANSWER: Duration = Duration::from_secs(30);

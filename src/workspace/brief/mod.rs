@@ -172,7 +172,7 @@ fn add_change(
     details.change_id = Some(change.id.clone());
     details.left_out = change.left_out.clone();
     if options.patch || options.reach != Reach::Repository {
-        details.related = crate::workspace::related::find(subject, change)?;
+        details.related = crate::workspace::related::find(subject, change, listing);
     }
     details.mutation = subject.history()?.mutation(&change.id).cloned();
     details.since_last_review = earlier_rounds::since_last_review(subject, change, options.patch)?;
