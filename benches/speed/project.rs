@@ -17,7 +17,7 @@ pub struct Project {
 }
 
 /// About `bytes` of words from a small vocabulary, which compresses about as prose does.
-fn prose(bytes: usize) -> String {
+pub fn prose(bytes: usize) -> String {
     let mut text = String::new();
     while text.len() < bytes {
         let mut word = fastrand::Rng::with_seed(fastrand::u64(1..60) * fastrand::u64(1..30));
@@ -26,7 +26,7 @@ fn prose(bytes: usize) -> String {
     text
 }
 
-fn path(file: usize) -> String {
+pub fn path(file: usize) -> String {
     format!("src/m{}/d{}/f{file}.py", file % MODULES, file / (MODULES * 50))
 }
 

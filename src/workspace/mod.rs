@@ -9,6 +9,7 @@ pub mod identity;
 pub mod policy;
 pub mod project;
 pub mod records;
+pub mod related;
 pub mod selection;
 pub mod settings;
 pub mod signing;

@@ -22,6 +22,7 @@ mod ledger;
 mod manual;
 mod outside;
 mod push;
+mod related;
 mod released;
 mod reviews;
 mod room;

@@ -3,6 +3,7 @@
 mod change_list;
 mod project_rules;
 mod reachable;
+mod related;
 pub mod release;
 mod specification;
 pub mod view;

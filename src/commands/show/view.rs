@@ -1,6 +1,6 @@
 //! The brief as text.
 
-use super::{change_list, project_rules, reachable, specification};
+use super::{change_list, project_rules, reachable, related, specification};
 use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::commands::views;
 use crate::model::brief::Brief;
@@ -40,6 +40,7 @@ impl View for Brief {
         specification::write(self, page);
         project_rules::write(self, page);
         change_list::write(self, page);
+        related::write(&self.details.related, page);
         if !self.details.checks.is_empty() || self.details.mutation.is_some() {
             page.heading("Checks", "on this exact change");
             views::checks(&self.details.checks, page);
