@@ -8,6 +8,7 @@ use super::{Command, Console, Output};
 use crate::model::account::verdict_recorded;
 use crate::model::record::{Record, Via};
 use crate::model::rounds::{Duty, OpenFinding, Raised, Tracked};
+use crate::model::usage::Usage;
 use crate::model::verdict::Route;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
@@ -77,6 +78,7 @@ pub struct LoggedVerdict {
     pub summary: String,
     pub via: Via,
     pub prompt_hash: Option<String>,
+    pub usage: Option<Usage>,
     pub ask: Option<String>,
     #[serde(rename = "override")]
     pub overridden: Option<String>,
@@ -112,6 +114,7 @@ impl LoggedVerdict {
             summary: record.review.as_ref().map(|review| review.summary()).unwrap_or_default(),
             via: record.via,
             prompt_hash: record.prompt_hash.clone(),
+            usage: record.usage.clone(),
             ask: record.ask.clone(),
             overridden: record.overridden.clone(),
         }
@@ -241,6 +244,7 @@ impl View for Log {
                     ("not independent", &entry.independence_note),
                     ("override", &entry.overridden),
                     ("asked", &entry.ask),
+                    ("run with", &entry.usage.as_ref().map(Usage::to_string)),
                 ];
                 notes
                     .iter()

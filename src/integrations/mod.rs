@@ -5,6 +5,7 @@
 
 pub mod account_files;
 pub mod agent_files;
+pub mod agents;
 pub mod assignment_file;
 pub mod beadloom;
 pub mod beads;

@@ -15,6 +15,7 @@ pub mod review;
 pub mod rounds;
 pub mod scope;
 pub mod step;
+pub mod usage;
 pub mod verdict;
 
 /// The team's settings, at the repository's root.

@@ -10,6 +10,7 @@ use super::item::Item;
 use super::review::Review;
 use super::rounds::Raised;
 use super::step::Step;
+use super::usage::Usage;
 use super::verdict::{Marker, Route};
 use crate::git::{Identity, Oid, RepoPath};
 use crate::support::text;
@@ -79,6 +80,9 @@ pub struct Record {
     /// SHA-256 of the prompt that `run` wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt_hash: Option<String>,
+    /// What the program that `run` started reported about itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
     /// What this round was asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ask: Option<String>,

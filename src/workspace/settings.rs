@@ -15,8 +15,18 @@ use crate::support::next::Next;
 use crate::support::{text, toml_file};
 
 /// The keys under `reviewBrief.` in git config.
-const PERSONAL_KEYS: [&str; 7] =
-    ["trunk", "export", "protocol", "push", "command", "itemCommand", "binary"];
+const PERSONAL_KEYS: [&str; 10] = [
+    "trunk",
+    "export",
+    "protocol",
+    "push",
+    "command",
+    "agent",
+    "model",
+    "fix",
+    "itemCommand",
+    "binary",
+];
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -142,7 +152,11 @@ impl Settings {
 }
 
 fn is_personal_key(key: &str) -> bool {
-    PERSONAL_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key))
+    match key.strip_prefix("layer.").and_then(|rest| rest.rsplit_once('.')) {
+        // `reviewBrief.layer.NAME.agent` gives one layer a reviewer of its own.
+        Some((_, key)) => ["agent", "model", "command"].contains(&key),
+        None => PERSONAL_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)),
+    }
 }
 
 /// The choice that git config makes for `reviewBrief.<key>`.

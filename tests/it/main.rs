@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stderr)]
 
+mod agents;
 mod bad_input;
 mod beo;
 mod bmad;

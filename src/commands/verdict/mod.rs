@@ -77,6 +77,7 @@ impl Command for VerdictArgs {
             overridden: self.overridden,
             ask: self.ask,
             prompt_hash: None,
+            usage: None,
             dry_run: self.dry_run,
         };
         Ok(submit(workspace, &self.selection, &submission)?.into_output())

@@ -8,6 +8,7 @@ use crate::ledger::{Key, Snapshot, SnapshotRef};
 use crate::model::item::FileScope;
 use crate::model::record::{Record, RecordKind, Via};
 use crate::model::review::{Case, ReviewFinding, Ruling, judge};
+use crate::model::usage::Usage;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
 use crate::support::text;
@@ -31,6 +32,7 @@ pub struct Submission {
     pub ask: Option<String>,
     /// Given by `run`.
     pub prompt_hash: Option<String>,
+    pub usage: Option<Usage>,
     pub dry_run: bool,
 }
 
@@ -114,6 +116,7 @@ fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
     {
         (record.via, record.assignment) = (Via::Room, pin.assignment);
     }
+    record.usage = submission.usage.clone();
     if record.prompt_hash.is_some() {
         record.via = Via::Run;
     }

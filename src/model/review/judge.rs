@@ -1,13 +1,13 @@
 //! From a reply to one route, or to everything that stands in its way.
 
 use super::answers::{Answered, answered, raise};
-use super::{Case, Objections, Review, ReviewFinding, Rules, citations, reply};
+use super::{Case, Objections, Review, ReviewFinding, Rules, citations, printed, reply};
 use crate::model::check_results::Outcome;
 use crate::model::record::Judgement;
 use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::verdict::{Marker, Route};
 use crate::support::error::Result;
-use crate::support::{limits, markdown, text};
+use crate::support::{limits, text};
 
 pub struct Ruling {
     /// `None` exactly when there are refusals.
@@ -28,6 +28,10 @@ fn decide(
     case: &Case,
     objections: &mut Objections,
 ) -> Option<(Route, Judgement)> {
+    let text = &match printed::reply_in(text) {
+        Ok(reply) => reply,
+        Err(why) => return refuse(objections, "reply", why),
+    };
     let marker = Marker::opening(text);
     let mut review = match read(text, rules, case, objections) {
         Ok(None) if marker.is_none() => return refuse(objections, "marker", no_marker(text)),
@@ -48,7 +52,8 @@ fn decide(
     };
     if asked == Route::Accept {
         check_accept(review.as_ref(), case, objections);
-        check_not_taken_back(text, review.is_some(), &confirmed_open, &findings, objections);
+        printed::check_accept_stands(text, review.is_some(), objections);
+        check_answers_match(&confirmed_open, &findings, objections);
     }
     if asked == Route::Accept
         && review.is_none()
@@ -256,24 +261,12 @@ fn check_accept(review: Option<&Review>, case: &Case, objections: &mut Objection
     }
 }
 
-/// A structured accept that also says otherwise somewhere is not one that we can be sure of.
-fn check_not_taken_back(
-    text: &str,
-    is_structured: bool,
+/// An accept cannot stand beside an `unresolved` that matches no finding.
+fn check_answers_match(
     confirmed_open: &[String],
     findings: &[Raised],
     objections: &mut Objections,
 ) {
-    let mut later_lines = markdown::lines(text)
-        .into_iter()
-        .filter(|line| !line.fenced && !line.text.trim().is_empty())
-        .skip(usize::from(Marker::opening(text).is_some()));
-    if is_structured && later_lines.any(|line| Marker::opening(line.text) == Some(Marker::Issues)) {
-        objections.refuse(
-            "marker",
-            "the review accepts, and a later line opens with REVIEW ISSUES:; make the two agree",
-        );
-    }
     for answer in confirmed_open.iter().filter(|id| findings.iter().all(|raised| raised.id != **id))
     {
         objections.refuse("prior-findings", format!("{answer} is unresolved, and matches no open finding; give its id, or raise it as a finding"));

@@ -7,6 +7,7 @@ mod answers;
 pub mod citations;
 mod judge;
 mod options;
+pub mod printed;
 pub mod reply;
 mod rules;
 mod structured;

@@ -1,0 +1,1 @@
+//! Presets, replies as programs print them, large changes and the loop.
