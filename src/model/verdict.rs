@@ -33,8 +33,11 @@ impl Marker {
         let line = line.trim_start_matches(|c: char| c.is_whitespace() || "#*->".contains(c));
         Marker::ALL.into_iter().find_map(|marker| {
             let (words, rest) = line.split_at_checked(marker.words().len())?;
-            let rest =
-                rest.strip_prefix(':').filter(|_| words.eq_ignore_ascii_case(marker.words()))?;
+            if !words.eq_ignore_ascii_case(marker.words()) {
+                return None;
+            }
+            // Emphasis may close before the colon or after it.
+            let rest = rest.trim_start_matches('*').strip_prefix(':')?;
             Some((marker, rest.trim_start_matches('*').trim()))
         })
     }

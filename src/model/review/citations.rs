@@ -2,7 +2,7 @@
 
 use super::{Case, Citing, LineRange, Objections, Review, ReviewedTree, Rules};
 use crate::git::RepoPath;
-use crate::support::text;
+use crate::support::{limits, text};
 
 /// Puts every cited path in the form that the tree has.
 pub(super) fn normalize(review: &mut Review, case: &Case) {
@@ -30,8 +30,9 @@ pub(super) fn normalize(review: &mut Review, case: &Case) {
     }
 }
 
-/// A diff's `a/` and `b/` are dropped only where the path does not exist with them.
-fn normalize_place(
+/// A diff's `a/` and `b/` are dropped only where the path does not exist with them. Of an absolute
+/// path, into a room or a checkout, the longest end that is a reviewed file is kept.
+pub fn normalize_place(
     file: &mut Option<RepoPath>,
     line: &mut Option<LineRange>,
     is_known: impl Fn(&RepoPath) -> bool,
@@ -45,9 +46,13 @@ fn normalize_place(
     };
     let (path, attached) = LineRange::split_off(&written);
     let readings = [Some(path), path.strip_prefix("a/"), path.strip_prefix("b/")];
-    if let Some(known) =
-        readings.into_iter().flatten().filter_map(RepoPath::normalized).find(is_known)
-    {
+    let mut readings: Vec<&str> = readings.into_iter().flatten().collect();
+    if path.starts_with('/') || path.starts_with("file://") {
+        let ends = path.rmatch_indices('/').take(limits::NESTING).map(|(at, _)| &path[at + 1..]);
+        readings = ends.collect();
+        readings.reverse();
+    }
+    if let Some(known) = readings.into_iter().filter_map(RepoPath::normalized).find(is_known) {
         *file = Some(known);
         *line = line.or(attached);
     }

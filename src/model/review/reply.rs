@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::Review;
+use super::printed::codex_review::{self, CodexReview};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
 use crate::support::limits;
@@ -96,6 +97,19 @@ pub fn read(reply: &str) -> Result<Option<Review>, String> {
     parse(last.body).map(Some)
 }
 
+/// Whether two JSON blocks of `reply` are reviews that differ in their verdict, or in their findings
+/// where the protocol has no verdict.
+pub fn gives_two_verdicts(reply: &str) -> bool {
+    let fences = markdown::fences(reply);
+    let blocks = fences.iter().filter(|fence| is_json(fence) && looks_like_review(fence.body));
+    let mut reviews = blocks.filter_map(|fence| parse(fence.body).ok());
+    let Some(last) = reviews.next_back() else { return false };
+    reviews.any(|earlier| match earlier.verdict.is_empty() {
+        true => !earlier.findings().iter().all(|finding| last.findings().contains(finding)),
+        false => earlier.verdict != last.verdict,
+    })
+}
+
 /// serde refuses a repeated key only when it reads a struct straight from the text.
 #[derive(Deserialize)]
 struct Decisive {
@@ -118,6 +132,10 @@ fn parse(json: &str) -> Result<Review, String> {
     }
     serde_json::from_str::<Decisive>(json).map_err(not_json)?;
     drop_blanks(&mut value);
+    if value.get(codex_review::VERDICT_KEY).is_some() && value.get("verdict").is_none() {
+        let review = serde_json::from_str::<CodexReview>(json);
+        return review.map(Review::from).map_err(|cause| format!("as Codex's review: {cause}"));
+    }
     serde_path_to_error::deserialize(value)
         .map_err(|cause| format!("{cause}; see `git review-brief generate schema review`"))
 }
