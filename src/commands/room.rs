@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Command, Console, Output};
 use crate::change::{Change, ROOM_MARK, visible};
 use crate::git::{Edits, Git, Overlay, Scratch};
+use crate::integrations::agent_files::{InRoom, held_back};
 use crate::ledger::SnapshotRef;
 use crate::model::brief::Reach;
 use crate::render::{self, NamedSchema, PLAIN, Page, STRONG, View};
@@ -18,6 +19,9 @@ use crate::workspace::brief::BriefOptions;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
 use crate::workspace::{Workspace, base_suggestions};
+
+/// These outrank every `.gitattributes`, with which a change could hide or disguise its own code.
+const ATTRIBUTES: &str = "* !diff !filter !ident !working-tree-encoding\n";
 
 /// Make a checkout that does not contain the account
 #[derive(clap::Args)]
@@ -81,6 +85,8 @@ impl Room {
         let brief = crate::workspace::brief::gather(subject, options)?;
         subject.keep(&SnapshotRef::pinned(&change.id))?;
         let [base, changed] = trees(subject, change)?;
+        fs_err::create_dir_all(folder.join(".git/info"))?;
+        fs_err::write(folder.join(".git/info/attributes"), ATTRIBUTES)?;
         Scratch::new(&change.repo)?.check_out(folder, &[("base", base), ("change", changed)])?;
 
         // It names no path, branch or ref of the source: the pin has all that a verdict needs.
@@ -99,7 +105,6 @@ impl Room {
             .find(|name| folder.join(name).symlink_metadata().is_err())
             .unwrap_or_default();
         fs_err::write(folder.join(&name), render::plain(&brief, &next))?;
-        fs_err::create_dir_all(folder.join(".git/info"))?;
         fs_err::write(folder.join(".git/info/exclude"), format!("/{name}\n"))?;
         fs_err::write(folder.join(ROOM_MARK), verdict.command_line() + "\n")?;
         Ok(Room {
@@ -145,7 +150,7 @@ impl View for Room {
     }
 }
 
-/// The base and the change with the account taken out, and the base's agent instructions in both.
+/// The base and the change with the account taken out, and nothing that could steer an agent.
 fn trees(subject: &Subject, change: &Change) -> Result<[Edits; 2]> {
     let (repo, account) = (&change.repo, &subject.project.account);
     let mut unchanged = Overlay::new();
@@ -162,10 +167,15 @@ fn trees(subject: &Subject, change: &Change) -> Result<[Edits; 2]> {
         let (old, new) = (file.old.map(|side| side.shown), file.new.map(|side| side.shown));
         // Where only account changed, even the count of blanked lines would be a difference.
         before.insert(file.path().clone(), if file.measure.is_some() { old } else { new });
-        after.insert(
-            file.path().clone(),
-            if account.is_instruction(file.path()) { old } else { new },
-        );
+        after.insert(file.path().clone(), new);
+    }
+    for (path, in_room) in held_back(change, account)? {
+        if in_room == InRoom::Nothing {
+            before.insert(path.clone(), None);
+        }
+        if let Some(version) = before.get(&path) {
+            after.insert(path, *version);
+        }
     }
     // Both start from the base, so that nothing of head is there unless it is listed above.
     let tree = repo.tree_of(change.base)?;
