@@ -5,6 +5,7 @@ use clap::builder::PossibleValuesParser;
 use clap_mangen::Man;
 
 use super::args::{AnyCommand, Cli};
+use super::strict_schema;
 use crate::commands::{Body, Command, Console, Output};
 use crate::integrations::protocol::ProtocolRef;
 use crate::model::record::Record;
@@ -36,6 +37,9 @@ enum Generate {
     Schema {
         #[arg(value_parser = PossibleValuesParser::new(AnyCommand::schemas().into_iter().map(|schema| schema.name)))]
         name: String,
+        /// For `review`: in the form that the agents' structured-output flags accept
+        #[arg(long)]
+        strict: bool,
     },
     /// The reviewer's instructions, with the form of the reply
     Prompt {
@@ -66,9 +70,16 @@ impl Command for GenerateArgs {
                     file.extend(include_bytes!("git-completion.bash"));
                 }
             }
-            Generate::Schema { name } => {
+            Generate::Schema { name, strict: true } if name != "review" => {
+                return Err(Error::new(
+                    "only the schema `review` has a strict form; leave out --strict",
+                ));
+            }
+            Generate::Schema { name, strict } => {
                 for schema in AnyCommand::schemas().iter().filter(|schema| schema.name == name) {
-                    file.extend(text::pretty_json(&(schema.generate)()).bytes());
+                    let schema = (schema.generate)().to_value();
+                    let schema = if strict { strict_schema::of_review(&schema) } else { schema };
+                    file.extend(text::pretty_json(&schema).bytes());
                 }
             }
             Generate::Prompt { protocol: Some(protocol) } => {

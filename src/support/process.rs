@@ -1,6 +1,7 @@
 //! Running other people's programs: checks and reviewers. None outlives the call that started it.
 
-use std::io::{Read, Write};
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -19,6 +20,10 @@ const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(1);
 const DRAIN: Duration = Duration::from_secs(3);
 const HEARTBEAT: Duration = Duration::from_secs(15);
+/// A program that writes to standard error faster than we read is made to wait.
+const WAITING_LINES: usize = 1024;
+/// The rest of a longer line on standard error is dropped.
+const LONGEST_LINE: u64 = 64 << 10;
 
 /// Where lines about work in progress go.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
@@ -68,7 +73,7 @@ const REPOSITORY_VARIABLES: [&str; 14] = [
 ];
 
 /// `program`, to be run in `folder` with nothing that leads back to our repository.
-pub fn elsewhere(program: &str, folder: &Path) -> Command {
+pub fn elsewhere(program: impl AsRef<OsStr>, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).env_remove("PWD");
     for name in REPOSITORY_VARIABLES {
@@ -127,7 +132,22 @@ impl Drop for Group {
 }
 
 impl Job<'_> {
-    pub fn run(mut self, progress: Progress) -> Result<Finished> {
+    /// Its standard error is ours.
+    pub fn run(self, progress: Progress) -> Result<Finished> {
+        self.supervise(progress, &mut |_| {})
+    }
+
+    /// Gives each line of its standard error to `hear`, as it comes.
+    pub fn run_hearing(
+        mut self,
+        progress: Progress,
+        hear: &mut dyn FnMut(&[u8]),
+    ) -> Result<Finished> {
+        self.command.stderr(Stdio::piped());
+        self.supervise(progress, hear)
+    }
+
+    fn supervise(mut self, progress: Progress, hear: &mut dyn FnMut(&[u8])) -> Result<Finished> {
         check_interrupt()?;
         let stdout = if self.keep.is_some() { Stdio::piped() } else { std::io::stderr().into() };
         let spawned = self.command.process_group(0).stdin(Stdio::piped()).stdout(stdout).spawn();
@@ -141,11 +161,13 @@ impl Job<'_> {
         }
         let most = self.keep.map_or(0, |limit| limit.bytes);
         let chunks = read_in_background(group.0.stdout.take(), most + 1);
+        let errors = lines_in_background(group.0.stderr.take());
         let mut output = Vec::new();
         let mut beats = 1;
         let mut end = loop {
             check_interrupt()?;
             output.extend(chunks.try_iter().flatten());
+            errors.try_iter().take(WAITING_LINES).for_each(|line| hear(&line));
             match group.0.try_wait()? {
                 _ if output.len() as u64 > most => break End::TooMuchOutput,
                 Some(status) => break status.code().map_or(End::Killed, End::Exited),
@@ -165,8 +187,10 @@ impl Job<'_> {
         drop(group);
         // The pipe stays open if something left the group, so the wait for its end is bounded.
         let deadline = Instant::now() + DRAIN;
-        let next = || chunks.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
-        output.extend(std::iter::from_fn(next).flatten());
+        let left = || deadline.saturating_duration_since(Instant::now());
+        output.extend(std::iter::from_fn(|| chunks.recv_timeout(left()).ok()).flatten());
+        let last_lines = std::iter::from_fn(|| errors.recv_timeout(left().min(GRACE)).ok());
+        last_lines.take_while(|_| !left().is_zero()).for_each(|line| hear(&line));
         if output.len() as u64 > most {
             end = End::TooMuchOutput;
         }
@@ -188,4 +212,22 @@ fn read_in_background(
         });
     }
     chunks
+}
+
+fn lines_in_background(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, lines) = mpsc::sync_channel(WAITING_LINES);
+    if let Some(mut pipe) = pipe.map(BufReader::new) {
+        std::thread::spawn(move || {
+            let mut line = Vec::new();
+            while let Ok(1..) = pipe.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+                if !line.ends_with(b"\n") {
+                    let _ = pipe.skip_until(b'\n');
+                }
+                if sender.send(std::mem::take(&mut line)).is_err() {
+                    break;
+                }
+            }
+        });
+    }
+    lines
 }

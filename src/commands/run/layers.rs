@@ -2,59 +2,72 @@
 //!
 //! A layer works in an empty folder, not in the room: the room would show it everything.
 
-use super::reviewer::{Reviewer, with_reasons};
-use crate::change::visible;
+use super::panel::{Answer, Question};
+use super::patch::{self, FilePatch};
+use super::prompt;
+use super::reviewer::Reviewer;
 use crate::commands::show::view;
 use crate::git::RepoPath;
 use crate::model::brief::Brief;
 use crate::model::changed_file::ChangedFile;
-use crate::model::review::{Layer, ReviewFinding, Sight, reply};
-use crate::support::error::{Error, Result};
-use crate::support::{decode, disk, markdown, text};
+use crate::model::review::{Layer, Review, ReviewFinding, Sight, reply};
+use crate::support::error::Result;
+use crate::support::{decode, markdown, text};
 use crate::workspace::subject::Subject;
 
 /// The instructions for one of several reviewers, whose findings another will weigh.
 const LAYER_PROMPT: &str = include_str!("layer.md");
 
-/// Runs every layer, and returns their findings as a section of the deciding reviewer's prompt.
-pub fn findings(
+/// One question, or one for each part if the layer sees more than `budget` bytes of patch.
+pub fn questions<'a>(
     subject: &Subject,
     brief: &Brief,
-    layers: &[Layer],
-    reviewer: Reviewer,
-) -> Result<String> {
-    let prompts: Vec<String> =
-        layers.iter().map(|layer| prompt(subject, brief, layer)).collect::<Result<_>>()?;
-    let answers: Vec<Result<Vec<ReviewFinding>>> = std::thread::scope(|scope| {
-        let running: Vec<_> = layers
-            .iter()
-            .zip(&prompts)
-            .map(|(layer, prompt)| scope.spawn(move || ask(layer, prompt, reviewer)))
-            .collect();
-        running
-            .into_iter()
-            .map(|thread| {
-                thread.join().unwrap_or_else(|_| Err(Error::new("a layer could not be run")))
-            })
-            .collect()
-    });
-    let mut failures: Vec<String> =
-        answers.iter().filter_map(|answer| answer.as_ref().err()).map(Error::to_string).collect();
-    failures.dedup();
-    if !failures.is_empty() {
-        return Err(Error::new(failures.join("; ")));
+    layer: &Layer,
+    reviewer: &Reviewer<'a>,
+    budget: usize,
+) -> Result<Vec<Question<'a>>> {
+    let program = reviewer.program.for_layer(subject.workspace, &layer.name)?;
+    let reviewer = Reviewer { program, ..reviewer.clone() };
+    let opening = opening(subject, brief, layer)?;
+    let patches = match layer.sees.contains(&Sight::Patch) {
+        true => patches(subject, brief, layer, budget)?,
+        false => vec![String::new()],
+    };
+    let question = |(index, patch): (usize, &String)| Question {
+        role: format!("layer {}{}", layer.name, which_part(index, patches.len())),
+        reviewer: reviewer.clone(),
+        prompt: format!("{opening}{patch}"),
+        folder: None,
+        read,
+    };
+    Ok(patches.iter().enumerate().map(question).collect())
+}
+
+fn which_part(index: usize, count: usize) -> String {
+    if count > 1 { format!(", part {} of {count}", index + 1) } else { String::new() }
+}
+
+fn read(reply: &str) -> Result<Review, String> {
+    let review = reply::read(reply)?.filter(|review| review.promoted_findings.is_some());
+    review.ok_or_else(|| "end with a JSON block that has `findings`".to_owned())
+}
+
+/// The layers' findings, as a section of the deciding reviewer's prompt.
+pub fn section(answered: &[(&Layer, Vec<Answer>)]) -> String {
+    if answered.is_empty() {
+        return String::new();
     }
-    let mut section = "# What other reviewers found\n\nEach saw only a part, so their severities are left out. Check every finding against the code, and weigh it yourself.\n".to_owned();
-    for (layer, findings) in layers.iter().zip(answers.into_iter().flatten()) {
-        let unweighed = |finding: ReviewFinding| ReviewFinding {
-            file: finding.file,
-            line: finding.line,
-            claim: finding.claim,
-            action: finding.action,
-            evidence: finding.evidence,
-            ..ReviewFinding::default()
-        };
-        let findings: Vec<ReviewFinding> = findings.into_iter().map(unweighed).collect();
+    let mut section = "\n# What other reviewers found\n\nEach saw only a part, so their severities are left out. Check every finding against the code, and weigh it yourself.\n".to_owned();
+    for (layer, answers) in answered {
+        let mut findings = Vec::new();
+        for finding in answers.iter().flat_map(|answer| answer.review.findings()) {
+            let ReviewFinding { file, line, claim, action, evidence, .. } = finding.clone();
+            let unweighed =
+                ReviewFinding { file, line, claim, action, evidence, ..ReviewFinding::default() };
+            if !findings.contains(&unweighed) {
+                findings.push(unweighed);
+            }
+        }
         section += &format!(
             "\n## {}: {}\n\n{}",
             markdown::inline(&layer.name),
@@ -62,96 +75,43 @@ pub fn findings(
             markdown::fenced("json", &text::pretty_json(&findings))
         );
     }
-    Ok(section)
+    section
 }
 
-fn ask(layer: &Layer, prompt: &str, reviewer: Reviewer) -> Result<Vec<ReviewFinding>> {
-    let (folder, role) = (disk::scratch_folder()?, format!("layer {}", layer.name));
-    let read = |reply: &str| {
-        reply::read(reply)?
-            .and_then(|review| review.promoted_findings)
-            .ok_or_else(|| "end with a JSON block that has `findings`".to_owned())
-    };
-    let first = reviewer.ask(&role, folder.path(), prompt)?;
-    read(&first).or_else(|why| {
-        let second =
-            reviewer.ask(&role, folder.path(), &with_reasons(prompt, &first, [why].into_iter()))?;
-        read(&second).map_err(|why| {
-            Error::new(format!(
-                "{role} twice gave a reply that cannot be read ({why}); nothing was recorded"
-            ))
-        })
-    })
-}
-
-fn prompt(subject: &Subject, brief: &Brief, layer: &Layer) -> Result<String> {
-    let change = subject.measured()?;
-    let sees = |sight| layer.sees.contains(&sight);
+/// A layer's prompt, up to the patch.
+fn opening(subject: &Subject, brief: &Brief, layer: &Layer) -> Result<String> {
     let mut prompt =
         format!("{}\n# Your part\n\n{}\n", LAYER_PROMPT, text::escaped_lines(&layer.ask));
-    if sees(Sight::Assignment) {
+    if layer.sees.contains(&Sight::Assignment) {
         prompt += &format!("\n# The assignment\n{}", view::assignment(brief));
     }
-    let specification = specification_files(brief);
-    if sees(Sight::Specification) {
+    if layer.sees.contains(&Sight::Specification) {
         prompt += "\n# The specification\n";
-        prompt.extend(
-            brief.details.assignments.iter().filter_map(|assignment| assignment.plan.as_ref()).map(
-                |plan| format!("\n{}", markdown::fenced("markdown", &text::escaped_lines(plan))),
-            ),
-        );
-        for path in &specification {
-            let Some(shown) =
-                visible(&change.repo, &subject.project.account, path, change.after.entry(path)?)?
-                    .filter(|visible| visible.shown.mode.is_file())
-            else {
-                continue;
-            };
-            let content = text::escaped_lines(&text::with_lf(decode::lossy(
-                &change.repo.blob(shown.shown.id)?,
-            )));
-            prompt += &format!(
-                "\n## {}\n\n{}",
-                markdown::inline(&path.to_string()),
-                markdown::fenced("", &content)
-            );
+        for plan in brief.details.assignments.iter().filter_map(|it| it.plan.as_ref()) {
+            prompt += &format!("\n{}", markdown::fenced("markdown", &text::escaped_lines(plan)));
         }
-    }
-    if sees(Sight::Patch) {
-        // The patch may add the very file that states the assignment and the plan.
-
-        let states_the_work =
-            |path: &RepoPath| subject.states_the_work(path) || path.name() == "TICKET.json";
-        let may_see = |file: &&ChangedFile| {
-            !file.paths().any(|path| {
-                states_the_work(path) && !(sees(Sight::Assignment) && sees(Sight::Specification))
-            })
-        };
-        let patch = change.patch(brief.changed.iter().filter(may_see))?;
-        let notes: String = patch
-            .not_shown
-            .iter()
-            .map(|file| {
-                format!(
-                    "- not shown: {} ({})\n",
-                    markdown::inline(&file.path.to_string()),
-                    file.reason
-                )
-            })
-            .collect();
-        prompt += &format!(
-            "\n# The patch\n\n{notes}{}",
-            markdown::fenced("diff", &text::escaped_lines(&decode::lossy(&patch.text)))
-        );
+        prompt += &prompt::documents(subject, brief, usize::MAX)?;
     }
     Ok(prompt)
 }
 
-fn specification_files(brief: &Brief) -> std::collections::BTreeSet<RepoPath> {
-    let paths = brief
-        .docs
-        .iter()
-        .map(|doc| &doc.path)
-        .chain(brief.scenarios.iter().map(|scenario| &scenario.path));
-    paths.map(|path| RepoPath::from(path.clone())).collect()
+fn patches(subject: &Subject, brief: &Brief, layer: &Layer, budget: usize) -> Result<Vec<String>> {
+    // The patch may add the very file that states the assignment and the plan.
+    let states_the_work =
+        |path: &RepoPath| subject.states_the_work(path) || path.name() == "TICKET.json";
+    let sees_the_work =
+        [Sight::Assignment, Sight::Specification].iter().all(|sight| layer.sees.contains(sight));
+    let may_see = |file: &&ChangedFile| sees_the_work || !file.paths().any(states_the_work);
+    let patch = subject.measured()?.patch(brief.changed.iter().filter(may_see))?;
+    let mut notes = String::new();
+    for file in &patch.not_shown {
+        let path = markdown::inline(&file.path.to_string());
+        notes += &format!("- not shown: {path} ({})\n", file.reason);
+    }
+    let parts = patch::parts(&FilePatch::all(&decode::lossy(&patch.text)), budget);
+    let section = |(index, part): (usize, &Vec<FilePatch>)| {
+        let (which, patch) = (which_part(index, parts.len()), prompt::fenced(part));
+        format!("\n# The patch{which}\n\n{}\n{notes}{patch}", prompt::NUMBERING)
+    };
+    Ok(parts.iter().enumerate().map(section).collect())
 }

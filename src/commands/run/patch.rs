@@ -1,0 +1,230 @@
+//! A patch as a prompt holds it: with line numbers, and in parts if it is large.
+
+use std::collections::HashMap;
+
+use crate::git::RepoPath;
+use crate::support::text;
+
+/// The rest of a longer line, such as a minified file's, is named and not shown.
+const LONGEST_LINE: usize = 32 << 10;
+
+/// How many lines an excerpt shows on each side.
+const AROUND: usize = 6;
+
+/// One file's patch, or a run of its lines.
+#[derive(Clone)]
+pub struct FilePatch {
+    pub path: RepoPath,
+    header: String,
+    lines: Vec<Line>,
+    pub has_cut_line: bool,
+}
+
+#[derive(Clone)]
+struct Line {
+    /// Its number in the reviewed file; for a removed line, that of the next one.
+    near: usize,
+    shown: String,
+}
+
+impl FilePatch {
+    /// The files of a patch that git wrote.
+    pub fn all(patch: &str) -> Vec<FilePatch> {
+        let mut files: Vec<FilePatch> = Vec::new();
+        let mut number = 0;
+        for line in patch.split_terminator('\n') {
+            if let Some(names) = line.strip_prefix("diff --git ") {
+                let (header, lines) = (String::new(), Vec::new());
+                files.push(FilePatch { path: new_name(names), header, lines, has_cut_line: false });
+            }
+            let Some(file) = files.last_mut() else { continue };
+            let mut shown = safe(line);
+            file.has_cut_line |= line.len() > LONGEST_LINE;
+            if let Some(ranges) = line.strip_prefix("@@ ") {
+                let start =
+                    ranges.split_once('+').and_then(|(_, new)| new.split([',', ' ']).next());
+                number = start.and_then(|start| start.parse().ok()).unwrap_or(0);
+            } else if file.lines.is_empty() {
+                if let Some(name) = line.strip_prefix("rename to ") {
+                    file.path = RepoPath::from(name.to_owned());
+                }
+                file.header += &shown;
+                continue;
+            } else if line.starts_with(['+', ' ']) {
+                file.lines.push(Line { near: number, shown: format!("{number:>5} {shown}") });
+                number = number.saturating_add(1);
+                continue;
+            } else {
+                shown.insert_str(0, "      ");
+            }
+            file.lines.push(Line { near: number, shown });
+        }
+        files
+    }
+
+    pub fn text(&self) -> String {
+        self.lines.iter().fold(self.header.clone(), |text, line| text + &line.shown)
+    }
+
+    fn size(&self) -> usize {
+        self.header.len() + self.lines.iter().map(|line| line.shown.len()).sum::<usize>()
+    }
+
+    /// The lines around line `number` of the reviewed file.
+    pub fn excerpt(&self, number: usize) -> String {
+        let near = self.lines.iter().filter(|line| line.near.abs_diff(number) <= AROUND);
+        near.take(4 * AROUND).map(|line| line.shown.as_str()).collect()
+    }
+
+    /// Runs of its lines that each fit in `budget`, under the file's header.
+    fn pieces(mut self, budget: usize) -> Vec<FilePatch> {
+        let lines = std::mem::take(&mut self.lines);
+        let (mut pieces, mut piece, mut size) = (Vec::new(), self.clone(), self.header.len());
+        for line in lines {
+            if size + line.shown.len() > budget && !piece.lines.is_empty() {
+                pieces.push(std::mem::replace(&mut piece, self.clone()));
+                size = self.header.len();
+            }
+            size += line.shown.len();
+            piece.lines.push(line);
+        }
+        pieces.push(piece);
+        pieces
+    }
+}
+
+/// The line and its end, with nothing in it that could drive a terminal or reorder the text.
+fn safe(line: &str) -> String {
+    if line.len() > LONGEST_LINE {
+        let (start, rest) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
+        return format!("{} [CUT: {} more bytes on this line]\n", text::escaped(start), rest.len());
+    }
+    match line.strip_suffix('\r') {
+        Some(line) => format!("{}\r\n", text::escaped(line)),
+        None => format!("{}\n", text::escaped(line)),
+    }
+}
+
+/// The second of `a/NAME b/NAME`. The two are equally long except in a rename, which names its
+/// file again on a later line.
+fn new_name(names: &str) -> RepoPath {
+    let quoted = RepoPath::from(names.get(names.len() / 2 + 1..).unwrap_or(names).to_owned());
+    RepoPath::new(quoted.bytes().strip_prefix(b"b/").unwrap_or(quoted.bytes()))
+}
+
+pub fn size(files: &[FilePatch]) -> usize {
+    files.iter().map(FilePatch::size).sum()
+}
+
+/// Every line of `files` in exactly one part, and at least one part.
+///
+/// A folder stays whole if it fits in `budget`, and a test goes with the file that it is named for.
+pub fn parts(files: &[FilePatch], budget: usize) -> Vec<Vec<FilePatch>> {
+    if size(files) <= budget {
+        return vec![files.to_vec()];
+    }
+    let mut sources: HashMap<String, &RepoPath> = HashMap::new();
+    for file in files.iter().filter(|file| tested_name(&file.path).is_none()) {
+        sources.entry(stem(&file.path)).or_insert(&file.path);
+    }
+    let mut placed: Vec<(&RepoPath, &FilePatch)> = Vec::new();
+    for file in files {
+        let tested = tested_name(&file.path).and_then(|name| sources.get(&name).copied());
+        placed.push((tested.unwrap_or(&file.path), file));
+    }
+    placed.sort_by_key(|(source, _)| (source.parent(), *source));
+
+    let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
+    let mut add = |group: Vec<FilePatch>| {
+        if used + size(&group) > budget && !part.is_empty() {
+            parts.push(std::mem::take(&mut part));
+            used = 0;
+        }
+        used += size(&group);
+        part.extend(group);
+    };
+    let copied = |group: &[(&RepoPath, &FilePatch)]| -> Vec<FilePatch> {
+        group.iter().map(|(_, file)| (*file).clone()).collect()
+    };
+    for folder in placed.chunk_by(|a, b| a.0.parent() == b.0.parent()) {
+        let whole = copied(folder);
+        if size(&whole) <= budget {
+            add(whole);
+            continue;
+        }
+        for with_tests in folder.chunk_by(|a, b| a.0 == b.0).map(copied) {
+            if size(&with_tests) <= budget {
+                add(with_tests);
+                continue;
+            }
+            let pieces = with_tests.into_iter().flat_map(|file| file.pieces(budget));
+            pieces.for_each(|piece| add(vec![piece]));
+        }
+    }
+    parts.push(part);
+    parts
+}
+
+fn stem(path: &RepoPath) -> String {
+    path.name().split('.').next().unwrap_or_default().to_owned()
+}
+
+/// `total`, for `test_total.py`, `total_test.go`, `total.spec.ts` or `tests/total.rs`.
+fn tested_name(path: &RepoPath) -> Option<String> {
+    let stem = stem(path);
+    let endings = ["_test", "_spec", "Test", "Tests"];
+    let bare = stem.strip_prefix("test_").or(endings.iter().find_map(|end| stem.strip_suffix(end)));
+    let is_test = path.matches_any(&["**/test/**", "**/tests/**", "**/*.test.*", "**/*.spec.*"]);
+    bare.or(is_test.then_some(&stem)).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn added(path: &str, lines: usize) -> String {
+        let body: String = (0..lines).map(|n| format!("+{path} {n}\n")).collect();
+        format!(
+            "diff --git a/{path} b/{path}\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{lines} @@\n{body}"
+        )
+    }
+
+    #[test]
+    fn a_line_has_its_number_in_the_reviewed_file() {
+        let header = "diff --git \"a/\\303\\251 b\" \"b/\\303\\251 b\"\n";
+        let patch =
+            format!("{header}@@ -7,2 +9,2 @@ f\n a\r\n-b\n+diff --git \x1b \n\\ No newline\n");
+        let files = FilePatch::all(&patch);
+        assert_eq!(files[0].path, RepoPath::new("é b"));
+        let body = "@@ -7,2 +9,2 @@ f\n    9  a\r\n      -b\n   10 +diff --git \\u{1b} \n      \\ No newline\n";
+        assert_eq!(files[0].text(), format!("{header}{body}"));
+    }
+
+    #[test]
+    fn a_test_goes_with_its_source() {
+        let patch = ["a/cart.py", "b/total.py", "tests/test_cart.py", "tests/total.rs"];
+        let files = FilePatch::all(&patch.map(|path| added(path, 20)).concat());
+        let names = |part: &Vec<FilePatch>| text::joined(part.iter().map(|file| &file.path));
+        let parts: Vec<String> = parts(&files, size(&files) * 2 / 3).iter().map(names).collect();
+        assert_eq!(parts, ["a/cart.py, tests/test_cart.py", "b/total.py, tests/total.rs"]);
+    }
+
+    #[test]
+    fn every_line_is_in_one_part_and_no_part_is_over_the_budget() {
+        let mut random = fastrand::Rng::with_seed(14);
+        for _ in 0..200 {
+            let file = |n| added(&format!("d{}/f{n}.c", random.u8(..4)), random.usize(1..90));
+            let files = FilePatch::all(&(0..12).map(file).collect::<String>());
+            let budget = random.usize(200..6000);
+            let parts = parts(&files, budget);
+            assert!(parts.iter().all(|part| !part.is_empty() && size(part) <= budget));
+            let lines = |files: &[FilePatch]| {
+                let lines = files.iter().flat_map(|file| &file.lines);
+                let mut lines: Vec<String> = lines.map(|line| line.shown.clone()).collect();
+                lines.sort();
+                lines
+            };
+            assert_eq!(lines(&parts.concat()), lines(&files));
+        }
+    }
+}
