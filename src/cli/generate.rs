@@ -19,7 +19,7 @@ use crate::workspace::selection::RangeSelection;
 
 const NAME: &str = "git-review-brief";
 
-/// Print the man page, completions, a JSON Schema or the reviewer's prompt
+/// Print the man page, completions, a JSON Schema, the reviewer's prompt or a skill
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
 pub struct GenerateArgs {
@@ -47,6 +47,8 @@ enum Generate {
         #[arg(long, value_name = "NAME")]
         protocol: Option<ProtocolRef>,
     },
+    /// A skill file that teaches an author's agent to get its change reviewed
+    Skill,
 }
 
 impl Command for GenerateArgs {
@@ -82,6 +84,7 @@ impl Command for GenerateArgs {
                     file.extend(text::pretty_json(&schema).bytes());
                 }
             }
+            Generate::Skill => file.extend(include_bytes!("skill.md")),
             Generate::Prompt { protocol: Some(protocol) } => {
                 file.extend(protocol.instructions().bytes())
             }

@@ -1,6 +1,7 @@
 //! `run`: from an item to a recorded verdict, with a reviewer that we start in a room.
 
 mod choice;
+mod fix_loop;
 mod layers;
 mod panel;
 mod parts;
@@ -12,13 +13,18 @@ mod reviewer;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
+
 use super::{Command, Console, Output};
 use crate::model::verdict::Route;
-use crate::support::error::{Exit, Result};
+use crate::render::NamedSchema;
+use crate::support::error::{Error, Exit, Result};
+use crate::support::next::Next;
 use crate::workspace::Workspace;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
 use choice::{Program, ProgramFlags};
+use fix_loop::{FixLoop, LoopEnd};
 use reviewer::Reviewer;
 
 /// Start a reviewer in a room and record its verdict
@@ -37,6 +43,12 @@ pub struct RunArgs {
     /// Exit 3 unless the route is accept
     #[arg(long)]
     require: bool,
+    /// Give each rejection's feedback to this shell command, and review again [default: reviewBrief.fix]
+    #[arg(long, value_name = "CMD", conflicts_with = "head", value_parser = NonEmptyStringValueParser::new())]
+    fix: Option<Option<String>>,
+    /// With --fix: stop after this many rounds [default: 3]
+    #[arg(long, value_name = "N", conflicts_with = "head")]
+    rounds: Option<NonZeroUsize>,
     /// How many parts and layers are reviewed at once [default: 4, or one for each layer]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -46,6 +58,8 @@ pub struct RunArgs {
 }
 
 impl Command for RunArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<LoopEnd>()];
+
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let subject = Subject::open(workspace, &self.selection)?;
         subject.measured()?;
@@ -54,11 +68,33 @@ impl Command for RunArgs {
             timeout: Duration::from_secs(self.timeout),
             progress: &|line| console.progress(line),
         };
-        self.once(&subject, &reviewer)
+        match self.fixer(workspace)? {
+            Some(fixer) => FixLoop::new(&self, &reviewer, fixer).run(&subject),
+            None => self.once(&subject, &reviewer),
+        }
     }
 }
 
 impl RunArgs {
+    /// `None` unless a flag asks for the loop: git config alone never has the checkout edited.
+    fn fixer<'a>(&'a self, workspace: &'a Workspace) -> Result<Option<&'a str>> {
+        if self.fix.is_none() && self.rounds.is_none() {
+            return Ok(None);
+        }
+        let given = self.fix.as_ref().and_then(Option::as_deref);
+        given.or(workspace.config().get("reviewBrief.fix")).map(Some).ok_or_else(|| {
+            let set = Next::new(
+                "name a program that reads feedback on stdin and edits the files",
+                ["git", "config", "reviewBrief.fix", "COMMAND"],
+            );
+            Error::new("no fixer: give --fix CMD, or set reviewBrief.fix").then(set)
+        })
+    }
+
+    fn rounds(&self) -> usize {
+        self.rounds.map_or(3, usize::from)
+    }
+
     fn once(&self, subject: &Subject, reviewer: &Reviewer) -> Result<Output> {
         let verdict = review::review(subject, reviewer, self)?;
         match verdict.route {

@@ -71,6 +71,10 @@ impl Panel {
                     self.kept.push(self.file(&questions[index]));
                     answers.push(answer);
                 }
+                // One cause, such as a missing login, tends to stop them all.
+                Err(_) if !failures.is_empty() => {
+                    failures.push(format!("{} failed too", questions[index].role))
+                }
                 Err(error) => failures.push(error.to_string()),
             }
         }

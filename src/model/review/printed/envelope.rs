@@ -97,6 +97,10 @@ impl Reader {
             "item.completed" if event["item"]["type"] == "agent_message" => {
                 (self.message, self.is_finished) = (string(&event["item"]["text"]), false);
             }
+            // What it said before a command was narration.
+            "item.completed" if event["item"]["type"] == "command_execution" => {
+                self.message.clear()
+            }
             "turn.completed" => {
                 self.count(Vec::new(), &event["usage"]);
                 // Any error before this was a lost connection that it made again.

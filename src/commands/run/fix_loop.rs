@@ -1,0 +1,257 @@
+//! `run --fix`: review, hand the feedback to a fixer, and review again, until there is a reason to stop.
+//!
+//! The fixer works in the user's checkout. Nothing here commits, stages or undoes its work.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::reviewer::Reviewer;
+use super::{RunArgs, review};
+use crate::commands::verdict::Verdict;
+use crate::commands::{Output, feedback, verify};
+use crate::model::check_results::Outcome;
+use crate::model::verdict::Route;
+use crate::render::{BAD, GOOD, PLAIN, Page, View};
+use crate::support::error::{Error, Exit, Result};
+use crate::support::next::Next;
+use crate::support::process::{self, End, Job};
+use crate::support::text;
+use crate::workspace::checks;
+use crate::workspace::status::Status;
+use crate::workspace::subject::Subject;
+
+/// How a loop ended.
+#[derive(Serialize, JsonSchema)]
+pub struct LoopEnd {
+    pub stop: Stop,
+    /// The same, in words.
+    pub reason: String,
+    /// How often the reviewer gave a verdict.
+    pub reviews: usize,
+    /// How often the fixer ran.
+    pub fixes: usize,
+    /// The loop's last verdict. `route` is null if it gave none.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    Accepted,
+    Refused,
+    NeedsAPerson,
+    OutOfRounds,
+    NothingChanged,
+    NoProgress,
+}
+
+/// What one round leaves to do.
+enum Step {
+    /// Give this to the fixer.
+    Fix(String),
+    Stop(Stop, String),
+}
+
+pub struct FixLoop<'a> {
+    args: &'a RunArgs,
+    reviewer: &'a Reviewer<'a>,
+    fixer: &'a str,
+    rounds_left: usize,
+    reviews: usize,
+    fixes: usize,
+    /// How many findings were open when the fixer last had feedback.
+    open_findings: usize,
+    last: Option<Verdict>,
+}
+
+impl<'a> FixLoop<'a> {
+    pub fn new(args: &'a RunArgs, reviewer: &'a Reviewer<'a>, fixer: &'a str) -> FixLoop<'a> {
+        let rounds_left = args.rounds();
+        FixLoop {
+            args,
+            reviewer,
+            fixer,
+            rounds_left,
+            reviews: 0,
+            fixes: 0,
+            open_findings: 0,
+            last: None,
+        }
+    }
+
+    pub fn run(mut self, subject: &Subject) -> Result<Output> {
+        let (stop, reason) =
+            self.until_it_stops(subject).map_err(|error| self.with_state(error))?;
+        let mut verdict = self.last.map_or_else(|| Verdict::undecided(subject), Ok)?;
+        let (warnings, mut next) = (verdict.warnings.clone(), std::mem::take(&mut verdict.next));
+        if self.fixes > 0 {
+            next.insert(0, Next::new("see what the fixer left uncommitted", ["git", "status"]));
+        }
+        let exit = if stop == Stop::Accepted { Exit::Done } else { Exit::Refused };
+        let end = LoopEnd { stop, reason, reviews: self.reviews, fixes: self.fixes, verdict };
+        Ok(Output::outcome(end).exit(exit).warnings(warnings).next(next))
+    }
+
+    fn with_state(&self, error: Error) -> Error {
+        if self.reviews + self.fixes == 0 {
+            return error;
+        }
+        let error = process::check_interrupt().map_or(Error::new("interrupted"), |()| error);
+        let verdicts = text::count(self.reviews, "verdict");
+        error.noting(format_args!(
+            "the loop had recorded {verdicts}, and any work of the fixer is still in your checkout"
+        ))
+    }
+
+    fn until_it_stops(&mut self, first: &Subject) -> Result<(Stop, String)> {
+        let checkout = first.measured()?.repo.root().map(Path::to_owned);
+        let checkout = checkout.ok_or_else(|| Error::new("--fix needs a working tree"))?;
+        loop {
+            let feedback = match self.round(first)? {
+                Step::Stop(stop, reason) => return Ok((stop, reason)),
+                Step::Fix(feedback) => feedback,
+            };
+            let change_id = || afresh(first, |now| Ok(now.measured()?.id.clone()));
+            let before = change_id()?;
+            self.fix(&checkout, feedback)?;
+            if change_id()? == before {
+                return Ok((Stop::NothingChanged, "the fixer changed nothing".to_owned()));
+            }
+        }
+    }
+
+    /// Runs the checks, and then the reviewer unless its answer is known already.
+    fn round(&mut self, first: &Subject) -> Result<Step> {
+        let failed = afresh(first, |now| self.failed_checks(now))?;
+        if !failed.is_empty() {
+            self.rounds_left -= 1;
+            let list: String = failed.iter().map(|command| format!("  {command}\n")).collect();
+            return Ok(
+                self.go_on(format!("These checks fail. Run them, and fix the cause:\n{list}"))
+            );
+        }
+        // A pass on code that stands rejected would not clear the rejection.
+        if let Some(route) = afresh(first, standing_rejection)? {
+            if self.fixes > 0 {
+                let reason = "the fixer went back to code that was rejected";
+                return Ok(Step::Stop(Stop::NoProgress, reason.to_owned()));
+            }
+            (self.reviewer.progress)("this code was rejected already, so it is not reviewed again");
+            return afresh(first, |now| self.after(route, now));
+        }
+        let verdict = afresh(first, |now| review::review(now, self.reviewer, self.args))?;
+        let (route, round) = (verdict.route, verdict.round);
+        self.last = Some(verdict);
+        let Some(route) = route else {
+            return Ok(Step::Stop(Stop::Refused, "no verdict could be recorded".to_owned()));
+        };
+        (self.reviews, self.rounds_left) = (self.reviews + 1, self.rounds_left - 1);
+        (self.reviewer.progress)(&format!("round {round}: {route}"));
+        afresh(first, |now| self.after(route, now))
+    }
+
+    /// The required checks that fail on this change. Those that have not passed on it are run.
+    fn failed_checks(&self, subject: &Subject) -> Result<Vec<String>> {
+        let mut states = checks::states(subject)?;
+        let is_due = states.iter().any(|check| check.trusted && check.outcome != Outcome::Passed);
+        if is_due && !subject.measured()?.is_empty() {
+            states = verify::declared_checks(subject, self.args.timeout, self.reviewer.progress)?;
+        }
+        let failed = states.into_iter().filter(|it| it.required && it.outcome == Outcome::Failed);
+        Ok(failed.map(|check| check.command).collect())
+    }
+
+    fn after(&mut self, route: Route, subject: &Subject) -> Result<Step> {
+        if route == Route::Accept {
+            return Ok(match obstacle(subject)? {
+                None => Step::Stop(Stop::Accepted, "the change is accepted".to_owned()),
+                Some(why) => Step::Stop(Stop::NeedsAPerson, format!("accepted, but {why}")),
+            });
+        }
+        if route != Route::Fix {
+            let reason = format!("the route is {route}, which needs a person");
+            return Ok(Step::Stop(Stop::NeedsAPerson, reason));
+        }
+        let open = subject.tracked()?.iter().filter(|finding| finding.is_open).count();
+        let before = std::mem::replace(&mut self.open_findings, open);
+        // A rejection in prose opens no finding, so it gives nothing to compare with.
+        if before > 0 && open >= before {
+            let reason = format!("the open findings stopped falling: {before}, then {open}");
+            return Ok(Step::Stop(Stop::NoProgress, reason));
+        }
+        Ok(self.go_on(feedback::text(subject)?))
+    }
+
+    /// A fix is made only if a round is left to judge it.
+    fn go_on(&self, feedback: String) -> Step {
+        match self.rounds_left {
+            0 => {
+                let rounds = text::count(self.args.rounds(), "round");
+                Step::Stop(Stop::OutOfRounds, format!("no accept after {rounds} (see --rounds)"))
+            }
+            _ => Step::Fix(feedback),
+        }
+    }
+
+    fn fix(&mut self, checkout: &Path, feedback: String) -> Result<()> {
+        let Reviewer { timeout, progress, .. } = *self.reviewer;
+        progress("the fixer: started");
+        self.fixes += 1;
+        let (command, input) = (process::shell(self.fixer, checkout), feedback.into_bytes());
+        let job = Job { name: "the fixer", command, input, keep: None, timeout };
+        Err(Error::new(match job.run(progress)?.end {
+            End::Exited(0) => return Ok(()),
+            End::Exited(code) => format!("the fixer exited with {code}"),
+            End::TimedOut => {
+                format!("the fixer timed out after {} s (see --timeout)", timeout.as_secs())
+            }
+            End::Killed | End::TooMuchOutput => "the fixer was killed".to_owned(),
+        }))
+    }
+}
+
+/// Calls `work` on the same items, with the files and the ledger as they are now.
+fn afresh<T>(first: &Subject, work: impl FnOnce(&Subject) -> Result<T>) -> Result<T> {
+    process::check_interrupt()?;
+    work(&Subject::open(&first.workspace.reopened(), &review::named_selection(first))?)
+}
+
+/// The route of the last rejection of exactly this code, unless the code passes all the same.
+fn standing_rejection(subject: &Subject) -> Result<Option<Route>> {
+    let verdicts = subject.history()?.on_change(&subject.measured()?.id);
+    match verdicts.filter_map(|record| record.route).rfind(|route| route.rejects()) {
+        Some(route) if obstacle(subject)?.is_some() => Ok(Some(route)),
+        _ => Ok(None),
+    }
+}
+
+/// Why `status` would not pass the change, once it is committed.
+fn obstacle(subject: &Subject) -> Result<Option<String>> {
+    let (change, ledger) = (subject.measured()?, subject.workspace.ledger()?);
+    let status = Status::of(&subject.project, change, ledger, &|| subject.selection.range.clone())?;
+    if status.state.is_clear() {
+        return Ok(None);
+    }
+    let held_up = status.items.iter().filter(|item| !item.state.is_clear());
+    let reasons: String = held_up.map(|item| format!("; {}: {}", item.item, item.reason)).collect();
+    Ok(Some(format!("its status is {}{reasons}", status.state)))
+}
+
+impl View for LoopEnd {
+    const SCHEMA: &'static str = "loop";
+
+    fn write(&self, page: &mut Page) {
+        if self.verdict.route.is_some() || !self.verdict.refusals.is_empty() {
+            self.verdict.write(page);
+            page.blank();
+        }
+        let (style, word) =
+            if self.stop == Stop::Accepted { (GOOD, "DONE") } else { (BAD, "STOPPED") };
+        page.labelled(style.bold(), &format!("{word} —"), &self.reason);
+        let (reviews, runs) = (text::count(self.reviews, "review"), text::count(self.fixes, "run"));
+        page.styled(PLAIN, format_args!("after {reviews} and {runs} of the fixer"));
+    }
+}
