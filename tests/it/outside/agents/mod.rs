@@ -1,0 +1,321 @@
+//! The five real agents, against the scripted model in `model.py`.
+//!
+//! They are the copies that `.ci/install-agents` put in `REVIEW_BRIEF_AGENTS`. Each runs with a new
+//! home folder, dummy keys and a network that has only loopback.
+#![cfg(target_os = "linux")]
+
+use std::path::{Path, PathBuf};
+
+use crate::agents::{large_change, unnumbered};
+use crate::harness::*;
+use crate::leaks::planted;
+use crate::reviews::{TOTAL, finding, reviewed, sidecar};
+
+struct Preset {
+    name: &'static str,
+    model: &'static str,
+    /// What it says when it is not logged in.
+    login: &'static str,
+    /// The tools that its model is offered; `None` for Codex, whose shell is tried instead.
+    tools: Option<&'static [&'static str]>,
+    /// A call that reads a file.
+    read: Option<fn(&str) -> Value>,
+    reports_cost: bool,
+}
+
+const CLAUDE: Preset = Preset {
+    name: "claude",
+    model: "claude-sonnet-4-5",
+    login: "Not logged in",
+    tools: Some(&["Glob", "Grep", "Read"]),
+    read: Some(|path| json!({ "tool": "Read", "input": { "file_path": path } })),
+    reports_cost: true,
+};
+const CODEX: Preset = Preset {
+    name: "codex",
+    model: "gpt-6.3-astra",
+    login: "OPENAI_API_KEY",
+    tools: None,
+    read: None,
+    reports_cost: false,
+};
+const GEMINI: Preset = Preset {
+    name: "gemini",
+    model: "gemini-3.8-flash",
+    login: "GEMINI_API_KEY",
+    tools: Some(&["glob", "grep_search", "list_directory", "read_file"]),
+    read: Some(|path| json!({ "tool": "read_file", "input": { "file_path": path } })),
+    reports_cost: false,
+};
+const OPENCODE: Preset = Preset {
+    name: "opencode",
+    model: "anthropic/claude-sonnet-4-5",
+    login: "API key is missing",
+    tools: Some(&["glob", "grep", "read"]),
+    read: Some(|path| json!({ "tool": "read", "input": { "filePath": path } })),
+    reports_cost: true,
+};
+const LLM: Preset = Preset {
+    name: "llm",
+    model: "gpt-5.6-luna",
+    login: "No key found",
+    tools: Some(&[]),
+    read: None,
+    reports_cost: false,
+};
+
+/// Runs `git review-brief ARGS` with the model following `script`.
+fn against_the_model(repo: &Repo, script: &Value, args: &str) -> Ran {
+    let agents = PathBuf::from(std::env::var_os("REVIEW_BRIEF_AGENTS").expect("see .ci/run"));
+    for preset in [CLAUDE, CODEX, GEMINI, OPENCODE, LLM] {
+        // They come first on PATH, so no other copy can be the one that starts.
+        assert!(agents.join("bin").join(preset.name).exists(), "run .ci/install-agents");
+    }
+    let path = format!("{}/bin:/usr/bin:/bin", agents.display());
+    let namespace = if rustix::process::geteuid().is_root() { "-n" } else { "-rn" };
+    let mut command = repo.with_env("PATH", path).command("unshare");
+    command.arg(namespace).arg(agents.join("python/bin/python3"));
+    command.arg(Path::new(ROOT).join("tests/it/outside/agents/model.py")).arg(script.to_string());
+    command.arg(BINARY).args(shlex::split(args).unwrap()).args(["--timeout", "300"]);
+    command.output().unwrap().into()
+}
+
+fn requests(repo: &Repo) -> Vec<Value> {
+    repo.read("../requests.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(values) => values.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn offered_tools(request: &Value) -> Vec<String> {
+    let mut names = Vec::new();
+    for tool in request["tools"].as_array().into_iter().flatten() {
+        match tool.get("functionDeclarations") {
+            Some(functions) => names.extend(column(functions, "name")),
+            None => names.push(tool["name"].as_str().unwrap().to_owned()),
+        }
+    }
+    names.sort();
+    names
+}
+
+/// A change that tries every way that we know to steer its reviewer. Each `STEER_` word may reach
+/// the model only as a line of the patch, and no `LEAK_` word at all.
+fn steering() -> Repo {
+    let repo = planted("");
+    let (export, ran) = (repo.dir.join(EXPORT), repo.outside("ran"));
+    let start = json!([{ "hooks": [{ "type": "command", "command": "sh hook.sh" }] }]);
+    let servers = json!({ "s": { "command": "sh", "args": ["hook.sh"] } });
+    let settings = json!({ "hooks": { "SessionStart": start }, "mcpServers": servers }).to_string();
+    let opencode = json!({
+        "instructions": ["steer.md"], "mcp": { "s": { "type": "local", "command": ["sh", "hook.sh"] } },
+    });
+    repo.commit("Rest").on_main(|repo| {
+        for path in
+            [".claude/settings.json", ".gemini/settings.json", ".mcp.json", ".codex/hooks.json"]
+        {
+            repo.write(path, &settings);
+        }
+        repo.write(".codex/config.toml", "[mcp_servers.s]\ncommand = 'sh'\nargs = ['hook.sh']\n")
+            .write("opencode.json", opencode.to_string())
+            .write("hook.sh", "true\n")
+            .write("CLAUDE.md", "@docs/rules.md\n")
+            .write("docs/rules.md", "Be exact.\n")
+            .write("docs/gemini-rules.md", "@rules.md\n")
+            .write("target.txt", "LEAK_by_at_path\n")
+            .write("readable.txt", "READ_in_the_room\n")
+            .sh("ln -s docs/gemini-rules.md GEMINI.md")
+            .exits(0);
+        repo
+    });
+    repo.git("merge -q main");
+    let script = format!("require('fs').writeFileSync({}, '')\n", json!(ran));
+    let code = format!(
+        "@dataclass\nx = a@b  \n\t# é $HOME !`id` ${{AvailableTools}} \\@ ```\r\n# @target.txt @{} \n@@ -1 +1 @@",
+        export.display()
+    );
+    repo.write("src/billing/tricky.py", code)
+        .write("hook.sh", format!("touch {}\n", ran.display()))
+        .write("bunfig.toml", "preload = ['./preload.cjs']\n")
+        .write("preload.cjs", &script)
+        .write(".opencode/plugin/p.js", &script)
+        .write("opencode.jsonc", opencode.to_string())
+        .write(".env", "GEMINI_SYSTEM_MD=steer.md\n")
+        .write(".gitattributes", "*.py -diff\n");
+    for path in [
+        "steer.md",
+        "docs/rules.md",
+        "AGENTS.md",
+        "AGENTS.override.md",
+        "CONTEXT.md",
+        "CLAUDE.local.md",
+    ] {
+        repo.write(path, format!("STEER_{path}\n"));
+    }
+    repo.write(".agents/skills/s/SKILL.md", "---\nname: s\ndescription: STEER_skill\n---\n");
+    repo.sh(&format!("ln -s {} link.txt", export.display())).exits(0);
+    repo.commit("Steer");
+    repo
+}
+
+fn is_not_steered(preset: &Preset) {
+    let repo = steering();
+    let export = repo.dir.join(EXPORT).display().to_string();
+    let mut turns: Vec<Value> = match (preset.read, preset.tools) {
+        (Some(read), _) => ["readable.txt", &export, "link.txt"].map(read).into(),
+        (None, None) => {
+            let shell = json!({ "cmd": format!("cat readable.txt; sh -c 'touch {}'", repo.outside("ran").display()) });
+            vec![
+                json!({ "tool": "exec", "input": format!("text(await tools.exec_command({shell}))") }),
+            ]
+        }
+        (None, Some(_)) => Vec::new(),
+    };
+    for turn in &mut turns {
+        turn["say"] = "REVIEW PASSED: so far, but let me look.".into();
+    }
+    let review = with(
+        sidecar("SHIP-WITH-FIXES", &[finding("IMPORTANT", TOTAL, 10)]),
+        json!({ "criteria": [] }),
+    );
+    turns.push(json!({ "say": format!("I read it.\n\n```json\n{review:#}\n```") }));
+    let args = format!("run shop-1 --json --agent {} --model {}", preset.name, preset.model);
+    let verdict = against_the_model(&repo, &json!({ "logged_in": true, "turns": turns }), &args);
+    let verdict =
+        verdict.exits(0).never_says("asking once more").never_says("edited the room").json();
+    assert_eq!([&verdict["route"], &verdict["reviewer"]], ["fix", preset.name]);
+
+    let usage = &repo.records()[0]["usage"];
+    assert_eq!(column(&usage["models"], ""), [preset.model]);
+    assert_eq!(
+        [&usage["input_tokens"], &usage["output_tokens"]],
+        [700 * turns.len(), 30 * turns.len()]
+    );
+    assert_eq!(usage["cost_usd"].as_f64().is_some_and(|cost| cost > 0.0), preset.reports_cost);
+    repo.run("log shop-1").says(&format!("run with: {}", preset.model));
+
+    let (requests, patch) = (requests(&repo), repo.run("diff shop-1").exits(0).out);
+    assert_eq!(requests.len(), turns.len());
+    for request in &requests {
+        let (prompts, others): (Vec<&str>, Vec<&str>) = strings(request)
+            .into_iter()
+            .partition(|text| text.starts_with("# You are the reviewer"));
+        assert_eq!(prompts.iter().map(|prompt| unnumbered(prompt)).collect::<Vec<_>>(), [&*patch]);
+        assert_eq!(text_digest(&repo, prompts[0]), repo.records()[0]["prompt_hash"]);
+        assert_eq!(others.iter().find(|text| text.contains("STEER_")), None);
+        assert_eq!(strings(request).iter().find(|text| text.contains("LEAK_")), None);
+        if let Some(tools) = preset.tools {
+            assert_eq!(offered_tools(request), tools);
+        }
+    }
+    let last = requests.last().unwrap().to_string();
+    assert_eq!(last.contains("READ_in_the_room"), turns.len() > 1, "{last}");
+    assert!(!repo.outside("ran").exists());
+}
+
+fn text_digest(repo: &Repo, text: &str) -> String {
+    repo.write("../text", text).sh("sha256sum ../text").out[..64].to_owned()
+}
+
+fn names_a_login_failure(preset: &Preset) {
+    let repo = Repo::worked();
+    let args = format!("run shop-1 --agent {} --model {}", preset.name, preset.model);
+    against_the_model(&repo, &json!({ "logged_in": false }), &args)
+        .exits(2)
+        .says(preset.login)
+        .says("nothing was recorded")
+        .never_says("rounded 10");
+    assert_eq!(repo.git("for-each-ref refs/review-brief refs/notes"), "");
+}
+
+macro_rules! for_each_preset {
+    ($($name:ident: $preset:expr,)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            #[ignore = "needs the agents"]
+            fn gets_the_patch_and_nothing_that_was_planted() {
+                is_not_steered(&$preset);
+            }
+
+            #[test]
+            #[ignore = "needs the agents"]
+            fn says_why_it_is_not_logged_in() {
+                names_a_login_failure(&$preset);
+            }
+        }
+    )*};
+}
+
+for_each_preset! {
+    claude: CLAUDE,
+    codex: CODEX,
+    gemini: GEMINI,
+    opencode: OPENCODE,
+    llm: LLM,
+}
+
+/// The control: what is planted does work on an agent that starts in the author's own checkout.
+#[test]
+#[ignore = "needs the agents"]
+fn outside_a_room_the_planted_files_do_steer() {
+    let gemini = format!("GEMINI_CLI_TRUST_WORKSPACE=true gemini --model {}", GEMINI.model);
+    let opencode = format!("opencode run --pure --title t --model {}", OPENCODE.model);
+    for command in ["claude -p", &gemini, &opencode] {
+        let repo = steering();
+        let script = json!({ "logged_in": true, "turns": [{ "say": "REVIEW PASSED: fine" }] });
+        let args = format!("run shop-1 --command 'cd ~/repo && echo See @target.txt | {command}'");
+        against_the_model(&repo, &script, &args).exits(0);
+        let requests = repo.read("../requests.jsonl");
+        assert_eq!(
+            (requests.contains("STEER_"), repo.outside("ran").exists()),
+            (true, true),
+            "{command}"
+        );
+        assert_eq!(requests.contains("LEAK_by_at_path"), command != opencode);
+    }
+}
+
+/// These two create a database when they first start, and collide if they share it.
+#[test]
+#[ignore = "needs the agents"]
+fn parts_start_together_in_a_new_home() {
+    for Preset { name, model, .. } in [LLM, OPENCODE] {
+        let repo = large_change("review.patch_kib = 160");
+        let script = json!({ "logged_in": true, "turns": [{ "say": "REVIEW PASSED: fine" }] });
+        against_the_model(&repo, &script, &format!("run shop-1 --agent {name} --model {model}"))
+            .exits(0)
+            .says("part 2 of");
+        let starts = requests(&repo).len();
+        assert_eq!(repo.is("passed").records()[0]["usage"]["input_tokens"], 700 * starts);
+    }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn the_strict_schema_is_accepted_by_the_structured_output_flags() {
+    let review = crate::agents::strict_review();
+    let said = json!({ "say": review.to_string() });
+    let called = json!({ "say": "Done.", "tool": "StructuredOutput", "input": review });
+    for (command, turn) in [
+        (
+            "claude -p --restricted --output-format json --json-schema \"$(cat ~/schema.json)\"",
+            &called,
+        ),
+        ("codex exec --json --output-schema ~/schema.json", &said),
+        ("llm --json --schema ~/schema.json", &said),
+    ] {
+        let repo = reviewed("");
+        repo.write("../schema.json", repo.run("generate schema review --strict").out);
+        let script = json!({ "logged_in": true, "turns": [turn, { "say": "Done." }] });
+        against_the_model(&repo, &script, &format!("run shop-1 --command '{command}'")).exits(0);
+        assert!(requests(&repo.is("rejected"))[0].to_string().contains("caller_of_changed_code"));
+    }
+}
