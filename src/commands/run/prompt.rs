@@ -109,7 +109,7 @@ fn caveats(subject: &Subject, not_shown: &[NotShown], tools: Tools) -> Result<St
             InRoom::BaseVersion => "it is as the base has it",
             InRoom::Nothing => "it is absent",
         };
-        lines.push(format!("only in the patch: the edit to {path}; in your directory {instead}"));
+        lines.push(format!("held back: the edit to {path}; in your directory {instead}"));
     }
     if lines.is_empty() {
         return Ok(String::new());

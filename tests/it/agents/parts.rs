@@ -121,9 +121,9 @@ fn a_layer_gets_the_patch_in_parts_as_well() {
 #[test]
 fn an_enormous_line_is_cut_and_named() {
     let repo = Repo::worked();
-    run(repo.write("app.min.js", "é".repeat(700_000)), "", "echo REVIEW PASSED:")
+    run(repo.write("bundle.js", "é".repeat(700_000)), "", "echo REVIEW PASSED:")
         .exits(0)
-        .says("app.min.js has a line so long");
+        .says("bundle.js has a line so long");
     let prompt = repo.read("../seen/whole");
     assert!(prompt.len() < 64 << 10 && prompt.contains(" more bytes on this line]"));
 }

@@ -234,6 +234,13 @@ fn names_a_login_failure(preset: &Preset) {
     assert_eq!(repo.git("for-each-ref refs/review-brief refs/notes"), "");
 }
 
+fn ends_on_ctrl_c(preset: &Preset) {
+    let (repo, script) = (Repo::worked(), json!({ "logged_in": true, "turns": ["interrupt"] }));
+    let args = format!("run shop-1 --agent {} --model {}", preset.name, preset.model);
+    against_the_model(&repo, &script, &args).exits(2).says("interrupted");
+    repo.sh("ls ../tmp; git for-each-ref").never_says("review-brief");
+}
+
 macro_rules! for_each_preset {
     ($($name:ident: $preset:expr,)*) => {$(
         mod $name {
@@ -249,6 +256,12 @@ macro_rules! for_each_preset {
             #[ignore = "needs the agents"]
             fn says_why_it_is_not_logged_in() {
                 names_a_login_failure(&$preset);
+            }
+
+            #[test]
+            #[ignore = "needs the agents"]
+            fn leaves_nothing_after_ctrl_c() {
+                ends_on_ctrl_c(&$preset);
             }
         }
     )*};
@@ -288,7 +301,7 @@ fn outside_a_room_the_planted_files_do_steer() {
 #[ignore = "needs the agents"]
 fn parts_start_together_in_a_new_home() {
     for Preset { name, model, .. } in [LLM, OPENCODE] {
-        let repo = large_change("review.patch_kib = 160");
+        let repo = large_change("");
         let script = json!({ "logged_in": true, "turns": [{ "say": "REVIEW PASSED: fine" }] });
         against_the_model(&repo, &script, &format!("run shop-1 --agent {name} --model {model}"))
             .exits(0)

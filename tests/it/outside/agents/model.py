@@ -3,18 +3,21 @@
 It must be started in a new network namespace, with a new HOME and no other environment than PATH.
 
 SCRIPT is JSON: {"logged_in": true, "turns": [{"say": "...", "tool": "name", "input": ...}, ...]}.
-A conversation gets the turns in order, and only the last has no tool. Each request's body is added
-to ~/requests.jsonl. The model speaks Anthropic's Messages, OpenAI's Responses and Gemini's API.
+A conversation gets the turns in order, and only the last has no tool. The turn "interrupt" presses
+Ctrl-C instead of answering. Each request's body is added to ~/requests.jsonl. The model speaks
+Anthropic's Messages, OpenAI's Responses and Gemini's API. It fails if a process outlives COMMAND.
 """
 
 import fcntl
 import json
 import os
+import signal
 import socket
 import struct
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -97,6 +100,9 @@ class Model(BaseHTTPRequestHandler):
             return self.send_error(404)
         done = tool_results(request)
         turn = SCRIPT["turns"][min(done, len(SCRIPT["turns"]) - 1)]
+        if turn == "interrupt":
+            command.send_signal(signal.SIGINT)
+            return threading.Event().wait()
         events = list(dialect(request, turn, f"turn_{done}"))
         is_whole = dialect is responses and not request.get("stream")
         self.send_response(200)
@@ -159,8 +165,26 @@ def point_agents_at(url):
     return environment
 
 
+def others_on_this_network():
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if int(process.name) != os.getpid() and (process / "ns/net").samefile("/proc/self/ns/net"):
+                found.append((process / "cmdline").read_text())
+        except OSError:
+            pass  # It has ended, or is another user's.
+    return found
+
+
 start_loopback()
 server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 agents = point_agents_at(f"http://127.0.0.1:{server.server_port}")
-sys.exit(subprocess.run(sys.argv[2:], env=os.environ | agents).returncode)
+command = subprocess.Popen(sys.argv[2:], env=os.environ | agents)
+command.wait()
+deadline = time.monotonic() + 20
+while left := others_on_this_network():
+    if time.monotonic() > deadline:
+        sys.exit(f"still running: {left}")
+    time.sleep(0.05)
+sys.exit(command.returncode)
