@@ -329,6 +329,6 @@ fn the_strict_schema_is_accepted_by_the_structured_output_flags() {
         repo.write("../schema.json", repo.run("generate schema review --strict").out);
         let script = json!({ "logged_in": true, "turns": [turn, { "say": "Done." }] });
         against_the_model(&repo, &script, &format!("run shop-1 --command '{command}'")).exits(0);
-        assert!(requests(&repo.is("rejected"))[0].to_string().contains("caller_of_changed_code"));
+        assert!(requests(repo.is("rejected"))[0].to_string().contains("caller_of_changed_code"));
     }
 }
