@@ -158,7 +158,12 @@ impl<'a> FixLoop<'a> {
         let mut states = checks::states(subject)?;
         let is_due = states.iter().any(|check| check.trusted && check.outcome != Outcome::Passed);
         if is_due && !subject.measured()?.is_empty() {
-            states = verify::declared_checks(subject, self.args.timeout, self.reviewer.progress)?;
+            states = verify::declared_checks(
+                subject,
+                self.args.sign,
+                self.args.timeout,
+                self.reviewer.progress,
+            )?;
         }
         let failed = states.into_iter().filter(|it| it.required && it.outcome == Outcome::Failed);
         Ok(failed.map(|check| check.command).collect())

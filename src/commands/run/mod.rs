@@ -22,6 +22,7 @@ use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
 use crate::workspace::Workspace;
 use crate::workspace::selection::Selection;
+use crate::workspace::signing::SignFlag;
 use crate::workspace::subject::Subject;
 use choice::{Program, ProgramFlags};
 use fix_loop::{FixLoop, LoopEnd};
@@ -40,6 +41,8 @@ pub struct RunArgs {
     /// This round's own request; it is added to the prompt and recorded
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     ask: Option<String>,
+    #[command(flatten)]
+    sign: SignFlag,
     /// Exit 3 unless the route is accept
     #[arg(long)]
     require: bool,

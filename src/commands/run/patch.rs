@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::change::role_of;
 use crate::git::RepoPath;
+use crate::model::changed_file::Role;
 use crate::support::text;
 
 /// The rest of a longer line, such as a minified file's, is named and not shown.
@@ -132,7 +134,10 @@ pub fn parts(files: &[FilePatch], budget: usize) -> Vec<Vec<FilePatch>> {
         let tested = tested_name(&file.path).and_then(|name| sources.get(&name).copied());
         placed.push((tested.unwrap_or(&file.path), file));
     }
-    placed.sort_by_key(|(source, _)| (source.parent(), *source));
+    // The author's prose comes last, as it does in a whole patch.
+    placed.sort_by_cached_key(|(source, _)| {
+        (role_of(source) == Role::Prose, source.parent(), *source)
+    });
 
     let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
     let mut add = |group: Vec<FilePatch>| {

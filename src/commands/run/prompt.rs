@@ -54,7 +54,7 @@ impl Material {
             format!("\n# What this round asks of you\n\n{ask}")
         });
         Ok(Material {
-            caveats: caveats(subject, &brief.details.not_shown, tools)?,
+            caveats: caveats(subject, &brief, tools)?,
             files,
             budget,
             tools,
@@ -90,11 +90,11 @@ pub fn fenced(files: &[FilePatch]) -> String {
     markdown::fenced("diff", &files.iter().map(FilePatch::text).collect::<String>())
 }
 
-fn caveats(subject: &Subject, not_shown: &[NotShown], tools: Tools) -> Result<String> {
+fn caveats(subject: &Subject, brief: &Brief, tools: Tools) -> Result<String> {
     let change = subject.measured()?;
     let held = held_back(change, &subject.project.account)?;
     let mut lines = Vec::new();
-    for file in not_shown {
+    for file in &brief.details.not_shown {
         // The brief's own command names commits that the room does not have.
         let has_shell = matches!(tools, Tools::Unknown | Tools::ReadOnlyShell);
         let can_show = has_shell && file.show.is_some() && !held.contains_key(&file.path);

@@ -21,6 +21,7 @@ use crate::support::{disk, process, text};
 use crate::workspace::brief::{self, BriefOptions};
 use crate::workspace::checks;
 use crate::workspace::selection::Selection;
+use crate::workspace::signing::Writer;
 use crate::workspace::subject::Subject;
 
 /// How many reviewers work at once, unless there are more layers than this.
@@ -32,6 +33,8 @@ pub fn review(subject: &Subject, reviewer: &Reviewer, args: &RunArgs) -> Result<
     }
     process::check_interrupt()?;
     let change = subject.measured()?;
+    // A key that is missing should cost no review.
+    Writer::new(subject, args.reviewer.as_deref(), args.sign)?;
     let untracked = Verdict::undecided(subject)?.untracked;
     if !untracked.is_empty() {
         (reviewer.progress)(&format!(
@@ -117,7 +120,7 @@ impl Launch<'_> {
         let options = BriefOptions {
             patch: false,
             blind: true,
-            reach: Reach::Run,
+            reach: Reach::Run(tools),
             has_ask: args.ask.is_some(),
         };
         let brief = brief::gather(subject, BriefOptions { patch: true, ..options })?;
@@ -216,6 +219,7 @@ impl Launch<'_> {
             text: reply.text,
             change: Some(hearing.room.change_id.clone()),
             reviewer: Some(args.reviewer.clone().unwrap_or_else(|| reviewer.program.name())),
+            sign: args.sign,
             ask: args.ask.clone(),
             prompt_hash: Some(text::digest(prompt)),
             usage: Some(hearing.usage.clone()).filter(|usage| !usage.is_empty()),

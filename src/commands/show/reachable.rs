@@ -23,10 +23,10 @@ pub fn write(brief: &Brief, page: &mut Page) {
     together(channels().filter(is_empty), "found empty", page);
     together(channels().filter(|channel| !channel.inspected), "NOT INSPECTED", page);
     if channels().any(|channel| channel.closed) {
-        page.styled(
-            FAINT,
-            "Comments in the code stay open, and so does whatever lies outside this folder.",
-        );
+        let is_confined = channels().any(|it| it.closed && it.channel == Channel::OUTSIDE_THE_ROOM);
+        let outside =
+            if is_confined { "" } else { ", and so does whatever lies outside this folder" };
+        page.styled(FAINT, format_args!("Comments in the code stay open{outside}."));
     }
     if !brief.details.withheld.is_empty() {
         let withheld = text::joined(&brief.details.withheld);

@@ -54,9 +54,10 @@ impl View for Brief {
         let details = &self.details;
         if let Some(patch) = &details.instructions_patch {
             page.heading(
-                "Edits to agent instructions",
+                "Edits to what an agent loads",
                 "part of the change, but not applied in this room",
             );
+            details.not_shown.iter().for_each(|file| page.row(&[(FAINT, &format!("  {file}"))]));
             page.patch(patch);
         }
         if let Some(patch) =

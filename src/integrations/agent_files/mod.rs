@@ -89,6 +89,11 @@ pub fn is_in_agent_folder(path: &RepoPath) -> bool {
     path.matches_any(&INSTRUCTION_GLOBS)
 }
 
+/// Whether the file's name shows that it sets an agent's environment, or has it start programs.
+pub fn is_configuration(path: &RepoPath) -> bool {
+    starts_programs(path) || is_environment(path)
+}
+
 fn is_loaded_too(path: &RepoPath) -> bool {
     // There it is a work item's document, which is part of the specification.
     let is_plain_document = path.name() == "CONTEXT.md" && is_in_agent_folder(path);

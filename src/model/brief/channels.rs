@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::git::{self, Commit};
 use crate::model::account::Comment;
+use crate::model::review::Tools;
 use crate::support::text::{self, count};
 
 /// One way for the account to reach the reviewer.
@@ -46,7 +47,7 @@ pub enum Reach {
     Repository,
     Room,
     /// In a room, started with a prompt that we wrote.
-    Run,
+    Run(Tools),
 }
 
 /// What [`reachability_of`] works from. Start from `default()` and set the fields.
@@ -98,6 +99,8 @@ pub struct CommentsAdded {
 }
 
 impl Channel {
+    pub(crate) const OUTSIDE_THE_ROOM: &str = "files outside this room";
+
     fn new((name, short_name): Names, items: Vec<String>, reason: impl Into<String>) -> Channel {
         Channel {
             channel: name.to_owned(),
@@ -161,7 +164,10 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
         launch_prompt(input),
         export(diff).closed_in_room(reach, "neither commit here has the export"),
         account_files.closed_in_room(reach, "they are left out here, or blanked"),
-        instructions.closed_in_room(reach, "this room has the base's; any edits are in this brief"),
+        instructions.closed_in_room(
+            reach,
+            "this room has the base's, for every agent that we know; any edits are in this brief",
+        ),
     ];
     if let Some(diff) = diff.filter(|diff| !diff.prose.is_empty()) {
         channels.push(Channel::new(
@@ -170,6 +176,7 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
             "it is part of the change, and comes last in a patch",
         ));
     }
+    channels.extend(outside_the_room(reach));
     channels
 }
 
@@ -232,17 +239,38 @@ fn commit_bodies(input: &ReachabilityInput) -> Channel {
 fn launch_prompt(input: &ReachabilityInput) -> Channel {
     let name = ("the launch prompt", "the launch prompt");
     match input.reach {
-        Reach::Run if input.has_ask => Channel::new(
+        Reach::Run(_) if input.has_ask => Channel::new(
             name,
             vec!["this round's request".to_owned()],
             "written by git review-brief, except for --ask",
         ),
-        Reach::Run => Channel {
+        Reach::Run(Tools::Unknown) => Channel::uninspected(
+            name,
+            "written by git review-brief, but this program may expand an @path in it",
+        ),
+        Reach::Run(_) => Channel {
             closed: true,
             ..Channel::new(name, Vec::new(), "written by git review-brief")
         },
         _ => Channel::uninspected(name, "only you can see it"),
     }
+}
+
+/// Only `run` knows what its reviewer can open.
+fn outside_the_room(reach: Reach) -> Option<Channel> {
+    let Reach::Run(tools) = reach else { return None };
+    let name = (Channel::OUTSIDE_THE_ROOM, Channel::OUTSIDE_THE_ROOM);
+    let closed = |reason| Channel::new(name, Vec::new(), "").closed_in_room(reach, reason);
+    Some(match tools {
+        Tools::Unknown => Channel::uninspected(name, "what this program can read is not known"),
+        Tools::None => closed("this reviewer has no tools"),
+        Tools::ReadsTheRoom => closed("this reviewer's tools cannot open them"),
+        Tools::ReadOnlyShell => Channel::new(
+            name,
+            vec!["the source repository, with all of the account".to_owned()],
+            "this reviewer's shell can read any file",
+        ),
+    })
 }
 
 fn export(diff: Option<&InDiff>) -> Channel {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::BriefOptions;
 use crate::change::Change;
 use crate::git::RepoPath;
+use crate::integrations::agent_files;
 use crate::integrations::beadloom::{DEFAULT_PROMPTS, WorkItem, prompts_naming_documents};
 use crate::model::brief::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
 use crate::model::changed_file::{ChangedFile, Role};
@@ -94,7 +95,7 @@ pub fn in_diff(subject: &Subject, change: &Change) -> InDiff {
         } else if let Some(original) = file.delta.new.and_then(|new| withheld.get(&new.id)) {
             diff.account_files
                 .push(format!("{path} — the text of {original}, and not withheld at this path"));
-        } else if account.is_instruction(path) {
+        } else if account.is_instruction(path) || agent_files::is_configuration(path) {
             diff.instructions.push(path.to_string());
         }
     }

@@ -13,12 +13,13 @@ use super::checks;
 use super::subject::Subject;
 use crate::change::Change;
 use crate::git::{self, Commit};
+use crate::integrations::agent_files;
 use crate::integrations::beadloom::WorkItem;
 use crate::model::brief::{
     Assignment, Brief, BriefInput, BriefedItem, Covered, Details, InDiff, ParentItem, Reach,
     assemble_brief,
 };
-use crate::model::changed_file::ChangedFile;
+use crate::model::changed_file::{ChangedFile, NotShown};
 use crate::model::finding::FindingKind;
 use crate::model::item::{FileScope, ItemKind};
 use crate::model::rounds::Tracked;
@@ -215,11 +216,15 @@ fn add_change(
         details.not_utf8 = patch.not_utf8;
     } else if options.reach != Reach::Repository {
         details.not_utf8 = change.patch(listing.iter())?.not_utf8;
-        let is_instruction =
-            |file: &&ChangedFile| file.paths().any(|path| project.account.is_instruction(path));
-        if listing.iter().any(|file| is_instruction(&file)) {
-            let patch = change.patch(listing.iter().filter(is_instruction))?;
+        let held = agent_files::held_back(change, &project.account)?;
+        let is_held =
+            |file: &&ChangedFile| file.judged && file.paths().any(|it| held.contains_key(it));
+        if listing.iter().any(|file| is_held(&file)) {
+            let patch = change.patch(listing.iter().filter(is_held))?;
             details.instructions_patch = Some(decode::lossy(&patch.text));
+            // No command can show these in a room.
+            let named = |file| NotShown { show: None, ..file };
+            details.not_shown = patch.not_shown.into_iter().map(named).collect();
         }
     }
     Ok(())

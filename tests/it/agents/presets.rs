@@ -69,6 +69,26 @@ fn a_flag_beats_git_config_and_a_repository_beats_the_user() {
 }
 
 #[test]
+fn a_channel_reads_closed_only_where_the_reviewer_is_known_to_be_kept_from_it() {
+    let repo = without_agents(&Repo::worked());
+    let prompt_of = |name: &str, flag: &str| {
+        stand_in(&repo, name, &claudes("REVIEW PASSED: fine"));
+        repo.run(&format!("run {flag} {name}")).exits(0);
+        repo.sh(&format!("cat ../{name}.prompt"))
+    };
+    prompt_of("claude", "--agent")
+        .says("the launch prompt: closed")
+        .says("edited by the change: closed")
+        .says("files outside this room: closed")
+        .never_says("whatever lies outside");
+    prompt_of("codex", "--agent")
+        .says("files outside this room: 1 item(s) — the source repository")
+        .says("whatever lies outside");
+    prompt_of("other", "--command")
+        .says("the launch prompt, files outside this room: NOT INSPECTED");
+}
+
+#[test]
 fn a_layer_has_its_own_agent_and_every_start_is_counted() {
     let layer = "[[layer]]\nname = 'Blind'\nask = 'Look.'\nsees = ['patch']";
     let repo = without_agents(Repo::shop_with(layer).work());
