@@ -2,6 +2,7 @@
 
 mod args;
 mod generate;
+mod strict_schema;
 mod terminal;
 
 use std::ffi::OsString;

@@ -112,3 +112,12 @@ impl Output {
         self
     }
 }
+pub mod feedback {
+    pub fn text(s: &crate::workspace::subject::Subject) -> crate::support::error::Result<String> {
+        Ok(s.tracked()?
+            .iter()
+            .filter_map(|t| t.as_open())
+            .map(|f| format!("{}: {} {}\n", f.place(), f.id, f.text))
+            .collect())
+    }
+}

@@ -33,7 +33,7 @@ fn raw_lines(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
 }
 
 /// The run of backticks or tildes that opens `line`, and what follows it.
-fn fence_mark(line: &str) -> Option<(&str, &str)> {
+pub fn fence_mark(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
     let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
     let (run, rest) = line.split_at(line.len() - line.trim_start_matches(mark).len());

@@ -77,6 +77,18 @@ pub struct Verified {
     pub next: Vec<Next>,
 }
 
+/// Runs and records the checks that the base declares, as `verify` does with no flags.
+pub fn declared_checks(
+    subject: &Subject,
+    sign: SignFlag,
+    timeout: u64,
+    progress: Progress,
+) -> Result<Vec<CheckState>> {
+    let selection = subject.selection.clone();
+    let options = VerifyArgs { selection, mutation: false, trust_change: false, sign, timeout };
+    Ok(verify(subject, &options, progress)?.checks)
+}
+
 fn verify(subject: &Subject, options: &VerifyArgs, progress: Progress) -> Result<Verified> {
     let timeout = Duration::from_secs(options.timeout);
     let change = subject.measured()?;

@@ -52,7 +52,7 @@ fn decide(
     };
     if asked == Route::Accept {
         check_accept(review.as_ref(), case, objections);
-        printed::check_accept_stands(text, review.is_some(), objections);
+        printed::check_accept_stands(text, objections);
         check_answers_match(&confirmed_open, &findings, objections);
     }
     if asked == Route::Accept
