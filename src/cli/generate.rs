@@ -5,6 +5,7 @@ use clap::builder::PossibleValuesParser;
 use clap_mangen::Man;
 
 use super::args::{AnyCommand, Cli};
+use super::strict_schema;
 use crate::commands::{Body, Command, Console, Output};
 use crate::integrations::protocol::ProtocolRef;
 use crate::model::record::Record;
@@ -18,7 +19,7 @@ use crate::workspace::selection::RangeSelection;
 
 const NAME: &str = "git-review-brief";
 
-/// Print the man page, completions, a JSON Schema or the reviewer's prompt
+/// Print the man page, completions, a JSON Schema, the reviewer's prompt or a skill
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
 pub struct GenerateArgs {
@@ -36,6 +37,9 @@ enum Generate {
     Schema {
         #[arg(value_parser = PossibleValuesParser::new(AnyCommand::schemas().into_iter().map(|schema| schema.name)))]
         name: String,
+        /// For `review`: in the form that the agents' structured-output flags accept
+        #[arg(long)]
+        strict: bool,
     },
     /// The reviewer's instructions, with the form of the reply
     Prompt {
@@ -43,6 +47,8 @@ enum Generate {
         #[arg(long, value_name = "NAME")]
         protocol: Option<ProtocolRef>,
     },
+    /// A skill file that teaches an author's agent to get its change reviewed
+    Skill,
 }
 
 impl Command for GenerateArgs {
@@ -66,11 +72,19 @@ impl Command for GenerateArgs {
                     file.extend(include_bytes!("git-completion.bash"));
                 }
             }
-            Generate::Schema { name } => {
+            Generate::Schema { name, strict: true } if name != "review" => {
+                return Err(Error::new(
+                    "only the schema `review` has a strict form; leave out --strict",
+                ));
+            }
+            Generate::Schema { name, strict } => {
                 for schema in AnyCommand::schemas().iter().filter(|schema| schema.name == name) {
-                    file.extend(text::pretty_json(&(schema.generate)()).bytes());
+                    let schema = (schema.generate)().to_value();
+                    let schema = if strict { strict_schema::of_review(&schema) } else { schema };
+                    file.extend(text::pretty_json(&schema).bytes());
                 }
             }
+            Generate::Skill => file.extend(include_bytes!("skill.md")),
             Generate::Prompt { protocol: Some(protocol) } => {
                 file.extend(protocol.instructions().bytes())
             }

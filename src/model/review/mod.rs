@@ -7,12 +7,13 @@ mod answers;
 pub mod citations;
 mod judge;
 mod options;
+pub mod printed;
 pub mod reply;
 mod rules;
 mod structured;
 
 pub use anchor::Anchor;
 pub use judge::{Ruling, judge};
-pub use options::{Layer, Sight, Thresholds};
+pub use options::{Layer, Sight, Thresholds, Tools};
 pub use rules::{Case, Citing, Objections, Refusal, ReviewedTree, Rules};
 pub use structured::{Answer, Axis, LineRange, Review, ReviewFinding};
