@@ -30,8 +30,11 @@ impl Command for LogArgs {
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
         let subject = Subject::open(workspace, &self.selection)?;
         let log = log(&subject)?;
-        let next = log.rounds.is_empty().then(|| subject.next("read the brief", "show"));
-        Ok(Output::reading(log).warnings(subject.all_warnings()).next(next))
+        let next = match log.rounds.is_empty() {
+            true => subject.next("read the brief", "show"),
+            false => subject.next("read the latest review whole", "feedback"),
+        };
+        Ok(Output::reading(log).warnings(subject.all_warnings()).next([next]))
     }
 }
 

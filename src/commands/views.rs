@@ -1,7 +1,7 @@
 //! The parts of a page that several commands show: routes, checks and findings.
 
 use crate::model::check_results::{CheckState, Mutation, Outcome};
-use crate::model::rounds::OpenFinding;
+use crate::model::rounds::{DismissedFinding, OpenFinding, Said};
 use crate::model::verdict::{Marker, Route};
 use crate::render::{BAD, FAINT, GOOD, PLAIN, Page, STRONG, WARN};
 use crate::support::text::{count, joined};
@@ -77,5 +77,29 @@ pub fn open_findings(findings: &[OpenFinding], page: &mut Page) {
             (FAINT, &format!("  (round {})", open.round)),
         ]);
         page.quote(&open.text);
+        replies(&open.replies, page);
     }
+}
+
+pub fn replies(replies: &[Said], page: &mut Page) {
+    replies.iter().for_each(|reply| said("reply from", reply, page));
+}
+
+/// A section of its own, if there are any.
+pub fn dismissed_findings(findings: &[DismissedFinding], note: &str, page: &mut Page) {
+    if !findings.is_empty() {
+        page.heading("Waived and refuted findings", note);
+    }
+    for DismissedFinding { id, place, severity, text, dismissal } in findings {
+        page.row(&[(FAINT, &format!("  {severity}  {place}  ({id})"))]);
+        page.quote(text);
+        said(&format!("{} by", dismissal.how), &dismissal.reason, page);
+    }
+}
+
+fn said(opening: &str, said: &Said, page: &mut Page) {
+    let unsigned = if said.unsigned { " (no good signature)" } else { "" };
+    let colon = if said.text.is_empty() { "" } else { ":" };
+    page.row(&[(FAINT, &format!("    {opening} {}{unsigned}{colon}", said.by))]);
+    page.quote(&said.text);
 }

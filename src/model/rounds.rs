@@ -81,7 +81,7 @@ pub struct Tracked {
     raised_by: Vec<String>,
 }
 
-/// An open finding, at its present line.
+/// A finding that nobody has closed, at its present line.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct OpenFinding {
     pub id: String,
@@ -89,6 +89,9 @@ pub struct OpenFinding {
     /// Null where the line is gone, or none was cited.
     pub line: Option<usize>,
     pub line_gone: bool,
+    /// Where a line that is gone was last seen.
+    #[serde(skip)]
+    pub last_line: Option<usize>,
     /// Where the last verdict listed it.
     pub was: String,
     pub severity: String,
@@ -106,12 +109,18 @@ pub struct Said {
     pub text: String,
     /// True where the project requires signatures and this has no good one, so `by` is only a claim.
     pub unsigned: bool,
+    /// False where `by` is an author of the change.
+    pub independent: bool,
 }
 
 impl Said {
     fn of(record: &Record, remark: &Remark) -> Said {
-        let unsigned = matches!(record.proof, Proof::Lacking(_));
-        Said { by: record.reviewer.name.clone(), text: remark.text.clone(), unsigned }
+        Said {
+            by: record.reviewer.name.clone(),
+            text: remark.text.clone(),
+            unsigned: matches!(record.proof, Proof::Lacking(_)),
+            independent: record.independent,
+        }
     }
 }
 
@@ -170,12 +179,10 @@ impl Tracked {
             {
                 let mut tracked = Tracked::new(raised.clone());
                 if let Some((_, earlier)) = by_id.remove(raised.id.as_str()) {
-                    (tracked.places, tracked.raised_by) = (earlier.places, earlier.raised_by);
+                    tracked.places = earlier.places.into_iter().chain(tracked.places).collect();
+                    tracked.raised_by = earlier.raised_by;
                 }
                 tracked.raised_by.push(record.id.clone());
-                tracked
-                    .places
-                    .extend(raised.finding.file.clone().map(|file| (file, raised.finding.line)));
                 by_id.insert(&raised.id, (mention, tracked));
             }
         }
@@ -199,13 +206,29 @@ impl Tracked {
         all.into_iter().map(|(_, tracked)| tracked).collect()
     }
 
+    /// The findings of `verdict` that ask for something and hold nothing up, such as its NITs.
+    pub fn optional(history: &History, verdict: &Record) -> Vec<Tracked> {
+        let is_optional = |raised: &&Raised| raised.duty != Duty::Fix && raised.level > Level::Note;
+        let mut findings: Vec<Tracked> =
+            verdict.findings().iter().filter(is_optional).cloned().map(Tracked::new).collect();
+        for record in history.records() {
+            if let Some(reply) = &record.reply
+                && let Some(tracked) = findings.iter_mut().find(|it| it.raised.id == reply.finding)
+            {
+                tracked.replies.push(Said::of(record, reply));
+            }
+        }
+        findings
+    }
+
     pub fn new(raised: Raised) -> Tracked {
+        let finding = &raised.finding;
         Tracked {
             is_open: raised.duty == Duty::Fix,
             is_gone: false,
             replies: Vec::new(),
             dismissal: None,
-            places: Vec::new(),
+            places: Vec::from_iter(finding.file.clone().map(|file| (file, finding.line))),
             raised_by: Vec::new(),
             raised,
         }
@@ -218,22 +241,27 @@ impl Tracked {
     }
 
     pub fn as_open(&self) -> Option<OpenFinding> {
-        let Raised { id, finding, level, round, .. } = self.is_open.then_some(&self.raised)?;
+        self.is_open.then(|| self.listed())
+    }
+
+    pub fn listed(&self) -> OpenFinding {
+        let Raised { id, finding, level, round, .. } = &self.raised;
         let was = self.places.last().map(|(file, line)| {
             ReviewFinding { file: Some(file.clone()), line: *line, ..Default::default() }.place()
         });
-        Some(OpenFinding {
+        OpenFinding {
             id: id.clone(),
             file: finding.file.clone(),
             line: finding.line.map(|line| line.first).filter(|_| !self.is_gone),
             line_gone: self.is_gone,
+            last_line: first(finding.line),
             was: was.unwrap_or_default(),
             severity: finding.severity.clone(),
             level: *level,
             round: *round,
             text: finding.text(),
             replies: self.replies.clone(),
-        })
+        }
     }
 
     pub fn as_dismissed(&self) -> Option<DismissedFinding> {

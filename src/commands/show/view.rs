@@ -3,7 +3,7 @@
 use super::{change_list, project_rules, reachable, related, specification};
 use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::commands::views;
-use crate::model::brief::Brief;
+use crate::model::brief::{Brief, LastRejection};
 use crate::render::{FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::text::{count, joined};
 
@@ -46,7 +46,10 @@ impl View for Brief {
             views::checks(&self.details.checks, page);
             self.details.mutation.iter().for_each(|run| views::mutation(run, page));
         }
+        last_rejection(self, page);
         earlier_rounds(self, page);
+        let note = "do not raise them again";
+        views::dismissed_findings(&self.details.dismissed_findings, note, page);
         reachable::write(self, page);
         findings(self, page);
     }
@@ -139,6 +142,28 @@ fn scope(brief: &Brief, page: &mut Page) {
         .for_each(|(label, list)| page.line(format_args!("{label}: {list}")));
 }
 
+fn last_rejection(brief: &Brief, page: &mut Page) {
+    let Some(LastRejection { review, other_findings, passed_in_round }) =
+        &brief.details.last_rejection
+    else {
+        return;
+    };
+    let since = match passed_in_round {
+        Some(round) => format!("; a pass followed in round {round}"),
+        None if review.current => ", on this very code".to_owned(),
+        None => String::new(),
+    };
+    let (reviewer, round) = (&review.reviewer, review.round);
+    page.heading("Last rejection", format_args!("by {reviewer} in round {round}{since}"));
+    page.quote(&review.text);
+    for finding in other_findings {
+        let note = format!("  {}  {}  (it holds nothing up)", finding.severity, finding.place());
+        page.row(&[(FAINT, &note)]);
+        page.quote(&finding.text);
+        views::replies(&finding.replies, page);
+    }
+}
+
 fn earlier_rounds(brief: &Brief, page: &mut Page) {
     let (open, since) = (&brief.details.open_findings, &brief.details.since_last_review);
     if open.is_empty() && since.is_none() {
@@ -153,6 +178,11 @@ fn earlier_rounds(brief: &Brief, page: &mut Page) {
         ),
     );
     views::open_findings(open, page);
+    if open.iter().any(|finding| !finding.replies.is_empty()) {
+        let advice =
+            "A reply is a claim: check it. If it holds, answer `refuted`, with your reason.";
+        page.styled(FAINT, advice);
+    }
     if let Some(since) = since {
         page.line(format_args!(
             "changed since round {} ({}): {}",

@@ -16,7 +16,8 @@ use super::changed_file::{ChangedFile, LeftOut, NotShown};
 use super::check_results::{CheckState, Mutation};
 use super::item::FileScope;
 use super::related::Related;
-use super::rounds::OpenFinding;
+use super::rounds::{DismissedFinding, OpenFinding};
+use super::verdict::Route;
 use crate::git::RepoPath;
 
 /// The assignment, the specification and the change.
@@ -96,6 +97,9 @@ pub struct Details {
     pub checks: Vec<CheckState>,
     pub mutation: Option<Mutation>,
     pub open_findings: Vec<OpenFinding>,
+    /// The findings that were waived or refuted, and need not be raised again.
+    pub dismissed_findings: Vec<DismissedFinding>,
+    pub last_rejection: Option<LastRejection>,
     pub since_last_review: Option<SinceLastReview>,
     /// What is held back besides the bead's comments.
     pub withheld: Vec<String>,
@@ -113,6 +117,29 @@ pub struct Details {
     /// They are printed with the command's other warnings.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+impl Details {
+    /// The channel for what this brief shows in an author's own words, if it shows any.
+    pub fn authors_answers(&self) -> Option<Channel> {
+        let rejection = self.last_rejection.as_ref();
+        let others = rejection.into_iter().flat_map(|rejection| &rejection.other_findings);
+        let mut items = Vec::new();
+        for finding in self.open_findings.iter().chain(others) {
+            let replies = finding.replies.iter();
+            items.extend(replies.map(|reply| format!("{} replied to {}", reply.by, finding.id)));
+        }
+        for DismissedFinding { id, dismissal, .. } in &self.dismissed_findings {
+            if !dismissal.reason.independent {
+                items.push(format!("{} {} {id}", dismissal.reason.by, dismissal.how));
+            }
+        }
+        if let Some(LastRejection { review, .. }) = rejection.filter(|it| !it.review.independent) {
+            items.push(format!("{} wrote the last rejection", review.reviewer));
+        }
+        let names = ("the author's replies to findings", "replies to findings");
+        (!items.is_empty()).then(|| Channel::new(names, items, "they are shown in this brief"))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -161,6 +188,36 @@ pub struct ParentItem {
 pub struct ScenarioSearch {
     pub glob: String,
     pub files: usize,
+}
+
+/// A verdict, in its reviewer's own words.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PastReview {
+    /// The record's id.
+    pub record: String,
+    pub round: usize,
+    pub change_id: String,
+    /// Whether that is the change as it stands now.
+    pub current: bool,
+    pub reviewer: String,
+    /// False where the reviewer is an author of the change.
+    pub independent: bool,
+    pub time: String,
+    pub route: Route,
+    /// The protocol's own word for the route.
+    pub native_route: String,
+    /// All that the reviewer wrote.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct LastRejection {
+    #[serde(flatten)]
+    pub review: PastReview,
+    /// Its findings that hold nothing up. The rest are in `open_findings` until they are closed.
+    pub other_findings: Vec<OpenFinding>,
+    /// The round of the first pass after it.
+    pub passed_in_round: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -157,7 +157,7 @@ pub fn raise(
                 .file
                 .as_ref()
                 .zip(finding.line)
-                .filter(|_| duty != Duty::None)
+                .filter(|_| duty != Duty::None || level > Level::Note)
                 .and_then(|(file, line)| case.tree.anchor(file, line.first)),
             finding: finding.clone(),
         });

@@ -5,11 +5,66 @@ use std::collections::BTreeSet;
 use crate::change::{Change, Patch, holds, visible};
 use crate::git::{Files, RepoPath};
 use crate::ledger::SnapshotRef;
-use crate::model::brief::SinceLastReview;
+use crate::model::brief::{LastRejection, PastReview, SinceLastReview};
 use crate::model::record::Record;
+use crate::model::review::Anchor;
+use crate::model::rounds::{OpenFinding, Raised, Tracked};
+use crate::model::verdict::Route;
 use crate::support::decode;
 use crate::support::error::{Error, Result};
 use crate::workspace::subject::Subject;
+
+pub fn past_review(subject: &Subject, verdict: &Record) -> Result<PastReview> {
+    let judgement = verdict.review.clone().unwrap_or_default();
+    Ok(PastReview {
+        record: verdict.id.clone(),
+        round: subject.history()?.round_of(&verdict.change_id),
+        change_id: verdict.change_id.clone(),
+        current: subject.change.as_ref().is_ok_and(|change| change.id == verdict.change_id),
+        reviewer: verdict.reviewer.name.clone(),
+        independent: verdict.independent,
+        time: verdict.time.clone(),
+        route: verdict.route.unwrap_or(Route::Undecided),
+        native_route: judgement.native_route,
+        text: judgement.text,
+    })
+}
+
+/// The findings of `verdict` that hold nothing up, each at its present line.
+pub fn other_findings(subject: &Subject, verdict: &Record) -> Result<Vec<OpenFinding>> {
+    let mut findings = Tracked::optional(subject.history()?, verdict);
+    if let Ok(change) = &subject.change {
+        // The first release gave a NIT no anchor.
+        for tracked in findings.iter_mut().filter(|tracked| tracked.raised.anchor.is_none()) {
+            tracked.raised.anchor = anchor_as_reviewed(change, verdict, &tracked.raised);
+        }
+        change.follow_findings(&mut findings)?;
+    }
+    Ok(findings.iter().map(Tracked::listed).collect())
+}
+
+/// `None` if the reviewed version of the file is not in this clone.
+fn anchor_as_reviewed(change: &Change, verdict: &Record, raised: &Raised) -> Option<Anchor> {
+    let (file, line) = raised.finding.file.as_ref().zip(raised.finding.line)?;
+    let blob = Some(verdict.step_on(file)?.to()?.id).filter(|blob| change.repo.has(*blob))?;
+    Some(Anchor::new(blob.to_string(), &change.repo.blob(blob).ok()?, line.first))
+}
+
+pub fn last_rejection(subject: &Subject) -> Result<Option<LastRejection>> {
+    let history = subject.history()?;
+    let Some(rejection) = history.verdicts().rfind(|record| record.is_new_rejection()) else {
+        return Ok(None);
+    };
+    let later = history.following(rejection);
+    let pass = history
+        .verdicts()
+        .find(|pass| pass.is(Route::Accept) && pass.independent && later.contains(&*pass.id));
+    Ok(Some(LastRejection {
+        review: past_review(subject, rejection)?,
+        other_findings: other_findings(subject, rejection)?,
+        passed_in_round: pass.map(|pass| history.round_of(&pass.change_id)),
+    }))
+}
 
 pub fn since_last_review(
     subject: &Subject,

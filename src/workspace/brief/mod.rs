@@ -61,6 +61,7 @@ pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
     input.reachability =
         leak_channels::reachability(subject, options, work_item.as_ref(), in_diff)?;
     add_review_state(subject, &mut input.details)?;
+    input.reachability.extend(input.details.authors_answers());
     if let (Some(change), Some(listing)) = (change, &input.changed) {
         add_change(subject, change, listing, options, &mut input.details)?;
     }
@@ -177,7 +178,10 @@ fn add_review_state(subject: &Subject, details: &mut Details) -> Result<()> {
     details.round =
         subject.history()?.round_of(subject.change.as_ref().map_or("", |change| &change.id));
     details.checks = checks::states(subject)?;
-    details.open_findings = subject.tracked()?.iter().filter_map(Tracked::as_open).collect();
+    let tracked = subject.tracked()?;
+    details.open_findings = tracked.iter().filter_map(Tracked::as_open).collect();
+    details.dismissed_findings = tracked.iter().filter_map(Tracked::as_dismissed).collect();
+    details.last_rejection = earlier_rounds::last_rejection(subject)?;
     Ok(())
 }
 

@@ -1,0 +1,172 @@
+//! `feedback`: the latest review, as its author works from it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::views::{self, route_style, route_words};
+use super::{Command, Console, Output};
+use crate::git::RepoPath;
+use crate::model::brief::PastReview;
+use crate::model::record::Record;
+use crate::model::rounds::{DismissedFinding, OpenFinding, Tracked};
+use crate::render::{self, FAINT, NamedSchema, PLAIN, Page, STRONG, View, WARN};
+use crate::support::error::Result;
+use crate::support::next::Next;
+use crate::support::text::{joined, one_line};
+use crate::workspace::Workspace;
+use crate::workspace::brief::earlier_rounds;
+use crate::workspace::selection::Selection;
+use crate::workspace::subject::Subject;
+
+/// Print the latest review whole, and each finding at its present line
+#[derive(clap::Args)]
+pub struct FeedbackArgs {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Command for FeedbackArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Feedback>()];
+
+    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+        let subject = Subject::open(workspace, &self.selection)?;
+        let folder = subject.project.paths_for(workspace, b".").into_iter().next();
+        let feedback = Feedback { folder: folder.unwrap_or_default(), ..Feedback::of(&subject)? };
+        let next = feedback.next(&subject);
+        Ok(Output::reading(feedback).warnings(subject.all_warnings()).next(next))
+    }
+}
+
+/// What the command prints at the root of the checkout.
+pub fn text(subject: &Subject) -> Result<String> {
+    let feedback = Feedback::of(subject)?;
+    Ok(render::plain(&feedback, &feedback.next(subject)))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Feedback {
+    pub items: Vec<String>,
+    /// The last verdict of each reviewer of the latest round, latest first.
+    pub reviews: Vec<PastReview>,
+    /// The open findings of every round, then the others of those reviews.
+    pub findings: Vec<Finding>,
+    /// The findings that were waived or refuted.
+    pub dismissed_findings: Vec<DismissedFinding>,
+    /// The user's folder. The text gives paths from there, so that an editor can open them.
+    #[serde(skip)]
+    folder: RepoPath,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub finding: OpenFinding,
+    /// Whether it holds up a pass.
+    pub open: bool,
+}
+
+impl Feedback {
+    fn of(subject: &Subject) -> Result<Feedback> {
+        let (history, tracked) = (subject.history()?, subject.tracked()?);
+        let last_round = history.latest().map_or("", |latest| &latest.change_id);
+        let mut verdicts: Vec<&Record> = Vec::new();
+        for verdict in history.on_change(last_round).rev() {
+            // What a reviewer has taken back needs no work.
+            if verdicts.iter().all(|later| later.reviewer != verdict.reviewer) {
+                verdicts.push(verdict);
+            }
+        }
+        let open = tracked.iter().filter_map(Tracked::as_open);
+        let mut feedback = Feedback {
+            items: subject.ids(),
+            reviews: Vec::new(),
+            findings: open.map(|finding| Finding { finding, open: true }).collect(),
+            dismissed_findings: tracked.iter().filter_map(Tracked::as_dismissed).collect(),
+            folder: RepoPath::default(),
+        };
+        for verdict in verdicts {
+            feedback.reviews.push(earlier_rounds::past_review(subject, verdict)?);
+            let others = earlier_rounds::other_findings(subject, verdict)?.into_iter();
+            feedback.findings.extend(others.map(|finding| Finding { finding, open: false }));
+        }
+        Ok(feedback)
+    }
+
+    fn next(&self, subject: &Subject) -> Vec<Next> {
+        let mut next = Vec::new();
+        if self.reviews.is_empty() {
+            if subject.workspace.config().default_remote().is_some() {
+                next.push(Next::ours("fetch what others recorded", ["sync", "--fetch-only"]));
+            }
+            let status = Next::ours("see which items have a verdict", ["status"]);
+            next.push(status.with(subject.selection.range.flags()));
+        }
+        if let Some(first) = self.findings.iter().find(|listed| listed.open) {
+            let reply = Next::ours("if a finding is wrong, say why", ["reply", &first.finding.id]);
+            let reply = reply.with(subject.item_arguments()).with(subject.selection.flags());
+            next.push(reply.with(["-m", "TEXT"]));
+        }
+        next
+    }
+
+    /// `path:line: severity: text`, which is how editors expect a compiler's message.
+    fn write_finding(&self, finding: &OpenFinding, page: &mut Page) {
+        let place = match (&finding.file, finding.line.or(finding.last_line)) {
+            (Some(file), Some(line)) => format!("{}:{line}: ", from_folder(&self.folder, file)),
+            (Some(file), None) => format!("{}: ", from_folder(&self.folder, file)),
+            (None, _) => String::new(),
+        };
+        let (opening, rest) = finding.text.split_once("\n\n").unwrap_or((&finding.text, ""));
+        let gone = if finding.line_gone { ", on a line that has changed since" } else { "" };
+        page.row(&[
+            (STRONG, &place),
+            (WARN, &finding.severity),
+            (PLAIN, &format!(": {}", one_line(opening))),
+            (FAINT, &format!("  ({}{gone})", finding.id)),
+        ]);
+        page.quote(rest);
+        views::replies(&finding.replies, page);
+    }
+}
+
+/// The way from `folder` to `file`.
+fn from_folder(folder: &RepoPath, file: &RepoPath) -> RepoPath {
+    let shared = folder.parts().zip(file.parts()).take_while(|(a, b)| a == b).count();
+    let up = folder.parts().skip(shared).map(|_| &b".."[..]);
+    up.chain(file.parts().skip(shared)).fold(RepoPath::default(), |path, part| path.join(part))
+}
+
+impl View for Feedback {
+    const SCHEMA: &'static str = "feedback";
+
+    fn write(&self, page: &mut Page) {
+        let items = format!(" — {}", joined(&self.items));
+        let Some(latest) = self.reviews.first() else {
+            return page.row(&[(STRONG, "FEEDBACK"), (PLAIN, &items), (PLAIN, ": no verdict yet")]);
+        };
+        page.row(&[
+            (STRONG, "FEEDBACK"),
+            (PLAIN, &format!("{items}, round {}: ", latest.round)),
+            (route_style(latest.route), &route_words(latest.route, &latest.native_route)),
+        ]);
+        if !latest.current {
+            page.styled(FAINT, "the code has changed since; each line is given as it is now");
+        }
+        for review in &self.reviews {
+            let route = route_words(review.route, &review.native_route);
+            page.heading("Review", format_args!("by {}: {route}", review.reviewer));
+            page.quote(&review.text);
+        }
+        for (open, title, note) in [
+            (true, "Open findings", "fix each, or reply to it"),
+            (false, "Other findings", "they hold nothing up"),
+        ] {
+            let mut findings = self.findings.iter().filter(|listed| listed.open == open).peekable();
+            if findings.peek().is_some() {
+                page.heading(title, note);
+            }
+            findings.for_each(|listed| self.write_finding(&listed.finding, page));
+        }
+        views::dismissed_findings(&self.dismissed_findings, "they need no fix", page);
+    }
+}
