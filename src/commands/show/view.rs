@@ -7,6 +7,11 @@ use crate::model::brief::{Brief, LastRejection};
 use crate::render::{FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::text::{count, joined};
 
+/// The editor's file is read by these: two headings, and what stands before each line of the second.
+pub const OPEN_FINDINGS: &str = "Earlier rounds";
+pub const PATCH_SINCE_REVIEW: &str = "Patch since the last review";
+pub const BAR: &str = "  │ ";
+
 impl View for Brief {
     const SCHEMA: &'static str = "brief";
 
@@ -68,8 +73,8 @@ impl View for Brief {
             details.since_last_review.as_ref().and_then(|since| since.patch.as_ref())
         {
             // Behind a bar, so that the whole brief can still be given to `git apply`.
-            page.heading("Patch since the last review", "");
-            patch.lines().for_each(|line| page.row(&[(FAINT, "  │ "), (PLAIN, line)]));
+            page.heading(PATCH_SINCE_REVIEW, "");
+            patch.lines().for_each(|line| page.row(&[(FAINT, BAR), (PLAIN, line)]));
         }
         if let Some(patch) = &details.patch {
             page.heading("Patch", "");
@@ -170,7 +175,7 @@ fn earlier_rounds(brief: &Brief, page: &mut Page) {
         return;
     }
     page.heading(
-        "Earlier rounds",
+        OPEN_FINDINGS,
         format_args!(
             "{}{}",
             count(open.len(), "open finding"),

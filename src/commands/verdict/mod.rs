@@ -1,7 +1,11 @@
 //! `verdict`: checking a reply, and recording it.
 
+mod draft;
+mod edit;
+mod finding;
 pub mod next_steps;
 mod outcome;
+mod places;
 mod submit;
 
 use std::path::{Path, PathBuf};
@@ -9,19 +13,20 @@ use std::path::{Path, PathBuf};
 use clap::builder::NonEmptyStringValueParser;
 
 pub use outcome::Verdict;
-pub use submit::{Submission, submit};
+pub use submit::{Submission, records_in_sight, submit};
 
 use super::{Command, Console, Output};
+use crate::model::review::ReviewFinding;
 use crate::render::NamedSchema;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::limits;
+use crate::support::next::Next;
 use crate::workspace::Workspace;
 use crate::workspace::selection::Selection;
 use crate::workspace::signing::SignFlag;
 
 /// Check a verdict and record it
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("reply").required(true))]
 pub struct VerdictArgs {
     #[command(flatten)]
     selection: Selection,
@@ -31,6 +36,12 @@ pub struct VerdictArgs {
     /// Read the verdict or a structured review from FILE; - is standard input
     #[arg(short = 'F', long, group = "reply")]
     file: Option<PathBuf>,
+    /// Write the verdict in git's editor, above the brief and the patch; the default on a terminal
+    #[arg(short, long)]
+    edit: bool,
+    /// Raise a finding; it needs a fix unless TEXT opens with nit:. May be repeated
+    #[arg(long = "finding", value_name = "PATH:LINE: TEXT", value_parser = finding::from_flag)]
+    findings: Vec<ReviewFinding>,
     /// The change that was briefed; refused if the work is no longer that, unless it is pinned
     #[arg(long, value_name = "ID")]
     change: Option<String>,
@@ -57,6 +68,11 @@ impl Command for VerdictArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Verdict>()];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        let is_given = self.message.is_some() || self.file.is_some();
+        if !is_given && !self.edit && !console.reads_from_person() {
+            return Err(Error::new("give the verdict with -m TEXT, -F FILE or --edit")
+                .then(Next::ours("see the usage", ["help", "verdict"])));
+        }
         let reply = match &self.file {
             Some(path) if path == Path::new("-") => {
                 if console.reads_from_person() {
@@ -72,7 +88,8 @@ impl Command for VerdictArgs {
             change: self.change,
             reviewer: self.reviewer,
             sign: self.sign,
-            findings: Vec::new(),
+            findings: self.findings,
+            answers: Vec::new(),
             resolved: self.resolved.iter().map(|id| id.trim().to_owned()).collect(),
             overridden: self.overridden,
             ask: self.ask,
@@ -80,6 +97,10 @@ impl Command for VerdictArgs {
             usage: None,
             dry_run: self.dry_run,
         };
-        Ok(submit(workspace, &self.selection, &submission)?.into_output())
+        let verdict = match self.edit || !is_given {
+            true => edit::edit(workspace, &self.selection, submission, console)?,
+            false => submit(workspace, &self.selection, &submission)?,
+        };
+        Ok(verdict.into_output())
     }
 }

@@ -7,7 +7,7 @@ use crate::commands::Output;
 use crate::commands::views::{route_style, route_words};
 use crate::git::{RepoPath, Stage};
 use crate::model::review::Refusal;
-use crate::model::rounds::{Duty, Raised};
+use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::verdict::Route;
 use crate::render::{BAD, FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Exit, Result};
@@ -46,6 +46,8 @@ pub struct Verdict {
     pub refusals: Vec<Refusal>,
     /// Where `run` saved a refused reply.
     pub saved_reply: Option<String>,
+    /// Where the editor's draft is kept, if it was not recorded.
+    pub draft: Option<String>,
     #[serde(skip)]
     pub warnings: Vec<String>,
     #[serde(skip)]
@@ -110,6 +112,9 @@ impl View for Verdict {
             self.saved_reply
                 .iter()
                 .for_each(|path| page.line(format_args!("the reply is saved in {path}")));
+            self.draft
+                .iter()
+                .for_each(|path| page.line(format_args!("the draft is kept in {path}")));
             return;
         };
         let words = route_words(route, self.native_route.as_deref().unwrap_or_default());
@@ -141,15 +146,19 @@ impl View for Verdict {
         if self.evidence_failed > 0 {
             page.line(format_args!("criteria that do not pass: {}", self.evidence_failed));
         }
-        for (duty, label) in [(Duty::Fix, "open"), (Duty::FollowUp, "follow-up")] {
-            self.with_duty(duty).for_each(|raised| {
-                page.line(format_args!(
-                    "{label}: {}  {}  {}",
-                    raised.id,
-                    raised.finding.severity,
-                    raised.finding.place()
-                ))
-            });
+        for (duty, label) in
+            [(Duty::Fix, "open"), (Duty::FollowUp, "follow-up"), (Duty::None, "noted")]
+        {
+            self.with_duty(duty)
+                .filter(|it| duty != Duty::None || it.level > Level::Note)
+                .for_each(|raised| {
+                    page.line(format_args!(
+                        "{label}: {}  {}  {}",
+                        raised.id,
+                        raised.finding.severity,
+                        raised.finding.place()
+                    ))
+                });
         }
     }
 }

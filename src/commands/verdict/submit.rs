@@ -1,13 +1,15 @@
 //! Judging a reply, and adding the verdict to the ledger.
 
+use std::rc::Rc;
+
 use super::Verdict;
+use super::finding;
 use super::next_steps::{after_refusal, after_verdict};
-use crate::change::Change;
 use crate::git::RepoPath;
 use crate::ledger::{Key, Snapshot, SnapshotRef};
 use crate::model::item::FileScope;
 use crate::model::record::{Record, RecordKind, Via};
-use crate::model::review::{Case, ReviewFinding, Ruling, judge};
+use crate::model::review::{Answer, Case, ReviewFinding, Ruling, judge};
 use crate::model::usage::Usage;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
@@ -27,6 +29,7 @@ pub struct Submission {
     pub sign: SignFlag,
     /// Those that were given beside a reply in prose.
     pub findings: Vec<ReviewFinding>,
+    pub answers: Vec<Answer>,
     pub resolved: Vec<String>,
     pub overridden: Option<String>,
     pub ask: Option<String>,
@@ -36,20 +39,58 @@ pub struct Submission {
     pub dry_run: bool,
 }
 
+impl Submission {
+    /// The flags that give all of it again, except its text and its change.
+    pub fn flags(&self) -> Vec<String> {
+        let findings = self.findings.iter().map(|finding| {
+            format!("--finding={}: {}: {}", finding.place(), finding.severity, finding.action)
+        });
+        let resolved = Some(self.resolved.join(",")).filter(|ids| !ids.is_empty());
+        let mut flags: Vec<String> = findings.collect();
+        for (flag, value) in [
+            ("--reviewer", &self.reviewer),
+            ("--resolved", &resolved),
+            ("--override", &self.overridden),
+            ("--ask", &self.ask),
+        ] {
+            flags.extend(value.iter().map(|value| format!("{flag}={value}")));
+        }
+        flags.extend(self.sign.asked.then(|| "-S".to_owned()));
+        flags
+    }
+}
+
 /// Judges a reply against the change that it is about, and records it unless a rule refuses.
 pub fn submit(
     workspace: &Workspace,
     selection: &Selection,
     submission: &Submission,
 ) -> Result<Verdict> {
+    match briefed(workspace, selection, submission.change.as_deref())? {
+        Briefed::Found(subject) => decide(&subject, submission),
+        Briefed::Gone(refusal) => Ok(*refusal),
+    }
+}
+
+pub(super) enum Briefed<'w> {
+    Found(Box<Subject<'w>>),
+    Gone(Box<Verdict>),
+}
+
+/// The change that has this id, as it stands or as it was pinned. With no id, the present one.
+pub(super) fn briefed<'w>(
+    workspace: &'w Workspace,
+    selection: &Selection,
+    change_id: Option<&str>,
+) -> Result<Briefed<'w>> {
     let current = Subject::open(workspace, selection);
     let is_current = |id: &str| {
         current
             .as_ref()
             .is_ok_and(|subject| subject.change.as_ref().is_ok_and(|change| change.id == id))
     };
-    let Some(briefed) = submission.change.as_deref().filter(|id| !is_current(id)) else {
-        return decide(&current?, submission);
+    let Some(briefed) = change_id.filter(|id| !is_current(id)) else {
+        return Ok(Briefed::Found(Box::new(current?)));
     };
     // Outside a repository, or in a room, the first error is the one that explains.
     if let Some(mut pinned) = Subject::pinned(workspace, selection, briefed)
@@ -58,7 +99,7 @@ pub fn submit(
         pinned.warnings.push(format!(
             "the work has moved on; this verdict is about {briefed}, as it was pinned"
         ));
-        return decide(&pinned, submission);
+        return Ok(Briefed::Found(Box::new(pinned)));
     }
     let subject = current?;
     let mut verdict = Verdict::refused(
@@ -76,10 +117,10 @@ pub fn submit(
         )
     }));
     verdict.next.push(subject.next("read the brief", "show"));
-    Ok(verdict)
+    Ok(Briefed::Gone(Box::new(verdict)))
 }
 
-fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
+pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
     if let Some(refused) = Verdict::refused_if_empty(subject)? {
         return Ok(refused);
     }
@@ -121,7 +162,9 @@ fn decide(subject: &Subject, submission: &Submission) -> Result<Verdict> {
         record.via = Via::Run;
     }
     if subject.has_no_item() && route != Route::Accept {
-        record.follows.extend(passes_in_sight(subject, change)?);
+        // Any item's later pass can answer a verdict on a branch, so it follows the earlier ones.
+        let passes = records_in_sight(subject)?.into_iter().filter(|it| it.is(Route::Accept));
+        record.follows.extend(passes.map(|pass| pass.id.clone()));
         record.follows.sort();
         record.follows.dedup();
     }
@@ -149,6 +192,7 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
         .filter_map(|record| record.review.as_ref())
         .map(|review| review.loopbacks)
         .max();
+    let findings = submission.findings.iter().map(|given| finding::located(subject, given.clone()));
     let case = Case {
         tree: change,
         change_id: &change.id,
@@ -173,7 +217,8 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
             .independence_note
             .as_deref()
             .filter(|_| subject.project.settings().require.independent),
-        findings: &submission.findings,
+        findings: &findings.collect::<Result<Vec<_>>>()?,
+        answers: &submission.answers,
         overridden: submission.overridden.is_some(),
     };
     Ok(judge(
@@ -183,23 +228,16 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
     ))
 }
 
-/// Any item's later pass can answer a verdict on a branch, so that verdict follows the earlier
-/// passes on its commits and files.
-fn passes_in_sight(subject: &Subject, change: &Change) -> Result<Vec<String>> {
-    let ledger = subject.workspace.ledger()?;
-    let commits =
-        subject.project.trees.commits.iter().map(|commit| Key::Head(commit.id.to_string()));
-    let files = change.steps().into_iter().flat_map(|step| {
+/// The verdicts and bypasses, on any item, that are about this change's commits or files.
+pub fn records_in_sight(subject: &Subject) -> Result<Vec<Rc<Record>>> {
+    let commits = subject.project.trees.commits.iter();
+    let commits = commits.map(|commit| Key::Head(commit.id.to_string()));
+    let files = subject.measured()?.steps().into_iter().flat_map(|step| {
         [
             Key::From(step.path.clone(), step.from()),
             Key::To(step.path.clone(), step.to()),
             Key::Growth(step.path, step.growth),
         ]
     });
-    let records = ledger.records(commits.chain(files))?;
-    Ok(records
-        .iter()
-        .filter(|record| record.is(Route::Accept))
-        .map(|record| record.id.clone())
-        .collect())
+    subject.workspace.ledger()?.records(commits.chain(files))
 }

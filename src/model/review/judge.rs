@@ -40,10 +40,10 @@ fn decide(
     };
     let (written, answers) = review
         .as_ref()
-        .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings));
+        .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings[..]));
     let written = &[written, &given_findings(review.is_some(), rules, case, objections)].concat();
     let Answered { mut resolved, mut refuted, unresolved: confirmed_open } =
-        answered(answers, case, objections);
+        answered(&[answers, case.answers].concat(), case, objections);
     let findings = raise(written, &mut resolved, &confirmed_open, rules, case);
     refuted.retain(|remark| resolved.contains(&remark.finding));
     let asked = match &review {
@@ -118,6 +118,10 @@ fn given_findings(
             given.file.as_ref().and_then(|file| citations::fault(case.tree, file, given.line))
         {
             objections.refuse("citation", format!("{}: {fault}", given.label(index)));
+        }
+        if given.text().is_empty() {
+            objections
+                .refuse("finding", format!("{} does not say what is wrong", given.label(index)));
         }
         findings.push(rules.in_own_words(given.clone(), Level::of_common(&given.severity)));
     }

@@ -1,5 +1,7 @@
 //! `log`: an item's rounds, and whether they are getting anywhere.
 
+mod other_records;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -7,7 +9,7 @@ use super::views::{self, route_style, route_words};
 use super::{Command, Console, Output};
 use crate::model::account::verdict_recorded;
 use crate::model::record::{Record, Via};
-use crate::model::rounds::{Duty, OpenFinding, Raised, Tracked};
+use crate::model::rounds::{DismissedFinding, Duty, OpenFinding, Raised, Tracked};
 use crate::model::usage::Usage;
 use crate::model::verdict::Route;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View, WARN};
@@ -16,8 +18,9 @@ use crate::support::text::{self, count};
 use crate::workspace::Workspace;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
+use other_records::{Kind, OtherRecord, Signature};
 
-/// List the rounds, verdicts and open findings
+/// List the rounds, verdicts, findings, replies, waivers and bypasses
 #[derive(clap::Args)]
 pub struct LogArgs {
     #[command(flatten)]
@@ -45,7 +48,11 @@ pub struct Log {
     pub items: Vec<String>,
     pub rounds: Vec<Round>,
     pub open_findings: Vec<OpenFinding>,
+    /// Those that were waived or refuted.
+    pub dismissed_findings: Vec<DismissedFinding>,
     pub follow_ups: Vec<Raised>,
+    /// Replies, waivers, runs of the checks, and bypasses that no pass has followed; oldest first.
+    pub other_records: Vec<OtherRecord>,
     pub progress: Convergence,
     /// The marker of a verdict in a tracker comment or a hand-written note, tied to no change.
     pub untied_verdict: Option<&'static str>,
@@ -85,6 +92,8 @@ pub struct LoggedVerdict {
     pub ask: Option<String>,
     #[serde(rename = "override")]
     pub overridden: Option<String>,
+    #[serde(flatten)]
+    pub signature: Signature,
 }
 
 /// How the open findings of the last round compare with those of the one before.
@@ -120,6 +129,7 @@ impl LoggedVerdict {
             usage: record.usage.clone(),
             ask: record.ask.clone(),
             overridden: record.overridden.clone(),
+            signature: Signature::of(record),
         }
     }
 }
@@ -170,6 +180,8 @@ fn log(subject: &Subject) -> Result<Log> {
         bead: subject.first().id.clone(),
         items: subject.ids(),
         open_findings: tracked.iter().filter_map(Tracked::as_open).collect(),
+        dismissed_findings: tracked.iter().filter_map(Tracked::as_dismissed).collect(),
+        other_records: other_records::all(subject)?,
         follow_ups: tracked
             .into_iter()
             .map(|tracked| tracked.raised)
@@ -183,6 +195,10 @@ fn log(subject: &Subject) -> Result<Log> {
         rounds,
         progress,
     })
+}
+
+fn to_the_minute(time: &str) -> String {
+    time.get(..16).unwrap_or(time).replace('T', " ") + " UTC"
 }
 
 impl View for Log {
@@ -232,10 +248,7 @@ impl View for Log {
                     Via::Room => "in a room",
                     Via::Run => "by run, in a room",
                 };
-                let when = format!(
-                    "  {}, {via}",
-                    entry.time.get(..16).unwrap_or(&entry.time).replace('T', " ") + " UTC"
-                );
+                let when = format!("  {}, {via}", to_the_minute(&entry.time));
                 page.row(&[
                     (PLAIN, "  "),
                     (route_style(route), &route_words(route, &entry.native_route)),
@@ -243,6 +256,7 @@ impl View for Log {
                     (FAINT, &when),
                 ]);
                 page.quote(&entry.summary);
+                entry.signature.write(page);
                 let notes = [
                     ("not independent", &entry.independence_note),
                     ("override", &entry.overridden),
@@ -264,10 +278,22 @@ impl View for Log {
                 );
             }
         }
+        // A run of the checks is worth a line only for its signature.
+        let others = self.other_records.iter().filter(|record| {
+            let Signature { signed, signature_problem, .. } = &record.signature;
+            record.kind != Kind::Checks || *signed || signature_problem.is_some()
+        });
+        for (index, record) in others.enumerate() {
+            if index == 0 {
+                page.heading("Other records", "");
+            }
+            record.write(page);
+        }
         if !self.open_findings.is_empty() {
             page.heading("Open findings", self.open_findings.len());
             views::open_findings(&self.open_findings, page);
         }
+        views::dismissed_findings(&self.dismissed_findings, "", page);
         if !self.follow_ups.is_empty() {
             page.heading("Follow-ups", self.follow_ups.len());
         }

@@ -1,0 +1,61 @@
+//! `reply`: the author's answer to a finding.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::remark::{self, Recorded, Target, WriterFlags};
+use super::{Command, Console, Output};
+use crate::render::{NamedSchema, Page, View};
+use crate::support::error::Result;
+use crate::workspace::Workspace;
+use crate::workspace::selection::Selection;
+
+/// Answer a finding; the next reviewer reads the answer beside it
+#[derive(clap::Args)]
+pub struct ReplyArgs {
+    /// The finding's id, as `feedback` prints it, or the start of it
+    finding: String,
+    /// The answer
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, value_parser = remark::words)]
+    message: String,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    who: WriterFlags,
+}
+
+impl Command for ReplyArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Reply>()];
+
+    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+        let target = Target::find(workspace, &self.selection, &self.finding)?;
+        let writer = self.who.writer(&target.subject)?;
+        let mut record = target.new_record(&writer)?;
+        record.reply = Some(target.remark(&self.message));
+        let unsigned = writer.append(&target.subject, &mut record)?;
+        let reply = Reply { recorded: target.recorded(record, self.message), open: target.is_open };
+        Ok(Output::outcome(reply)
+            .warnings(target.subject.all_warnings())
+            .warnings(unsigned)
+            .next(remark::publish(workspace)))
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Reply {
+    #[serde(flatten)]
+    recorded: Recorded,
+    /// Whether the finding holds up a pass. A reply does not change that.
+    open: bool,
+}
+
+impl View for Reply {
+    const SCHEMA: &'static str = "reply";
+
+    fn write(&self, page: &mut Page) {
+        self.recorded.write("REPLIED", page);
+        if self.open {
+            page.line("It stays open until a reviewer closes it. The next brief shows your reply.");
+        }
+    }
+}
