@@ -55,6 +55,8 @@ impl Git {
     fn from(mut command: Command, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
         // We read some of git's messages, and must never take the index lock from the user.
         command.args(args).env("LANGUAGE", "en").env("GIT_OPTIONAL_LOCKS", "0");
+        // As gix is told in `Repo::discover`.
+        command.env("GIT_NO_REPLACE_OBJECTS", "1");
         let verb = command
             .get_args()
             .map(OsStr::to_string_lossy)

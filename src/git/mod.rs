@@ -77,6 +77,8 @@ impl Repo {
             Err(cause) => return Err(why_not_opened(cwd, cause)),
         };
         gix.object_cache_size_if_unset(4 << 20);
+        // A replace ref is local, and a push sends the real object. So that is what is reviewed.
+        gix.objects.ignore_replacements = true;
         let root = gix.workdir().map(fs_err::canonicalize).transpose()?;
         Ok(Repo {
             gix,

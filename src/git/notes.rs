@@ -42,15 +42,11 @@ impl Repo {
         blobs: &[Oid],
         read: impl Fn(&[u8]) -> T + Sync,
     ) -> Result<Vec<(Oid, T)>> {
-        // git and gix may differ on which replace refs apply, and the notes must read one way.
-        let has_replacements = self.gix.objects.store_ref().replacements().next().is_some();
-        if blobs.len() < WORTH_A_PROCESS
-            || (has_replacements && !self.gix.objects.ignore_replacements)
-        {
+        if blobs.len() < WORTH_A_PROCESS {
             return blobs.iter().map(|id| Ok((*id, read(&self.blob(*id)?)))).collect();
         }
         let request: String = blobs.iter().map(|id| format!("{id}\n")).collect();
-        let git = self.git(["--no-replace-objects", "cat-file", "--batch", "--buffer"]);
+        let git = self.git(["cat-file", "--batch", "--buffer"]);
         let (git, output) = git.input(request).patient().stream()?;
         let batch = Mutex::new((blobs.iter(), BufReader::with_capacity(1 << 16, output)));
         let take = || {

@@ -1,25 +1,26 @@
 //! Which files hold the account: those that an item format says do, and those that the settings name.
 
 use super::beadloom::DEFAULT_WORK_ITEMS;
+use super::beads::TrackerAtBase;
 use super::item_source::RedactionRule;
 use super::{ITEM_SOURCES, agent_files};
 use crate::git::RepoPath;
 use crate::model::SETTINGS_FILE;
 use crate::model::account::{Redaction, Redactor};
 
-/// Withholding must not be a place to hide code, so these are shown wherever in `.beads/` they lie.
-const CODE: [&str; 20] = [
-    ".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".rs",
-    ".go", ".c", ".cc", ".cpp", ".java", ".cs", ".php", ".lua",
+/// Withholding must not be a place to hide code. So inside `.beads/`, only a file with one of these
+/// endings, or with none, can be account.
+const DATA_ENDINGS: [&str; 30] = [
+    "jsonl", "json", "yaml", "yml", "xml", "csv", "tsv", "md", "txt", "log", "out", "diff",
+    "patch", "png", "jpg", "jpeg", "gif", "webp", "pdf", "sql", "db", "darc", "lock", "gz", "zst",
+    "bak", "backup", "old", "orig", "tmp",
 ];
 
-#[derive(Clone, Default)]
+/// All of it is read at the base, so that a change cannot widen what is withheld.
 pub struct AccountFiles {
     /// The `export` setting.
     pub export: Option<RepoPath>,
-    /// Where the tracker's own configuration puts an export. A change can edit that, so the
-    /// content has to agree.
-    pub tracker_exports: Vec<RepoPath>,
+    pub tracker: TrackerAtBase,
     pub withhold: Vec<String>,
     /// Globs for the folders of Beadloom's work items.
     pub work_items: Vec<String>,
@@ -42,6 +43,8 @@ impl Redactor for AccountFiles {
         let mut answers = self.rules(path).into_iter().map(|rule| match rule {
             RedactionRule::Always(redaction) => redaction,
             RedactionRule::ByContent(of_content) => of_content(path, content),
+            RedactionRule::IfExport if self.tracker.is_export(path, content) => Redaction::Tracker,
+            RedactionRule::IfExport => Redaction::Nothing,
         });
         answers.find(|answer| !matches!(answer, Redaction::Nothing)).unwrap_or(Redaction::Nothing)
     }
@@ -73,10 +76,9 @@ impl AccountFiles {
 
     /// Whether a file that holds account is the tracker's own data, with every bead's in it.
     pub fn is_tracker_data(&self, path: &RepoPath) -> bool {
-        match always(&self.rules(path)) {
-            Some(redaction) => matches!(redaction, Redaction::Tracker),
-            None => path.name().ends_with(".jsonl"),
-        }
+        self.rules(path).iter().any(|rule| {
+            matches!(rule, RedactionRule::Always(Redaction::Tracker) | RedactionRule::IfExport)
+        })
     }
 
     /// The id of the item whose account lies at `path`, where the path tells.
@@ -104,16 +106,21 @@ impl AccountFiles {
 fn always(rules: &[RedactionRule]) -> Option<Redaction> {
     rules.iter().find_map(|rule| match rule {
         RedactionRule::Always(redaction) => Some(redaction.clone()),
-        RedactionRule::ByContent(_) => None,
+        RedactionRule::ByContent(_) | RedactionRule::IfExport => None,
     })
 }
 
 fn is_code(path: &RepoPath) -> bool {
-    let name = path.name();
+    let name = path.name().to_lowercase();
+    // A copy's name may go on with a number or a date: `issues.jsonl.2024-05-01`, `issues.jsonl~`.
+    let endings = name.trim_end_matches('~').split('.').skip(1);
+    let ending = endings.filter(|part| part.starts_with(char::is_alphabetic)).last();
+    let is_data = |ending: &str| {
+        DATA_ENDINGS.iter().any(|data| ending.split(['-', '_']).next() == Some(data))
+    };
     name == SETTINGS_FILE
         || (path.matches("**/.beads/**")
-            && (CODE.iter().any(|end| name.ends_with(end))
-                || agent_files::has_instruction_name(path)))
+            && (!ending.is_none_or(is_data) || agent_files::has_instruction_name(path)))
 }
 
 fn may_be_script(path: &RepoPath) -> bool {

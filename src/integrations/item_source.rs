@@ -6,7 +6,7 @@ use super::ITEM_SOURCES;
 use super::account_files::AccountFiles;
 use super::beads::Tracker;
 use crate::change::{File, Trees};
-use crate::git::RepoPath;
+use crate::git::{Commit, RepoPath};
 use crate::model::account::Redaction;
 use crate::model::item::Item;
 use crate::support::error::{Error, Result};
@@ -58,6 +58,8 @@ pub enum RedactionRule {
     Always(Redaction),
     /// The function says it, given the file's content.
     ByContent(fn(&RepoPath, &[u8]) -> Redaction),
+    /// All of it, if it is an export of this project's tracker.
+    IfExport,
 }
 
 /// An item as the user or a record names it.
@@ -92,8 +94,8 @@ pub enum Clue<'a> {
     Variables(&'a dyn Fn(&str) -> Option<String>),
     /// The branch's name has the item's.
     BranchName(&'a str),
-    /// The messages of the range's commits.
-    Commits,
+    /// The messages of these commits.
+    Commits(&'a [Commit]),
     /// The files of the change, uncommitted ones included.
     Files(&'a [File]),
 }
@@ -183,8 +185,12 @@ impl ItemReader<'_> {
     ) -> Result<Inferred> {
         let claims = ITEM_SOURCES.iter().map(|source| (source, branch.map(Clue::ClaimsBranch)));
         let mentions = ITEM_SOURCES.iter().flat_map(|source| {
-            [Some(Clue::Variables(variables)), branch.map(Clue::BranchName), Some(Clue::Commits)]
-                .map(|clue| (source, clue))
+            [
+                Some(Clue::Variables(variables)),
+                branch.map(Clue::BranchName),
+                Some(Clue::Commits(&self.trees.commits)),
+            ]
+            .map(|clue| (source, clue))
         });
         for (source, clue) in claims.chain(mentions) {
             let Some(clue) = clue else { continue };

@@ -27,6 +27,8 @@ pub struct Project {
     pub policy: Policy,
     pub account: AccountFiles,
     pub tracker: Tracker,
+    /// Globs for the folders in which Beadloom's planning documents are looked for.
+    pub work_items: Vec<String>,
     /// Where Beadloom's files are read: at the base, if it has them.
     beadloom: Files,
     /// Beadloom's settings, if they could not be read.
@@ -115,18 +117,17 @@ impl Project {
         let beadloom =
             if Beadloom(&trees.base).is_present()? { &trees.base } else { trees.newest() }.clone();
         let mut unreadable = Vec::new();
-        let work_items = policy.settings.work_items.clone().or_else(|| {
-            Beadloom(&beadloom).work_items().map_err(|error| unreadable.push(error)).ok()?
-        });
-        let work_items = work_items.unwrap_or_else(|| vec![DEFAULT_WORK_ITEMS.to_owned()]);
+        let work_items =
+            work_item_folders(Some(&policy.settings), &beadloom).unwrap_or_else(|error| {
+                unreadable.push(error);
+                vec![DEFAULT_WORK_ITEMS.to_owned()]
+            });
         let account = AccountFiles {
             export,
-            tracker_exports: tracker.configured(),
+            tracker: tracker.at_the_base(),
             withhold: policy.settings.withhold.clone(),
-            work_items: work_items
-                .iter()
-                .map(|glob| glob.trim_end_matches('/').to_owned())
-                .collect(),
+            // If they cannot be read, `work_items` above has reported it.
+            work_items: work_item_folders(policy.at_base.as_ref(), &trees.base).unwrap_or_default(),
         };
         Ok(Project {
             trees,
@@ -134,6 +135,7 @@ impl Project {
             policy,
             account,
             tracker,
+            work_items,
             beadloom,
             unreadable,
             specification: OnceCell::new(),
@@ -187,6 +189,14 @@ impl Project {
             .chain(RepoPath::normalized(argument))
             .collect()
     }
+}
+
+fn work_item_folders(settings: Option<&Settings>, beadloom: &Files) -> Result<Vec<String>> {
+    let globs = match settings.and_then(|settings| settings.work_items.clone()) {
+        Some(globs) => globs,
+        None => Beadloom(beadloom).work_items()?.unwrap_or(vec![DEFAULT_WORK_ITEMS.to_owned()]),
+    };
+    Ok(globs.iter().map(|glob| glob.trim_end_matches('/').to_owned()).collect())
 }
 
 /// `None` if the path leads out of the working tree, or there is none.

@@ -52,7 +52,8 @@ pub struct Settings {
     pub layers: Vec<Layer>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+/// Mildest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Push {
     Off,
@@ -110,7 +111,10 @@ impl Settings {
     /// read counts as `require`, so that a typo lifts no gate.
     pub(super) fn salvage(earlier: &str, damaged: &str) -> Settings {
         let (mut settings, unreadable): (Settings, _) = toml_file::salvage(&[earlier, damaged]);
-        if unreadable.iter().any(|key| key == "push") {
+        let is_unreadable = |wanted: &str| unreadable.iter().any(|key| key == wanted);
+        if is_unreadable("push")
+            || (is_unreadable("protect") && settings.push == Push::RequireTrunk)
+        {
             settings.push = Push::Require;
         }
         settings.tidied()

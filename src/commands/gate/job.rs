@@ -9,7 +9,7 @@ use crate::integrations::forges::{Event, QueuedSource};
 use crate::ledger;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
-use crate::workspace::head::{Head, TrunkChoice};
+use crate::workspace::head::{Head, TrunkChoice, refuse_rewind};
 use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{Status, Strictness};
 use crate::workspace::{Workspace, guessed_branch};
@@ -132,12 +132,7 @@ impl Job {
             return Err(nothing_checked(format!("{trunk} is new, so it has no previous tip")));
         };
         let before = self.commit(before)?;
-        if before != head && self.workspace.repo()?.is_ancestor(head, before) {
-            let undone = format!("{}..{}", git::short(head), git::short(before));
-            let revert = Next::new("restore them, then undo them by a commit", ["git", "revert"]);
-            let message = format!("this push only takes commits off {trunk}, with no review");
-            return Err(Error::refused(message).then(revert.with([undone])));
-        }
+        refuse_rewind(self.workspace.repo()?, trunk, before, head)?;
         Ok(before.to_string())
     }
 

@@ -1,7 +1,9 @@
-//! `hook`: what the hook scripts call. Whatever goes wrong here, only `push = "require"` may stop git.
+//! `hook`: what the hook scripts call. Whatever goes wrong here, only a `push` setting that
+//! requires may stop git.
 
 mod post_commit;
 mod pre_push;
+mod pushed_range;
 mod ref_update;
 mod view;
 
@@ -13,7 +15,7 @@ use crate::render::{PLAIN, Page, STRONG};
 use crate::support::decode;
 use crate::support::error::{Exit, Result};
 use crate::workspace::Workspace;
-use crate::workspace::policy::Policy;
+use crate::workspace::policy::PushRule;
 use crate::workspace::settings::Push;
 use pre_push::PushReport;
 use ref_update::read_updates;
@@ -42,7 +44,7 @@ impl Command for HookArgs {
 
 fn before_push(workspace: &Workspace, remote: Option<&OsString>, console: &dyn Console) -> Output {
     if let Err(error) = workspace.repo() {
-        let may_go = Policy::push_rule(workspace).is_ok_and(|rule| rule != Push::Require);
+        let may_go = PushRule::of(workspace).push <= Push::Report;
         return remark(format!("NOT CHECKED: {error}")).exit(if may_go {
             Exit::Done
         } else {

@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
+use super::pushed_range::Target;
 use super::ref_update::RefUpdate;
 use crate::change::CommitRange;
-use crate::git::{self, Oid, Repo, RepoPath, Tip};
+use crate::git::Repo;
 use crate::integrations::item_command;
 use crate::integrations::item_source::{AssignmentVersion, ItemName};
 use crate::ledger;
-use crate::model::SETTINGS_FILE;
 use crate::model::item::Item;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
+use crate::support::text::count;
 use crate::workspace::Workspace;
-use crate::workspace::head::{Head, TrunkChoice};
-use crate::workspace::policy::Policy;
+use crate::workspace::policy::PushRule;
 use crate::workspace::project::Project;
 use crate::workspace::selection::{RangeSelection, Selection};
 use crate::workspace::settings::Push;
@@ -27,8 +27,9 @@ pub const MOST_IN_A_PUSH: usize = 10;
 /// One pushed branch.
 pub struct PushedBranch {
     pub branch: String,
-    pub policy: Push,
-    /// The error is why we cannot tell.
+    /// Whether it may go only if it is reviewed.
+    is_required: bool,
+    /// The error is why we cannot tell, or why it should not go whatever it carries.
     pub carried: Result<Carried>,
 }
 
@@ -39,14 +40,17 @@ pub struct Carried {
 }
 
 pub struct PushReport {
+    pub rule: Push,
     pub branches: Vec<PushedBranch>,
+    /// Why the push of the notes, if there is one, could lose records.
+    pub loss: Option<Error>,
     /// The remote that lacks some of our verdicts.
     pub unpublished: Option<String>,
 }
 
 impl PushedBranch {
-    pub fn is_blocked(&self) -> bool {
-        self.policy == Push::Require
+    fn is_blocked(&self) -> bool {
+        self.is_required
             && !self.carried.as_ref().is_ok_and(|carried| carried.status.state.is_clear())
     }
 }
@@ -57,38 +61,46 @@ impl PushReport {
         remote: Option<&str>,
         updates: &[Result<RefUpdate>],
     ) -> PushReport {
-        let config = workspace.config();
-        let mut report = PushReport { branches: Vec::new(), unpublished: None };
-        if Policy::personal_push(config) == Some(Push::Off) {
+        let (config, rule) = (workspace.config(), PushRule::of(workspace));
+        let mut report =
+            PushReport { rule: rule.push, branches: Vec::new(), loss: None, unpublished: None };
+        if rule.is_personal && rule.push == Push::Off {
             return report;
         }
         let remote =
             remote.filter(|name| config.remotes().contains(name)).or(config.default_remote());
-        // If it cannot be told whether there is a gate, there is one.
-        let trunks_rule = Policy::push_rule(workspace).unwrap_or(Push::Require);
         for update in updates {
             let Some(branch) = update.as_ref().map_or(Some("this push"), RefUpdate::branch) else {
                 continue;
             };
-            let project = update
-                .as_ref()
-                .map_err(Error::clone)
-                .and_then(|update| pushed_project(workspace, update, branch, remote, trunks_rule));
+            let target = update.as_ref().map_err(Error::clone);
+            let target = target.and_then(|update| Target::of(workspace, update, branch, &rule));
+            let is_guarded = !target.as_ref().is_ok_and(|target| !target.is_guarded);
+            let project = target.and_then(|target| target.project(workspace, remote));
             // Neither an old base nor the change's own settings can lift the trunk's gate.
-            let policy = match &project {
-                Ok(project) if trunks_rule != Push::Require => project.settings().push,
-                _ => trunks_rule,
+            let push = match &project {
+                Ok(project) if rule.push <= Push::Report => project.settings().push,
+                _ => rule.push,
             };
-            if policy != Push::Off {
-                let carried = project.and_then(|project| Carried::by(workspace, project));
-                report.branches.push(PushedBranch { branch: branch.to_owned(), policy, carried });
+            report.rule = report.rule.max(push);
+            if push != Push::Off {
+                report.branches.push(PushedBranch {
+                    branch: branch.to_owned(),
+                    is_required: push == Push::Require
+                        || (push == Push::RequireTrunk && is_guarded),
+                    carried: project.and_then(|project| Carried::by(workspace, project)),
+                });
             }
+        }
+        let notes = updates.iter().flatten().find(|update| update.remote_ref == ledger::NOTES_REF);
+        if let Some(update) = notes.filter(|_| rule.push != Push::Off) {
+            report.loss = keeps_every_record(workspace, update).err();
         }
         // This is only a reminder. A ledger that cannot be read has been reported above.
         let lacks_verdicts = |remote: &&str| {
             workspace.repo().and_then(|repo| ledger::is_unpublished(repo, remote)).unwrap_or(false)
         };
-        if !report.branches.is_empty() {
+        if !report.branches.is_empty() && notes.is_none() {
             report.unpublished = remote.filter(lacks_verdicts).map(str::to_owned);
         }
         report
@@ -96,7 +108,22 @@ impl PushReport {
 
     pub fn is_blocked(&self) -> bool {
         self.branches.iter().any(PushedBranch::is_blocked)
+            || (self.loss.is_some() && self.rule > Push::Report)
     }
+}
+
+/// Fails if a push of the notes would take records off the remote, or may.
+fn keeps_every_record(workspace: &Workspace, update: &RefUpdate) -> Result<()> {
+    let (repo, Some(theirs)) = (workspace.repo()?, &update.remote) else { return Ok(()) };
+    let lost = match repo.resolve(theirs)? {
+        Some(theirs) => match ledger::lines_lost(repo, theirs, repo.resolve(&update.local)?)? {
+            0 => return Ok(()),
+            lost => format!("would drop {} from the remote", count(lost, "record")),
+        },
+        None => "would replace records on the remote that this clone has not seen".to_owned(),
+    };
+    let sync = Next::ours("merge the notes instead", ["sync"]);
+    Err(Error::refused(format!("this push of the notes {lost}")).then(sync))
 }
 
 impl Carried {
@@ -133,75 +160,6 @@ impl Carried {
             status,
         })
     }
-}
-
-fn pushed_project(
-    workspace: &Workspace,
-    update: &RefUpdate,
-    branch: &str,
-    remote: Option<&str>,
-    rule: Push,
-) -> Result<Project> {
-    let repo = workspace.repo()?;
-    if update.is_private() {
-        let delete = Next::new("delete it", ["git", "update-ref", "-d", &update.remote_ref]);
-        return Err(Error::new(
-            "this ref is local, and may hold uncommitted work that was reviewed",
-        )
-        .then(delete));
-    }
-    let id = repo
-        .resolve(&update.local)?
-        .ok_or_else(|| Error::new("what is pushed is not a commit here"))?;
-    let head = Head { id, branch: Some(branch.to_owned()) };
-    let choice =
-        if rule == Push::Require { TrunkChoice::AsRemoteSays } else { TrunkChoice::AsHeadSays };
-    let trunk = head.trunk(repo, choice)?;
-    let last_fetched =
-        remote.map(|remote| repo.remote_branch(remote, &trunk)).transpose()?.flatten();
-    let range = match &update.remote {
-        _ if branch != trunk => head.unpublished_range(repo, choice),
-        None => from_the_start(repo, id),
-        Some(theirs) => match (repo.resolve(theirs)?, &last_fetched) {
-            (Some(tip), _) => CommitRange::forking(
-                repo,
-                id,
-                &Tip { name: git::short(tip), id: tip },
-                "what the remote has",
-            ),
-            (None, Some(tip)) => CommitRange::forking(repo, id, tip, "what the remote had"),
-            (None, None) => Err(Error::new("the remote's trunk has commits that are not here")
-                .then(Next::new("fetch them", ["git", "fetch"]))),
-        },
-    };
-    let is_unrelated = || {
-        !repo.is_shallow()
-            && last_fetched
-                .as_ref()
-                .is_some_and(|tip| matches!(repo.merge_base(tip.id, id), Ok(None)))
-    };
-    let range = match range {
-        Err(_) if is_unrelated() => CommitRange::whole_history(repo, id, ALL_NEW),
-        range => range?,
-    };
-    // Verdicts are recorded under the local branch's name, which may not be the remote's.
-    let local = if repo.resolve("HEAD")? == Some(id) { repo.branch()? } else { None };
-    Project::committed(workspace, range, local.or(head.branch))
-}
-
-const ALL_NEW: &str = "nothing of it is on the remote";
-
-/// On the trunk's first push, what came before the settings file is nobody's to review.
-fn from_the_start(repo: &Repo, head: Oid) -> Result<CommitRange> {
-    Ok(match repo.commits_changing(head, &RepoPath::new(SETTINGS_FILE))?.pop() {
-        Some(base) => CommitRange {
-            base,
-            head,
-            base_ref: git::short(base),
-            reason: "the commit that added the settings".to_owned(),
-        },
-        None => CommitRange::whole_history(repo, head, ALL_NEW),
-    })
 }
 
 /// The flags with which a brief sees what is being pushed, where it would not by itself.

@@ -26,7 +26,7 @@ impl RefUpdate {
         }
     }
 
-    /// `<local ref> <local id> <remote ref> <remote id>`, where the local ref may hold blanks.
+    /// `<local ref> <local id> <remote ref> <remote id>`, where the local ref may hold spaces.
     pub fn parse(line: &str) -> Result<RefUpdate> {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [_, .., local, remote_ref, remote] if remote_ref.starts_with("refs/") => {

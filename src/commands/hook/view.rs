@@ -3,12 +3,18 @@
 use super::pre_push::{Carried, MOST_IN_A_PUSH, PushReport, PushedBranch};
 use crate::commands::status::{UNDER_THE_ID, extent, state_style, write_item};
 use crate::render::{BAD, FAINT, PLAIN, Page, STRONG, WARN};
-use crate::support::error::Result;
+use crate::support::error::{ErrorKind, Result};
+use crate::support::next::Next;
 use crate::support::text::{joined, some_of};
+use crate::workspace::settings::Push;
 use crate::workspace::status::ItemStatus;
 
 pub fn write(report: &PushReport, page: &mut Page) {
     report.branches.iter().for_each(|pushed| branch(pushed, page));
+    if let Some(loss) = &report.loss {
+        page.labelled(STRONG, "review-brief:", loss);
+        write_next(&loss.next, page);
+    }
     if let Some(remote) = &report.unpublished {
         page.labelled(
             STRONG,
@@ -17,10 +23,13 @@ pub fn write(report: &PushReport, page: &mut Page) {
         );
     }
     if report.is_blocked() {
+        let rule = if report.rule == Push::RequireTrunk { "require-trunk" } else { "require" };
         page.labelled(
             BAD.bold(),
             "review-brief:",
-            "push refused, because push = \"require\" (`git push --no-verify` skips this check)",
+            format_args!(
+                "push refused, because push = \"{rule}\" (`git push --no-verify` skips this check)"
+            ),
         );
     }
 }
@@ -28,10 +37,11 @@ pub fn write(report: &PushReport, page: &mut Page) {
 fn branch(pushed: &PushedBranch, page: &mut Page) {
     let next = match &pushed.carried {
         Err(error) => {
+            let unchecked = if error.kind == ErrorKind::Refused { "" } else { "NOT CHECKED: " };
             page.labelled(
                 STRONG,
                 "review-brief:",
-                format_args!("{}: NOT CHECKED: {error}", pushed.branch),
+                format_args!("{}: {unchecked}{error}", pushed.branch),
             );
             &error.next
         }
@@ -53,6 +63,10 @@ fn branch(pushed: &PushedBranch, page: &mut Page) {
             &status.next
         }
     };
+    write_next(next, page);
+}
+
+fn write_next(next: &[Next], page: &mut Page) {
     next.iter().take(MOST_IN_A_PUSH).for_each(|next| page.command("  next: ", next));
 }
 

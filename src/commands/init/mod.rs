@@ -225,13 +225,19 @@ fn aside(path: &Path) -> PathBuf {
     name.into()
 }
 
+const WRAPPED: &str = "installed; it calls the hook that was there";
+
 /// What was done, if anything was left to do.
 fn install(path: &Path, hook: Hook) -> Result<Option<&'static str>> {
     let write = |rest: &[u8]| {
         disk::replace(path, &script::with_section(rest, hook).unwrap_or_default(), 0o777)
     };
     if path.symlink_metadata().is_err() {
-        return write(script::OWN.as_bytes()).map(|()| Some("installed"));
+        // A hook that lies aside with nothing in its place is from an `init` that was cut short.
+        return match aside(path).symlink_metadata() {
+            Ok(_) => write(script::wrapper().as_bytes()).map(|()| Some(WRAPPED)),
+            Err(_) => write(script::OWN.as_bytes()).map(|()| Some("installed")),
+        };
     }
     // A hook that is too large to read, or a link that leads nowhere, is no script of ours to edit.
     let old = disk::read(path, limits::FILE).ok().flatten().unwrap_or_default();
@@ -257,12 +263,16 @@ fn install(path: &Path, hook: Hook) -> Result<Option<&'static str>> {
             fs_err::rename(path, aside(path))?;
             write(script::wrapper().as_bytes())
                 .inspect_err(|_| drop(fs_err::rename(aside(path), path)))?;
-            Ok(Some("installed; it calls the hook that was there"))
+            Ok(Some(WRAPPED))
         }
     }
 }
 
 fn remove(path: &Path) -> Result<Option<&'static str>> {
+    if path.symlink_metadata().is_err() && aside(path).symlink_metadata().is_ok() {
+        fs_err::rename(aside(path), path)?;
+        return Ok(Some("restored"));
+    }
     let Some(old) = disk::read(path, limits::FILE)
         .unwrap_or_default()
         .filter(|old| script::has_section(old) && !path.is_symlink())

@@ -2,15 +2,15 @@
 
 use crate::change::{Change, File, SAVED_OUTPUT_OPENINGS};
 use crate::commands::Output;
-use crate::git::{self, Entry, lines};
+use crate::git::{self, Commit, Entry, lines};
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::beads;
-use crate::integrations::item_source::AssignmentVersion;
+use crate::integrations::item_source::{AssignmentVersion, Clue};
 use crate::model::account::{Part, Recorded, Release, ReleaseInput, release_notes};
 use crate::model::item::{Item, ItemKind};
 use crate::render::{PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Exit, Result};
-use crate::support::text::count;
+use crate::support::text::{self, count};
 use crate::support::{decode, limits};
 use crate::workspace::identity;
 use crate::workspace::subject::Subject;
@@ -65,7 +65,12 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
     input.covered = others.map(|item| (item.id.clone(), item.account.clone())).collect();
     for commit in &subject.project.trees.commits {
         let source = format!("commit {} by {}", git::short(commit.id), commit.author.name);
-        input.parts.push(Part::new(source, commit.message.trim_end()));
+        match unreviewed_others(subject, commit)? {
+            Some(others) => {
+                input.only_named.push(format!("{source}: it is for {others}, which has no verdict"))
+            }
+            None => input.parts.push(Part::new(source, commit.message.trim_end())),
+        }
     }
     match &subject.change {
         Ok(change) => add_files(subject, change, &mut input)?,
@@ -74,6 +79,21 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
         )),
     }
     Ok((release_notes(&input), warnings))
+}
+
+/// The items that a commit is for, if it names only others, and none of those has a verdict.
+fn unreviewed_others(subject: &Subject, commit: &Commit) -> Result<Option<String>> {
+    let named = subject
+        .project
+        .reader(AssignmentVersion::HashOnly)
+        .named_in(Clue::Commits(std::slice::from_ref(commit)))?;
+    for id in &named {
+        let is_ours = subject.all_items().any(|item| item.id == *id);
+        if is_ours || subject.workspace.ledger()?.history(id)?.latest().is_some() {
+            return Ok(None);
+        }
+    }
+    Ok((!named.is_empty()).then(|| text::joined(named)))
 }
 
 fn noted(subject: &Subject, item: &Item) -> Result<Option<Recorded>> {

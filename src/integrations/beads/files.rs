@@ -1,19 +1,31 @@
-//! The files in which the tracker keeps its data.
+//! The files in which the tracker keeps its data, and the copies that people make of them.
 
+use std::collections::HashSet;
+
+use bstr::ByteSlice;
+use once_cell::unsync::OnceCell;
+use serde_json::{Map, Value};
+
+use super::export::Export;
+use super::locations::ExportPlace;
 use crate::git::RepoPath;
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::item_source::RedactionRule;
 use crate::model::account::Redaction;
-use crate::support::decode;
+use crate::support::error::Result;
+use crate::support::{decode, limits};
 
-const DATA: [&str; 7] = [
+const DATA: [&str; 10] = [
     "**/.beads/**/*.jsonl",
     "**/.beads/*.jsonl.*",
     "**/.beads/issues.*",
     "**/.beads/*.db",
-    "**/.beads/*.db-*",
-    ".beads/backup/**",
-    ".beads/.br_history/**",
+    "**/.beads/*.db[-.]*",
+    "**/.beads/*.sql",
+    "**/.beads/*.sql.*",
+    "**/.beads/backup/**",
+    "**/.beads/backups/**",
+    "**/.beads/.br_history/**",
 ];
 
 pub fn redaction(path: &RepoPath, account: &AccountFiles) -> Option<RedactionRule> {
@@ -22,30 +34,69 @@ pub fn redaction(path: &RepoPath, account: &AccountFiles) -> Option<RedactionRul
     if is_data || account.export.as_ref() == Some(path) {
         return Some(RedactionRule::Always(Redaction::Tracker));
     }
-    let may_be_export = path.name().ends_with(".jsonl")
-        && (path.parent().is_root() || account.tracker_exports.contains(path));
-    may_be_export.then_some(RedactionRule::ByContent(|_, content| match lines_are_beads(content) {
-        true => Redaction::Tracker,
-        false => Redaction::Nothing,
-    }))
+    let may_be_export =
+        path.matches_any(&["*.jsonl", "*.jsonl[.~]*"]) || account.tracker.configured.contains(path);
+    may_be_export.then_some(RedactionRule::IfExport)
 }
 
-/// Judged on the first lines, of which a few may be headers or damaged.
-fn lines_are_beads(content: &[u8]) -> bool {
-    let is_bead = |line: &&[u8]| {
-        let Ok(serde_json::Value::Object(fields)) = serde_json::from_slice(line) else {
+/// What the base says of the tracker. A change cannot edit that.
+pub struct TrackerAtBase {
+    /// Where the tracker's own configuration puts an export.
+    pub configured: Vec<RepoPath>,
+    place: ExportPlace,
+    setting: Option<RepoPath>,
+    prefixes: OnceCell<Result<HashSet<String>>>,
+}
+
+impl TrackerAtBase {
+    pub(super) fn new(place: ExportPlace, setting: Option<RepoPath>) -> TrackerAtBase {
+        TrackerAtBase { configured: place.configured(), place, setting, prefixes: OnceCell::new() }
+    }
+
+    /// Whether a file outside the tracker's folder is an export of it. Product data can have an id,
+    /// a title and a status too, so the ids have to be this tracker's.
+    ///
+    /// It is judged on the first lines, of which a few may be headers or damaged.
+    pub fn is_export(&self, path: &RepoPath, content: &[u8]) -> bool {
+        let content = decode::as_utf8(content.to_vec());
+        let lines: Vec<&[u8]> =
+            content.lines().filter(|line| !line.trim_ascii().is_empty()).take(20).collect();
+        let objects = lines.iter().filter_map(|line| serde_json::from_slice(line).ok());
+        objects.filter(|fields| self.is_exported_line(path, fields)).count() * 2 > lines.len()
+    }
+
+    fn is_exported_line(&self, path: &RepoPath, fields: &Map<String, Value>) -> bool {
+        let has = |key: &str| fields.contains_key(key);
+        if has("_schema") || fields.get("_type").is_some_and(|kind| kind == "memory") {
+            return true;
+        }
+        let Some(prefix) = fields.get("id").and_then(Value::as_str).and_then(prefix_of) else {
             return false;
         };
-        let any = |keys: &[&str]| keys.iter().any(|key| fields.contains_key(*key));
-        any(&["_schema"])
-            || fields.get("_type").is_some_and(|kind| kind == "memory")
-            || (any(&["id"]) && any(&["title"]) && any(&["status", "issue_type", "comments"]))
-    };
-    let content = decode::as_utf8(content.to_vec());
-    let lines: Vec<&[u8]> = content
-        .split(|byte| *byte == b'\n')
-        .filter(|line| !line.trim_ascii().is_empty())
-        .take(20)
-        .collect();
-    lines.iter().copied().filter(is_bead).count() * 2 > lines.len()
+        let is_ours = || match self.prefixes.get_or_init(|| self.read_prefixes()) {
+            Ok(known) if known.is_empty() => has("issue_type"),
+            Ok(known) => known.contains(prefix),
+            // Then the file is reviewed, and reading an item reports the error.
+            Err(_) => false,
+        };
+        has("title")
+            && ["status", "issue_type", "comments"].into_iter().any(has)
+            && (self.configured.contains(path) || is_ours())
+    }
+
+    fn read_prefixes(&self) -> Result<HashSet<String>> {
+        let mut prefixes = HashSet::from_iter(self.place.setting("issue-prefix"));
+        for path in self.place.candidates(self.setting.as_ref()) {
+            if let Some(data) = self.place.files.read(&path, limits::EXPORT)? {
+                let export = Export::parse(path, data)?;
+                prefixes.extend(export.ids().filter_map(prefix_of).map(str::to_owned));
+            }
+        }
+        Ok(prefixes)
+    }
+}
+
+/// `shop` for `shop-a1b.2`.
+fn prefix_of(id: &str) -> Option<&str> {
+    id.rsplit_once('-').map(|(prefix, _)| prefix)
 }

@@ -18,6 +18,7 @@ const DEFAULT_NAMES: [&str; 3] = ["issues.jsonl", "beads.jsonl", "export.jsonl"]
 const SYNC_BRANCHES: [&str; 2] = ["beads-sync", "beads-metadata"];
 
 /// One state of the files, and the tracker's folders in it.
+#[derive(Clone)]
 pub struct ExportPlace {
     pub name: String,
     pub committed: bool,

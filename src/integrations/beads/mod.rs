@@ -13,6 +13,7 @@ mod tracker;
 use std::collections::BTreeSet;
 
 pub use commits::{in_commit, unexported_ids};
+pub use files::TrackerAtBase;
 pub use follow_ups::as_markdown;
 pub use items::{add_uncommitted_account, from_fields};
 pub use tracker::Tracker;
@@ -46,9 +47,10 @@ impl ItemSource for Beads {
                     let exports = exports()?;
                     mentions::in_branch(branch, |id| exports.iter().any(|export| export.has(id)))
                 }
-                Clue::Commits => {
-                    let (exports, commits) = (exports()?, reader.trees.commits.iter());
+                Clue::Commits(commits) => {
+                    let exports = exports()?;
                     commits
+                        .iter()
                         .flat_map(|commit| commits::in_message(exports, &commit.message))
                         .collect()
                 }

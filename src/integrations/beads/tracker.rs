@@ -11,6 +11,7 @@ use once_cell::unsync::OnceCell;
 use super::bead::Bead;
 use super::edits::ExportEdits;
 use super::export::Export;
+use super::files::TrackerAtBase;
 use super::locations::{ExportPlace, FOLDER, tracker_folders};
 use crate::change::Trees;
 use crate::git::{Files, Oid, RepoPath};
@@ -67,15 +68,8 @@ impl Tracker {
         }
     }
 
-    /// Where the tracker's configuration puts an export, before or after the change.
-    pub fn configured(&self) -> Vec<RepoPath> {
-        let working =
-            self.working.clone().map(|files| ExportPlace::new("", files, &[RepoPath::new(FOLDER)]));
-        [&self.head, &self.base]
-            .into_iter()
-            .chain(&working)
-            .flat_map(ExportPlace::configured)
-            .collect()
+    pub fn at_the_base(&self) -> TrackerAtBase {
+        TrackerAtBase::new(self.base.clone(), self.setting.clone())
     }
 
     /// Starts on head's export in another thread: it is the largest thing that a command reads.

@@ -88,7 +88,7 @@ impl ItemSource for Format {
             Clue::ClaimsBranch(_) => Vec::new(),
             Clue::Variables(value_of) => self.selected(reader, value_of)?,
             Clue::BranchName(branch) => self.named_in_branch(reader, branch)?,
-            Clue::Commits => self.named_in_commits(reader)?,
+            Clue::Commits(commits) => self.named_in_commits(reader, commits)?,
             Clue::Files(files) => self.worked_on(reader, files)?,
         };
         let mut ids = BTreeSet::new();

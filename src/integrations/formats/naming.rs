@@ -160,7 +160,8 @@ impl Format {
         }
         // A branch for a whole phase names all of its plans, and the commits say which were carried out.
         if named.len() > 1 {
-            let committed = self.mentioned(&named, self.naming.in_subject, &subjects(reader));
+            let committed =
+                self.mentioned(&named, self.naming.in_subject, &subjects(&reader.trees.commits));
             if !committed.is_empty() {
                 return Ok(committed);
             }
@@ -168,11 +169,15 @@ impl Format {
         Ok(named)
     }
 
-    pub(super) fn named_in_commits(&self, reader: &ItemReader) -> Result<Vec<RepoPath>> {
-        if self.naming.in_subject.is_empty() || reader.trees.commits.is_empty() {
+    pub(super) fn named_in_commits(
+        &self,
+        reader: &ItemReader,
+        commits: &[Commit],
+    ) -> Result<Vec<RepoPath>> {
+        if self.naming.in_subject.is_empty() || commits.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.mentioned(&self.nameable(reader)?, self.naming.in_subject, &subjects(reader)))
+        Ok(self.mentioned(&self.nameable(reader)?, self.naming.in_subject, &subjects(commits)))
     }
 
     /// Those of `files` that `text` names. Of two names at one place only the longer counts, and of two
@@ -208,9 +213,8 @@ impl Format {
     }
 }
 
-fn subjects(reader: &ItemReader) -> String {
-    let subjects =
-        reader.trees.commits.iter().map(|commit| Commit::subject(&commit.message).to_string());
+fn subjects(commits: &[Commit]) -> String {
+    let subjects = commits.iter().map(|commit| Commit::subject(&commit.message).to_string());
     subjects.collect::<Vec<_>>().join("\n")
 }
 

@@ -77,7 +77,7 @@ pub fn in_diff(subject: &Subject, change: &Change) -> InDiff {
     let account = &subject.project.account;
     let is_export = |path: &RepoPath| {
         let is_configured =
-            account.export.iter().chain(&account.tracker_exports).any(|export| export == path);
+            account.export.iter().chain(&account.tracker.configured).any(|export| export == path);
         let has_the_name =
             path.matches_any(&["**/issues.jsonl", "**/beads.jsonl", "**/export.jsonl"]);
         account.is_tracker_data(path) && (is_configured || has_the_name || path.parent().is_root())

@@ -12,7 +12,7 @@ use crate::workspace::subject::Subject;
 
 /// The work item that `--work-item` or the branch names.
 pub fn work_item(subject: &Subject) -> Result<Option<WorkItem>> {
-    let folders = &subject.project.account.work_items;
+    let folders = &subject.project.work_items;
     let Some(key) = &subject.selection.work_item else {
         return subject
             .project

@@ -5,13 +5,15 @@
 //! read, the nearest thing is put together so that a brief can still be printed, and
 //! [`Policy::problem`] keeps everything else from going ahead.
 
+mod push;
 mod trunk;
 
 use std::rc::Rc;
 
-use super::Workspace;
-use super::settings::{self, Exempt, Push, Settings};
-use crate::change::{Change, File, Trees, remote_default_branch};
+pub use push::PushRule;
+
+use super::settings::{Exempt, Settings};
+use crate::change::{Change, File, Trees};
 use crate::git::{Commit, Config, Files, Identity, Oid, Repo, RepoPath};
 use crate::integrations::protocol::ProtocolRef;
 use crate::integrations::ssh::Signers;
@@ -247,33 +249,5 @@ impl Policy {
             Lookup::Absent => None,
             Lookup::Unreadable(_) => Settings::salvage("", &file.text).trunk,
         }
-    }
-
-    /// The user's own choice of `push`. One that cannot be read counts as `require`.
-    pub fn personal_push(config: &Config) -> Option<Push> {
-        settings::personal(config, "push").unwrap_or(Some(Push::Require))
-    }
-
-    /// What a push does, before its base is known: git config says, or else the first settings on
-    /// the remote's default branch, at HEAD or in the working tree.
-    pub fn push_rule(workspace: &Workspace) -> Result<Push> {
-        if let Some(push) = Policy::personal_push(workspace.config()) {
-            return Ok(push);
-        }
-        let Ok(repo) = workspace.repo() else {
-            let file = SettingsFile::read(&workspace.folder(&workspace.cwd));
-            return Ok(Settings::salvage("", &file.text).push);
-        };
-        let commits = [remote_default_branch(repo)?.map(|(_, tip)| tip.id), repo.resolve("HEAD")?];
-        for commit in commits.into_iter().flatten() {
-            if let Some(settings) =
-                SettingsFile::read(&Files::at(repo, commit)?).or_nearest(repo, Some(commit))?
-            {
-                return Ok(settings.push);
-            }
-        }
-        let working =
-            repo.root().map(|root| SettingsFile::read(&repo.folder(root)).or_nearest(repo, None));
-        Ok(working.transpose()?.flatten().map_or(Push::default(), |settings| settings.push))
     }
 }

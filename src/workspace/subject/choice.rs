@@ -117,7 +117,7 @@ impl<'a> Finder<'a> {
                 inferred.ids.contains(id)
                     || chosen.items.iter().flat_map(Item::all).any(|item| item.id == *id)
             };
-            let named = self.reader.named_in(Clue::Commits)?;
+            let named = self.reader.named_in(Clue::Commits(&self.reader.trees.commits))?;
             chosen.passed_over.named_by_commits =
                 named.into_iter().filter(|id| !is_taken(id)).collect();
         }
