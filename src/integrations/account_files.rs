@@ -10,10 +10,10 @@ use crate::model::account::{Redaction, Redactor};
 
 /// Withholding must not be a place to hide code. So inside `.beads/`, only a file with one of these
 /// endings, or with none, can be account.
-const DATA_ENDINGS: [&str; 30] = [
+const DATA_ENDINGS: [&str; 31] = [
     "jsonl", "json", "yaml", "yml", "xml", "csv", "tsv", "md", "txt", "log", "out", "diff",
     "patch", "png", "jpg", "jpeg", "gif", "webp", "pdf", "sql", "db", "darc", "lock", "gz", "zst",
-    "bak", "backup", "old", "orig", "tmp",
+    "bak", "backup", "old", "orig", "new", "tmp",
 ];
 
 /// All of it is read at the base, so that a change cannot widen what is withheld.

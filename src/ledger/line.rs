@@ -34,7 +34,7 @@ impl NoteLine {
     }
 
     fn parse(line: &[u8]) -> Option<NoteLine> {
-        // An editor may have turned the tab into blanks.
+        // An editor may have turned the tab into spaces.
         let Some(start) = line.find("\t{").map(|tab| tab + 1).or_else(|| line.find("{\"v\":"))
         else {
             let text = decode::lossy(line);
@@ -62,7 +62,6 @@ impl NoteLine {
                     if record.signature.is_some() {
                         record.signed_text = canonical(&value, &["id", "signature"]);
                     }
-
                     return Some(NoteLine::Record {
                         record: Rc::new(record),
                         written: line.into(),

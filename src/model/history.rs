@@ -268,3 +268,59 @@ fn ordered(records: Vec<Rc<Record>>) -> Vec<Rc<Record>> {
     order.reverse();
     order
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::support::seeded::for_all;
+
+    /// Each follows the earlier ones whose bit is set, and every other one rejects.
+    fn records(follows: &[u8]) -> Vec<Rc<Record>> {
+        let record = |(index, bits): (usize, &u8)| Record {
+            id: index.to_string(),
+            follows: (0..index)
+                .filter(|bit| bits >> bit & 1 == 1)
+                .map(|bit| bit.to_string())
+                .collect(),
+            route: Some([Route::Fix, Route::Accept][index % 2]),
+            ..Record::default()
+        };
+        follows.iter().enumerate().map(record).map(Rc::new).collect()
+    }
+
+    fn history(records: Vec<Rc<Record>>) -> History {
+        History::new(records, Vec::new(), Vec::new())
+    }
+
+    fn ids(history: &History) -> Vec<&str> {
+        history.records().map(|record| record.id.as_str()).collect()
+    }
+
+    #[test]
+    fn of_two_concurrent_verdicts_the_stricter_is_the_latest() {
+        assert_eq!(ids(&history(records(&[0, 0]))), ["1", "0"]);
+        assert_eq!(ids(&history(records(&[0, 1]))), ["0", "1"]);
+    }
+
+    #[test]
+    fn the_order_is_the_same_in_every_clone_and_survives_leaving_records_out() {
+        for_all(500, proptest::collection::vec(any::<u8>(), 1..8), |follows| {
+            let (one, other) = (
+                history(records(&follows)),
+                history(records(&follows).into_iter().rev().collect()),
+            );
+            assert_eq!(ids(&one), ids(&other));
+            let fewer = other.retaining(|record| record.id != "2");
+            for (place, id) in ids(&one).into_iter().enumerate().filter(|(_, id)| *id != "2") {
+                let mut earlier = one.followed_by(|record| record.id == id);
+                assert!(earlier.iter().all(|earlier| ids(&one)[..place].contains(earlier)));
+                earlier.remove("2");
+                let mut still = fewer.followed_by(|record| record.id == id);
+                still.remove("2");
+                assert_eq!(still, earlier);
+            }
+        });
+    }
+}

@@ -39,3 +39,29 @@ pub fn pieces(branch: &str) -> Vec<&str> {
     });
     tried.into_inner()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::seeded::for_all;
+
+    #[test]
+    fn a_full_stop_ends_a_word_only_at_its_end() {
+        assert_eq!(words("(x-1.2), x-1.").collect::<Vec<_>>(), ["x-1.2", "x-1"]);
+    }
+
+    #[test]
+    fn a_branch_names_the_longest_known_id_at_each_place() {
+        let is_known = |id| ["shop-a", "shop-a-b", "cart-1"].contains(&id);
+        let named = in_branch("fix/shop-a-b-and_cart-1-cart-12", is_known);
+        assert_eq!(Vec::from_iter(named), ["cart-1", "shop-a-b"]);
+    }
+
+    #[test]
+    fn whatever_a_branch_names_is_among_its_pieces() {
+        for_all(500, "[abé/._-]{0,24}", |branch| {
+            let named = in_branch(&branch, |piece| piece.len() % 3 == 0);
+            assert!(named.iter().all(|id| pieces(&branch).contains(&id.as_str())));
+        });
+    }
+}

@@ -125,3 +125,27 @@ impl Authors {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_marker_opens_the_first_line_and_has_a_colon() {
+        assert_eq!(Marker::split("\n## **Review passed**: fine"), Some((Marker::Passed, "fine")));
+        for text in ["REVIEW PASSED", "Not REVIEW PASSED: x", "Hello\nREVIEW PASSED: x", "é"] {
+            assert_eq!(Marker::opening(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_assignee_is_known_by_the_start_of_an_address() {
+        let authors = Authors { assignees: vec![("x-1".into(), "ann".into())], of_commits: vec![] };
+        let dependence = |reviewer| authors.dependence(&Identity::parse(reviewer));
+        assert_eq!(
+            dependence("A. N. <ann@x.org>").as_deref(),
+            Some("A. N. is the assignee of x-1")
+        );
+        assert_eq!(dependence("Bob <bob@x.org>"), None);
+    }
+}

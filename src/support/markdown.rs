@@ -212,3 +212,26 @@ pub fn inline(text: &str) -> String {
 pub fn with_gits_lines(text: String) -> String {
     if text.contains('\n') && !text.contains("\r#") { text } else { text::with_lf(text) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::seeded::for_all;
+
+    #[test]
+    fn a_heading_inside_a_fence_opens_no_section() {
+        let text = "## A\none\n```\n## B\n```\n## B\ntwo\n";
+        assert!(
+            section(text, "B").is_some_and(|found| found.contains("two") && !found.contains('`'))
+        );
+    }
+
+    #[test]
+    fn no_text_closes_the_fence_that_is_put_around_it() {
+        for_all(500, "(`{1,5}|~~~|# a|\n|é){0,12}", |text| {
+            let page = fenced("", &text) + "\n# After\n";
+            let headings: Vec<_> = lines(&page).iter().filter_map(Line::heading).collect();
+            assert_eq!(headings, [(1, "After")]);
+        });
+    }
+}

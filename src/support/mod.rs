@@ -9,6 +9,8 @@ pub mod lookup;
 pub mod markdown;
 pub mod next;
 pub mod process;
+#[cfg(test)]
+pub mod seeded;
 pub mod text;
 pub mod toml_file;
 pub mod yaml;

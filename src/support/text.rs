@@ -131,3 +131,17 @@ pub fn safe_json(json: &str) -> String {
         out
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::seeded::for_all;
+
+    #[test]
+    fn escaped_text_cannot_steer_a_terminal() {
+        for_all(500, "[a\\x00-\\x1f\\x7f\u{9b}\u{202e}é]{0,12}", |text| {
+            assert!(!escaped(&text).contains(is_unsafe));
+            assert_eq!(serde_json::from_str::<String>(&pretty_json(&text)).ok(), Some(text));
+        });
+    }
+}

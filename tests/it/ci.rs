@@ -403,7 +403,8 @@ fn a_fresh_clone_finds_its_verdict_and_an_altered_one_among_many_notes() {
     forge.author.sh(script).exits(0);
     let job = forge.pull_request("shop/shop", "main");
     for _with_an_index in [false, true] {
-        job.run("gate").exits(0).says("passed").says("has been altered");
+        // The altered record is about this very change, and may have been a rejection.
+        job.run("gate").exits(3).says("passed shop-1").says("has been altered");
     }
     job.run("doctor").says("has been altered");
 

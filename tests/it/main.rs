@@ -15,6 +15,7 @@ mod concurrent;
 mod export;
 mod first_brief;
 mod forms;
+mod gate;
 mod harness;
 mod hooks;
 mod items;

@@ -27,11 +27,16 @@ fn its_passes_still_pass() {
         "classic-story",
         "item-files",
         "tracker-dump",
-        "product-data",
         "rebased",
     ] {
         repo.run(&format!("status --require --head {branch}")).exits(0).says("passed by reviewer");
     }
+}
+
+#[test]
+fn its_false_pass_is_stale_and_says_why() {
+    let status = fixture().run("status --require --head product-data").exits(3);
+    status.says("its reviewer was not shown .beads/artifacts/x/view.tsx, books.jsonl");
 }
 
 #[test]

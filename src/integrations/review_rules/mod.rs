@@ -223,26 +223,20 @@ fn review_sections(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-
     use super::*;
+    use crate::support::seeded::for_all;
 
     #[test]
     fn no_text_makes_a_reader_panic_or_invent_words() {
-        let config = Config { cases: 500, failure_persistence: None, ..Config::default() };
-        let rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
         let texts = "(---\n|applyTo: |## Code Review\n|```|[a/é{},*@#!` \n\\\\\\[]){0,40}";
         let path = RepoPath::new("a/é");
-        let outcome = TestRunner::new_with_rng(config, rng).run(&texts, |text| {
-            prop_assert!(includes::targets(&text).iter().all(|word| text.contains(word)));
-            prop_assert!(review_sections(&text).lines().all(|line| text.contains(line)));
-            prop_assert!(globs::expanded(&text).map_or(true, |globs| !globs.is_empty()));
-            prop_assert!(text.ends_with(by_glob::front_matter(&text).map_or("", |(_, body)| body)));
+        for_all(500, texts, |text| {
+            assert!(includes::targets(&text).iter().all(|word| text.contains(word)));
+            assert!(review_sections(&text).lines().all(|line| text.contains(line)));
+            assert!(globs::expanded(&text).map_or(true, |globs| !globs.is_empty()));
+            assert!(text.ends_with(by_glob::front_matter(&text).map_or("", |(_, body)| body)));
             let entries = code_owners::entries(&text);
-            prop_assert!(code_owners::owners_of(&entries, &path).iter().all(|o| text.contains(o)));
-            Ok(())
+            assert!(code_owners::owners_of(&entries, &path).iter().all(|o| text.contains(o)));
         });
-        assert!(outcome.is_ok(), "{outcome:?}");
     }
 }

@@ -62,10 +62,8 @@ fn unescaped(target: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-
     use super::*;
+    use crate::support::seeded::for_all;
 
     #[test]
     fn paths_are_found_in_links_code_and_prose() {
@@ -80,15 +78,9 @@ mod tests {
 
     #[test]
     fn any_text_gives_paths_with_an_extension_and_no_anchor() {
-        let config = Config { cases: 500, failure_persistence: None, ..Config::default() };
-        let rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
         let texts = "(\\[a\\]\\(|\\.md|[é%2/#:@`) \n]){0,30}";
-        let outcome = TestRunner::new_with_rng(config, rng).run(&texts, |text| {
-            prop_assert!(
-                mentions(&text).iter().all(|m| m.path.contains('.') && !m.path.contains('#'))
-            );
-            Ok(())
+        for_all(500, texts, |text| {
+            assert!(mentions(&text).iter().all(|m| m.path.contains('.') && !m.path.contains('#')));
         });
-        assert!(outcome.is_ok(), "{outcome:?}");
     }
 }

@@ -76,3 +76,22 @@ fn has_token_within(line: &str) -> bool {
         .into_iter()
         .any(|at| after_token(&line[at..]).is_some_and(|list| !list.trim().is_empty()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refs_are_the_first_word_of_each_entry_on_a_line_that_the_token_opens() {
+        let declared = Declaration::read(["- Refs: `billing`, cart ship; tax", "see refs: other"]);
+        assert_eq!(declared.refs, ["billing", "cart", "tax"]);
+        assert!(declared.ambiguity(|node| node == "ship").is_some_and(|why| why.contains("ship")));
+        assert_eq!(declared.ambiguity(|node| node == "cart"), None);
+    }
+
+    #[test]
+    fn a_token_in_mid_line_is_not_read_and_is_named() {
+        let declared = Declaration::read(["see refs: billing"]);
+        assert!(declared.refs.is_empty() && declared.ambiguity(|_| true).is_some());
+    }
+}

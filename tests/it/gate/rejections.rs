@@ -1,0 +1,96 @@
+//! A rejection stands until it is answered.
+
+use super::*;
+use crate::reviews::{TOTAL, finding, reviewed, sidecar};
+
+fn rejected(item: &str) -> Repo {
+    let repo = Repo::worked();
+    repo.reject(&format!("{item} --reviewer sue"));
+    repo
+}
+
+fn with_a_blocker(settings: &str) -> Repo {
+    let repo = reviewed(settings);
+    let review = sidecar("SHIP-WITH-FIXES", &[finding("BLOCKER", TOTAL, 10)]);
+    assert_eq!(repo.review("shop-1 --reviewer sue", review)["route"], "fix");
+    repo
+}
+
+#[test]
+fn another_reviewers_pass_on_the_same_code_needs_an_override() {
+    for item in ["shop-1", "--no-item"] {
+        let repo = rejected(item);
+        repo.pass(item).is("pending").gate().exits(3).says("the very code that sue rejected");
+        repo.pass(&format!("{item} --override 'the data is rebuilt at start'")).is("passed");
+    }
+}
+
+#[test]
+fn another_base_or_an_amended_message_is_still_the_same_code() {
+    let repo = rejected("shop-1");
+    repo.on_main(|repo| repo.write("elsewhere", "x"));
+    repo.sh("git rebase -q main && git commit -q --amend -m 'Reworded (shop-1)'").exits(0);
+    repo.pass("shop-1").is("pending");
+}
+
+#[test]
+fn the_rejecting_reviewer_changes_their_mind_by_hand_and_not_through_run() {
+    let repo = rejected("shop-1");
+    repo.run("run shop-1 --reviewer sue --command 'cat >/dev/null; echo REVIEW PASSED: fine'");
+    assert_eq!(repo.records().len(), 2);
+    repo.is("pending").pass("shop-1 --reviewer sue").is("passed");
+}
+
+#[test]
+fn closing_every_finding_answers_it() {
+    with_a_blocker("").pass("shop-1 --resolved all").is("passed");
+}
+
+#[test]
+fn under_independent_the_author_resolves_nothing() {
+    let repo = with_a_blocker(INDEPENDENT);
+    repo.edit(TOTAL, "total line 30", "other").commit("More (shop-1)");
+    repo.review("shop-1 --resolved all --reviewer author", "REVIEW PASSED: fine");
+    assert_eq!(column(&repo.json("shop-1")["open_findings"], "line"), ["10"]);
+}
+
+#[test]
+fn changed_code_takes_anybodys_pass() {
+    rejected("shop-1").edit(TOTAL, "rounded", "even").commit("Fix").pass("shop-1").is("passed");
+}
+
+#[test]
+fn undecided_is_no_rejection() {
+    let repo = Repo::worked();
+    repo.review("shop-1 --reviewer sue", "REVIEW FINDINGS: not sure");
+    repo.is("pending").pass("shop-1").is("passed");
+}
+
+#[test]
+fn a_pass_on_other_files_does_not_clear_it_in_a_queue() {
+    let repo = Repo::worked();
+    repo.pass("shop-1").reject("--no-item --reviewer sue").git("switch -qc other main");
+    repo.write("README", "x").commit("Docs").pass("--no-item").git("switch -qc queue main");
+    repo.sh("git merge -q --no-ff work && git merge -q --no-ff other").exits(0);
+    repo.gate().exits(3).says("REVIEW ISSUES from sue");
+}
+
+#[test]
+fn it_ends_when_its_edits_are_gone() {
+    let repo = rejected("shop-1");
+    repo.git("revert --no-edit HEAD");
+    repo.write("src/cart/new.py", "x").commit("Cart (shop-2)").pass("shop-2").is("passed");
+}
+
+#[test]
+fn a_later_one_in_a_note_or_a_comment_is_shown() {
+    let repo = Repo::worked();
+    repo.pass("shop-1")
+        .git("notes --ref=review-brief append -m 'REVIEW ISSUES: shop-1 loses data'");
+    repo.run("status").says("REVIEW ISSUES");
+
+    let repo = Repo::worked();
+    let comment = json!({ "author": "sue", "text": "REVIEW ISSUES: LEAK", "created_at": "2999-01-01T00:00:00Z" });
+    repo.pass("shop-1").beads(&[with(bead("shop-1"), json!({ "comments": [comment] }))]);
+    repo.commit("Export").run("status").says("REVIEW ISSUES").never_says("LEAK");
+}

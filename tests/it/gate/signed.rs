@@ -1,0 +1,148 @@
+//! With `signers`, only a listed key lets code through.
+
+use proptest::prelude::*;
+use sha2::{Digest, Sha256};
+
+use crate::harness::*;
+
+/// The shop, whose trunk lists the keys of `author`, `sue` and `bob`. There is a key for `eve` too.
+fn with_signers(require: &str) -> Repo {
+    let repo = Repo::shop_with(&format!("[require]\nsigners = 'signers'\n{require}"));
+    let script = r#"for name in author sue bob eve; do
+        ssh-keygen -q -t ed25519 -N '' -f ~/$name
+        [ $name = eve ] || echo "$name@example.com $(cat ~/$name.pub)"
+    done"#;
+    let signers = repo.sh(script).exits(0).out;
+    repo.on_main(|repo| repo.write("signers", signers)).git("merge -q main");
+    repo.git("config --global gpg.format ssh");
+    repo.work();
+    repo
+}
+
+impl Repo {
+    fn with_key(&self, name: &str) -> &Repo {
+        self.git(&format!("config user.signingKey '~/{name}'"));
+        self
+    }
+}
+
+/// Makes `record` the only one in the ledger, with the id that its content calls for.
+fn forge(repo: &Repo, mut record: Value) {
+    record.as_object_mut().unwrap().remove("id");
+    record.sort_all_objects();
+    let hash = Sha256::digest(record.to_string());
+    record["id"] = hash[..16].iter().map(|byte| format!("{byte:02x}")).collect::<String>().into();
+    repo.write("../forged", format!("REVIEW PASSED: shop-1\t{record}\n"));
+    repo.git(&format!("update-ref -d {NOTES}"));
+    repo.git("notes --ref=review-brief add -F ../forged");
+}
+
+#[test]
+fn a_listed_key_passes_by_default_and_names_the_reviewer() {
+    let repo = with_signers("");
+    repo.with_key("sue").pass("shop-1 --reviewer somebody-else");
+    repo.run("status --require").exits(0).says("passed by sue");
+}
+
+#[test]
+fn no_key_or_an_unlisted_one_passes_nothing_and_still_rejects() {
+    let repo = with_signers("");
+    repo.run("verdict shop-1 -S -m 'REVIEW PASSED: x'").exits(2).says("user.signingKey");
+    repo.run("verdict shop-1 -m 'REVIEW PASSED: x'").says("only a record signed");
+    repo.is("pending").run("status").says("it is not signed");
+    repo.with_key("eve").pass("shop-1").is("pending").run("status").says("does not list");
+    repo.with_key("sue").pass("shop-1").is("passed").git("config --unset user.signingKey");
+    repo.reject("shop-1 --reviewer bob").is("rejected");
+    // A name proves nothing, so this is not bob changing his mind.
+    repo.pass("shop-1 --reviewer bob").is("rejected");
+}
+
+#[test]
+fn a_change_cannot_list_its_own_key() {
+    let repo = with_signers("");
+    repo.sh("echo \"eve@example.com $(cat ~/eve.pub)\" >> signers").exits(0);
+    repo.commit("Add me (shop-1)").with_key("eve").pass("shop-1").is("pending");
+    repo.write("more", "").commit("More (shop-1)").pass("shop-1 --since HEAD^");
+    repo.run("status --require --since HEAD^").exits(3).says("does not list");
+}
+
+#[test]
+fn a_key_that_has_expired_or_been_removed_passes_nothing() {
+    for replacement in ["sue@example.com valid-before=\"20200101\" ", "# "] {
+        let repo = with_signers("");
+        repo.with_key("sue").pass("shop-1").is("passed");
+        repo.on_main(|repo| repo.edit("signers", "sue@example.com ", replacement)).is("pending");
+    }
+}
+
+#[test]
+fn one_key_is_one_reviewer_and_the_authors_is_not_independent() {
+    let repo = with_signers("reviewers = 2\nindependent = true");
+    repo.with_key("sue").pass("shop-1 --reviewer a").pass("shop-1 --reviewer b").is("pending");
+    repo.with_key("author").pass("shop-1 --reviewer bob").is("pending");
+    repo.with_key("bob").pass("shop-1").is("passed");
+}
+
+#[test]
+fn a_signature_fits_no_edited_record_and_no_other_change() {
+    let repo = with_signers("");
+    let signed = repo.with_key("sue").pass("shop-1").records().remove(0);
+    forge(&repo, signed.clone());
+    repo.is("passed");
+    forge(&repo, with(signed.clone(), json!({ "override": "edited" })));
+    repo.is("pending").run("status").says("not one that sue@example.com made for this record");
+
+    repo.write("sneak", "").commit("More (shop-1)").git(&format!("update-ref -d {NOTES}"));
+    let other = repo.with_key("eve").pass("shop-1").records().remove(0);
+    forge(&repo, with(other, json!({ "signature": signed["signature"] })));
+    repo.is("pending");
+    forge(&repo, signed);
+    repo.is("stale");
+}
+
+#[test]
+fn an_earlier_pass_that_is_added_again_does_not_clear_a_rejection() {
+    let repo = with_signers("");
+    let pass = repo.with_key("sue").pass("shop-1").git("notes --ref=review-brief show");
+    repo.reject("shop-1")
+        .write("../pass", pass)
+        .git("notes --ref=review-brief add -F ../pass main");
+    repo.is("rejected");
+}
+
+#[test]
+fn checks_count_only_when_signed() {
+    let repo = with_signers("");
+    repo.with_key("sue").pass("shop-1");
+    repo.on_main(|repo| repo.write(SETTINGS, "verify = ['true']\n[require]\nsigners = 'signers'"));
+    repo.git("merge -q main");
+    repo.with_key("eve").run("verify shop-1");
+    repo.is("pending").with_key("author").run("verify shop-1").exits(0);
+    repo.is("passed");
+}
+
+#[test]
+fn the_signers_file_is_read_as_people_save_it() {
+    let repo = with_signers("");
+    repo.with_key("sue").pass("shop-1");
+    let windows = format!("\u{feff}{}", repo.read("signers").replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [windows.into_bytes(), utf16] {
+        repo.on_main(|repo| repo.write("signers", saved)).is("passed");
+    }
+}
+
+#[test]
+fn no_damage_to_a_signature_passes_or_panics() {
+    let repo = with_signers("");
+    let signed = repo.with_key("sue").pass("shop-1").records().remove(0);
+    let signature = signed["signature"].as_str().unwrap();
+    let inside = signature.find('\n').unwrap() + 1..signature.find("-----END").unwrap() - 4;
+    let outcome = seeded(12).run(&(inside, "[A-Zé\0!]{1,3}"), |(at, junk)| {
+        let damaged = format!("{}{junk}{}", &signature[..at], &signature[at..]);
+        forge(&repo, with(signed.clone(), json!({ "signature": damaged })));
+        prop_assert_eq!(repo.run("status --require").code, 3);
+        Ok(())
+    });
+    outcome.unwrap();
+}

@@ -1,0 +1,57 @@
+//! A change sets none of the rules that it is judged by.
+
+use super::*;
+
+#[test]
+fn checks_and_a_protocol_that_the_trunk_adds_hold_for_an_older_branch() {
+    let repo = Repo::worked();
+    repo.pass("shop-1").trunk_sets("verify = ['true']");
+    let status = repo.is("pending").json("status");
+    repo.gate().exits(3).says("the trunk requires `true`");
+    repo.follow(&status["next"][0], "").exits(0);
+    repo.is("passed").trunk_sets("protocol = 'specseal'");
+    repo.gate().exits(3).says("the project's protocol is specseal");
+}
+
+#[test]
+fn checks_that_are_loosened_and_restored_still_hold() {
+    let repo = Repo::shop_with("verify = ['false']");
+    let settings = repo.read(SETTINGS);
+    repo.write(SETTINGS, "").commit("Skip the checks").work().pass("shop-1 --since HEAD^");
+    repo.write(SETTINGS, settings).commit("Check again").gate().exits(3).says("`false`");
+}
+
+#[test]
+fn nothing_in_the_change_widens_what_is_withheld() {
+    let book = |status| json!({ "id": "book-1", "title": "Dune", "status": status }).to_string();
+    let repo = Repo::empty();
+    repo.write("data/books.jsonl", book("old")).commit("Start").git("switch -qc work");
+    repo.write(".beads/metadata.json", r#"{"jsonl_export":"../data/books.jsonl"}"#)
+        .write("data/books.jsonl", book("SHOWN_book"))
+        .write(".beadloom/config.yml", "doc_quality:\n  paths: ['prompts/*.md']\n")
+        .write("prompts/ACTIVE.md", "SHOWN_prompt\n")
+        .commit("Work");
+    repo.run("diff --no-item").says("SHOWN_book").says("SHOWN_prompt");
+    repo.write(SETTINGS, "work_items = ['prompts']").run("diff --no-item").says("SHOWN_prompt");
+}
+
+#[test]
+fn an_exemption_covers_its_paths_and_author_and_never_the_rules() {
+    let repo = Repo::shop_with("[[exempt]]\npaths = ['*.lock', '*.toml']\nauthor = 'bot'");
+    let bot = repo.with_env("GIT_AUTHOR_NAME", "bot").with_env("GIT_AUTHOR_EMAIL", "bot@x.org");
+    bot.write("Cargo.lock", "1").commit("Bump").is("exempt").gate().exits(0);
+    for (who, path) in [(&repo, "Cargo.lock"), (&bot, "src/cart/new.py"), (&bot, SETTINGS)] {
+        who.write(path, "").commit("More").is("unreviewed").git("reset -q --hard HEAD^");
+    }
+    repo.reject("--no-item").is("rejected");
+}
+
+#[test]
+fn a_change_cannot_exempt_itself() {
+    for on_the_trunk in ["README", SETTINGS] {
+        let repo = Repo::empty();
+        repo.write(on_the_trunk, "").commit("Start").git("switch -qc work");
+        repo.write(SETTINGS, "[[exempt]]\npaths = '**'").commit("Exempt");
+        repo.write("code", "").commit("Code").is("unreviewed");
+    }
+}
