@@ -100,6 +100,6 @@ pub fn dismissed_findings(findings: &[DismissedFinding], note: &str, page: &mut 
 fn said(opening: &str, said: &Said, page: &mut Page) {
     let unsigned = if said.unsigned { " (no good signature)" } else { "" };
     let colon = if said.text.is_empty() { "" } else { ":" };
-    page.row(&[(FAINT, &format!("    {opening} {}{unsigned}{colon}", said.by))]);
+    page.row(&[(FAINT, &format!("  {opening} {}{unsigned}{colon}", said.by))]);
     page.quote(&said.text);
 }

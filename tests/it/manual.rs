@@ -5,17 +5,23 @@ use std::path::Path;
 
 use crate::harness::*;
 
-fn page(path: &str) -> String {
+pub fn page(path: &str) -> String {
     std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
 }
 
-/// The body of the first block that is fenced with `tag`.
+/// The body of each block that is fenced with `tag`.
+pub fn blocks(text: &str, tag: &str) -> Vec<String> {
+    let (mut lines, mut blocks) = (text.lines(), Vec::new());
+    let opens = |line: &&str| line.starts_with("```") && line.trim_start_matches('`') == tag;
+    while let Some(opening) = lines.find(opens) {
+        let body = lines.by_ref().take_while(|line| *line != opening.trim_end_matches(tag));
+        blocks.push(body.map(|line| format!("{line}\n")).collect());
+    }
+    blocks
+}
+
 fn block(text: &str, tag: &str) -> String {
-    let mut lines = text
-        .lines()
-        .skip_while(|line| !line.starts_with("```") || line.trim_start_matches('`') != tag);
-    let fence = lines.next().unwrap().trim_end_matches(tag);
-    lines.take_while(|line| *line != fence).map(|line| format!("{line}\n")).collect()
+    blocks(text, tag).remove(0)
 }
 
 fn flags(text: &str) -> BTreeSet<&str> {

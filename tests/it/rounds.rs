@@ -182,3 +182,35 @@ fn another_finding_on_the_same_line_does_not_replace_the_first() {
     assert_eq!(column(&second["findings"], "level"), ["major", "major", "blocker"]);
     assert_eq!(column(&repo.json("log shop-1")["follow_ups"], "level"), ["minor", "major"]);
 }
+
+#[test]
+fn unrelated_work_under_one_branch_name_starts_at_round_1() {
+    let repo = Repo::shop();
+    let is_fresh = |repo: &Repo| {
+        let brief = repo.json("--no-item");
+        assert_eq!((&brief["round"], &brief["last_rejection"]), (&json!(1), &Value::Null));
+        assert_eq!(
+            (&brief["open_findings"], &brief["dismissed_findings"]),
+            (&json!([]), &json!([]))
+        );
+        repo.is("unreviewed").run("feedback").says("no verdict yet");
+    };
+    let reject = |file: &str| {
+        let verdict = repo.review(&format!("--no-item --finding '{file}:10: x'"), "REVIEW ISSUES:");
+        column(&verdict["findings"], "id").concat()
+    };
+    // The first piece of work is given up.
+    repo.edit("src/cart/cart.py", "cart line 10\n", "given up\n").commit("Try");
+    reject("src/cart/cart.py");
+    repo.git("switch -qC work main");
+    is_fresh(repo.edit(TOTAL, "total line 10\n", "second\n").commit("Another"));
+
+    // The second takes two rounds and a waiver, and is squashed onto the trunk.
+    repo.run(&format!("waive {} -m x", reject(TOTAL))).exits(0);
+    repo.edit(TOTAL, "second", "better").commit("Fix");
+    assert_eq!(repo.review("--no-item", "REVIEW PASSED:")["round"], 2);
+    repo.sh("git switch -q main && git merge -q --squash work && git commit -qm Squashed").exits(0);
+    repo.git("switch -qC work main");
+    is_fresh(repo.edit(TOTAL, "total line 30\n", "third\n").commit("In the same file"));
+    repo.pass("--no-item").is("passed").run("log").says("1 round").never_says("waiver");
+}

@@ -182,12 +182,12 @@ fn earlier_rounds(brief: &Brief, page: &mut Page) {
             if open.is_empty() { "" } else { "; answer each" }
         ),
     );
-    views::open_findings(open, page);
     if open.iter().any(|finding| !finding.replies.is_empty()) {
         let advice =
             "A reply is a claim: check it. If it holds, answer `refuted`, with your reason.";
         page.styled(FAINT, advice);
     }
+    views::open_findings(open, page);
     if let Some(since) = since {
         page.line(format_args!(
             "changed since round {} ({}): {}",

@@ -21,13 +21,13 @@ use crate::workspace::subject::Subject;
 
 const HOW_TO: &str = "\
 On the first line, write REVIEW PASSED: or REVIEW ISSUES: and your reasons.
-(REVIEW FINDINGS: leaves it undecided.) To give up, leave that line empty.
+(REVIEW FINDINGS: leaves it undecided.) Until you do, nothing is recorded.
 To raise a finding, type it on a new line, with no >, under a line of the patch.
-It needs a fix, unless it opens with nit: -- and blocker: marks a grave one.
+Open it with `nit:` if it needs no fix, or with `blocker:` if it is grave.
 ";
 
 const HOW_TO_ANSWER: &str = "\
-To close an open finding, type under it: resolved, or refuted: and why.
+To close an open finding, type `resolved` under it, or `refuted:` and why.
 ";
 
 /// `submission.text` is what the draft starts with, if anything.
@@ -82,7 +82,7 @@ fn record(
 ) -> Result<Verdict> {
     if !draft.misquoted.is_empty() {
         let message = format!(
-            "text was typed behind a `>`, on line {}; give it a line of its own with no `>`, and delete the rest of that line",
+            "line {} opens with `>` and is not as it was quoted; move what you typed there to a line of its own, with no `>`",
             text::some_of(&draft.misquoted, 10)
         );
         return Verdict::refused(subject, "draft", message);

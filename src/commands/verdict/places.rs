@@ -35,11 +35,10 @@ pub fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Place> {
         if line.starts_with(|c: char| c != ' ') {
             (heading, finding) = (line, None);
         } else if heading.starts_with(OPEN_FINDINGS) {
-            let word = line.strip_prefix("  ").and_then(|rest| rest.split(' ').next());
-            match word {
+            match line.split_whitespace().next().filter(|_| !line.starts_with("   ")) {
                 Some(id) if id.starts_with("f-") => finding = Some(id),
                 // Its text, and the replies to it.
-                Some("" | "│") => {}
+                Some("│" | "reply") => {}
                 _ => finding = None,
             }
         }
@@ -129,7 +128,7 @@ mod tests {
 |Earlier rounds — 1 open finding; answer each
 f-1|  f-1  IMPORTANT  a.py:3  (round 1)
 f-1|  │ f-2 is wrong
-f-1|    reply from ada:
+f-1|  reply from ada:
 |  changed since round 1 (fix): a.py
 |
 |Patch since the last review

@@ -60,6 +60,7 @@ fn decide(
         && findings.iter().any(|raised| !raised.carried && raised.duty == Duty::Fix)
     {
         objections.refuse("verdict", "a pass cannot raise a finding that needs a fix; open with REVIEW ISSUES:, or start the finding with `nit:`");
+        return None;
     }
     let route = rules.settle(
         held_open(asked, &findings, &confirmed_open, objections),
