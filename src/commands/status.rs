@@ -7,7 +7,7 @@ use crate::git;
 use crate::model::gate::State;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
-use crate::support::text::{clipped, count, some_of};
+use crate::support::text::{clipped, count, escaped, some_of};
 use crate::workspace::head::Head;
 use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{ItemStatus, Status, Strictness};
@@ -63,6 +63,24 @@ pub fn extent(status: &Status) -> String {
     )
 }
 
+/// Rows whose columns line up. One very wide cell does not widen its column.
+pub fn write_table<const N: usize>(rows: &[[(Style, String); N]], page: &mut Page) {
+    let width = |text: &str| textwrap::core::display_width(&escaped(text));
+    let widest = |column: usize| {
+        rows.iter().map(|row| width(&row[column].1)).filter(|width| *width <= 48).max()
+    };
+    let widths: [usize; N] = std::array::from_fn(|column| widest(column).unwrap_or_default());
+    let spaces = " ".repeat(50);
+    for row in rows {
+        let mut parts = vec![(PLAIN, "  ")];
+        for ((style, text), column) in row.iter().zip(widths) {
+            let gap = column.saturating_sub(width(text)) + 2;
+            parts.extend([(*style, text.as_str()), (PLAIN, &spaces[..gap])]);
+        }
+        page.row(&parts);
+    }
+}
+
 pub fn write_item(item: &ItemStatus, page: &mut Page) {
     page.row(&[
         (PLAIN, "  "),
@@ -92,6 +110,9 @@ impl View for Status {
             (state_style(self.state).bold(), &self.state.to_string()),
             (PLAIN, &format!(" — {}", extent(self))),
         ]);
+        if let Some(below) = &self.stacked_on {
+            page.styled(FAINT, format_args!("on top of {below}, whose commits are in this range"));
+        }
         self.items.iter().for_each(|row| write_item(row, page));
         if let Some(files) = &self.explanation {
             page.heading("Each file", "");

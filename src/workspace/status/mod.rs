@@ -1,13 +1,24 @@
 //! Whether everything in a range of commits was reviewed.
 
+mod audit;
 mod facts;
 mod fate;
+mod landed;
 mod placement;
+mod progress;
+mod queue;
 mod range_files;
 mod report;
+mod stack;
+mod stretches;
+mod timeline;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+
+pub use audit::{AuditedCommit, Landing, audit};
+pub use progress::Progress;
+pub use queue::{Queue, QueuedBranch, Turn};
 
 use super::Workspace;
 use super::head::{Head, TrunkChoice};
@@ -21,6 +32,7 @@ use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
 use range_files::RangeFiles;
 use report::Report;
+use stack::{Below, Branches};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
@@ -36,16 +48,22 @@ pub struct Status {
     /// Why nobody had to review a range that is `exempt`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exemption: Option<String>,
+    /// The branch that this one is built on, if that has not landed either.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stacked_on: Option<String>,
     /// With `--explain`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Vec<Explained>>,
+    /// Whether the author has to act before another review is of any use.
+    #[serde(skip)]
+    pub awaits_author: bool,
     #[serde(skip)]
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub next: Vec<Next>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct ItemStatus {
     pub item: String,
     pub title: String,
@@ -88,6 +106,14 @@ pub enum Strictness {
     Gate,
 }
 
+/// A clone brings no notes.
+pub fn fetch_if_no_verdicts(workspace: &Workspace) -> Result<Option<Next>> {
+    let may_lack_them =
+        workspace.ledger()?.is_empty() && workspace.config().default_remote().is_some();
+    let why = "this clone has no verdicts; fetch any that others recorded";
+    Ok(may_lack_them.then(|| Next::ours(why, ["sync", "--fetch-only"])))
+}
+
 impl Status {
     /// Of the commits up to `head`: since `selection.since`, or else those that the trunk lacks.
     pub fn of_selection(
@@ -112,21 +138,24 @@ impl Status {
                 Next::ours("say where the range starts", ["status", "--require", "--since", "REF"]);
             return Err(Error::new(message).then(since));
         }
-        let project = Project::committed(workspace, range.clone(), head.branch)?;
+        let project = Project::committed(workspace, range.clone(), head.branch.clone())?;
         let ledger = workspace.ledger()?;
         let mut status = Status::of(&project, &project.measure_commits()?, ledger, &|| {
             selection.showing(repo, &range)
         })?;
+        if selection.since.is_none() && status.commits > 1 {
+            let (branches, trunk) = (&Branches::read(repo)?, &head.trunk(repo, choice)?);
+            let below = Below { branches, trunk };
+            status.tell_apart(workspace, &project, below, selection.head.as_deref())?;
+        }
         if looks_at_nothing {
             status.warnings.push(format!(
                 "there are no commits since {}, so nothing was checked",
                 range.base_ref
             ));
         }
-        // A clone brings no notes.
-        if ledger.is_empty() && !status.state.is_clear() && repo.config.default_remote().is_some() {
-            let why = "this clone has no verdicts; fetch any that others recorded";
-            status.next.push(Next::ours(why, ["sync", "--fetch-only"]));
+        if !status.state.is_clear() {
+            status.next.extend(fetch_if_no_verdicts(workspace)?);
         }
         Ok(status)
     }
@@ -157,6 +186,8 @@ impl Status {
             items: Vec::new(),
             uncovered: Vec::new(),
             exemption: None,
+            stacked_on: None,
+            awaits_author: false,
             explanation: Some(Vec::new()),
             warnings: project.policy.warnings.clone(),
             next: Vec::new(),

@@ -59,7 +59,17 @@ impl<'a> Placer<'a> {
             edges.insert(step.path.clone(), found);
         }
         let is_missing = |step: &&&Step| !made_here.contains(&step.path);
-        let missing: Vec<&Step> = to_make.iter().filter(is_missing).copied().collect();
+        let mut missing: Vec<&Step> = Vec::new();
+        for step in to_make.iter().filter(is_missing).copied().collect::<Vec<_>>() {
+            // This reads three texts, so it is not asked of a record that has nothing here.
+            if !made_here.is_empty() && self.is_in_the_base(step)? {
+                let base = range.ends(&step.path)?.0;
+                edges.entry(step.path.clone()).or_default().push((base, base));
+                to_make.retain(|other| other.path != step.path);
+            } else {
+                missing.push(step);
+            }
+        }
         let lost_because =
             if record.is(Route::Accept) { self.lost_because(&record, &missing)? } else { None };
         let is_on_a_commit =
@@ -84,6 +94,8 @@ impl<'a> Placer<'a> {
         };
         let fate = if record.is(Route::Accept) {
             Fate::Changed
+        } else if made_here.is_empty() && !to_make.is_empty() && self.is_of_later_work(&record) {
+            Fate::Gone
         } else {
             self.fates.of(&record, &to_make, &edges)?
         };
@@ -147,10 +159,49 @@ impl<'a> Placer<'a> {
         else {
             return Ok(None);
         };
-        let is_reviewed =
-            |text: Vec<u8>| range.change.repo.remember(text).is_ok_and(|id| id == to.id);
+        let is_reviewed = |text| self.is_text_of(to, text);
         let versions = Versions { from: &from, base: &base_text, head: &head_text };
         Ok(versions.match_reviewed(step.growth, is_reviewed).then_some((base, head)))
+    }
+
+    /// Whether the base is the reviewed version plus other edits of the trunk.
+    ///
+    /// ```text
+    /// from ── T ── base    T makes the reviewed edit, and another one elsewhere in the file.
+    ///   └──── to           A rebase then leaves the range with no edit to this file.
+    /// ```
+    fn is_in_the_base(&self, step: &Step) -> Result<bool> {
+        let range = self.range;
+        let (Some(from), Some(to), Some(base)) =
+            (step.from(), step.to(), range.ends(&step.path)?.0)
+        else {
+            return Ok(false);
+        };
+        if base.id == from.id || base.mode != to.mode {
+            return Ok(false);
+        }
+        let (Some(from), Some(base)) = (range.text(Some(from))?, range.text(Some(base))?) else {
+            return Ok(false);
+        };
+        let versions = Versions { from: &from, base: &base, head: &base };
+        Ok(versions.match_reviewed(step.growth, |text| self.is_text_of(to, text)))
+    }
+
+    fn is_text_of(&self, version: Entry, text: Vec<u8>) -> bool {
+        self.range.change.repo.remember(text).is_ok_and(|id| id == version.id)
+    }
+
+    /// Whether the record's change starts where the range ends, or after that.
+    ///
+    /// ```text
+    /// base ── head ── B    A rejection of B alone says nothing against the commits below it.
+    /// ```
+    fn is_of_later_work(&self, record: &Record) -> bool {
+        let change = self.range.change;
+        !self.range.project.trees.with_uncommitted
+            && record
+                .base_and_head()
+                .is_some_and(|(base, _)| change.repo.is_ancestor(change.head, base))
     }
 
     /// From the base to the step's end, where the base has made some of the step's edits and no others.

@@ -30,7 +30,8 @@ type Fingerprinted = HashMap<String, Vec<Edge>>;
 /// One file's way through the range.
 #[derive(Default)]
 struct FileHistory {
-    commits: Vec<Oid>,
+    /// Each commit that touches it, and the judged versions before and after that.
+    commits: Vec<(Oid, Edge)>,
     /// For each version as git has it or as it is judged: the judged version.
     judged: HashMap<Version, Version>,
     /// The edits that a verdict may be about, by their growth.
@@ -79,10 +80,7 @@ impl<'a> RangeFiles<'a> {
             pairs.extend([(base, new), (old, head)]);
             pairs.extend(commits[index..].iter().take(WINDOW).map(|(_, (_, later))| (old, *later)));
         }
-        let mut history = FileHistory {
-            commits: commits.iter().map(|(id, _)| *id).collect(),
-            ..FileHistory::default()
-        };
+        let mut history = FileHistory::default();
         let mut sizes = HashMap::new();
         for entry in pairs.iter().flat_map(|(old, new)| [*old, *new]).collect::<HashSet<_>>() {
             let judged = self.judged(path, entry)?;
@@ -92,6 +90,9 @@ impl<'a> RangeFiles<'a> {
                 sizes.insert(version, Measure::size(&self.change.repo, version)? as i64);
             }
         }
+        let as_judged =
+            |(id, (old, new)): &(Oid, Edge)| (*id, (history.judged[old], history.judged[new]));
+        history.commits = commits.iter().map(as_judged).collect();
         // A verdict from before a part of the file was withheld is about the versions that git has.
         let judged_pairs =
             pairs.iter().map(|(old, new)| (history.judged[old], history.judged[new]));
@@ -129,7 +130,16 @@ impl<'a> RangeFiles<'a> {
     }
 
     pub fn touching(&self, path: &RepoPath) -> impl Iterator<Item = Oid> {
-        self.files.get(path).into_iter().flat_map(|file| file.commits.iter().copied())
+        self.edits_of(path).iter().map(|(commit, _)| *commit)
+    }
+
+    /// What each commit that touches the file does to it, oldest first.
+    pub fn edits_of(&self, path: &RepoPath) -> &[(Oid, Edge)] {
+        self.files.get(path).map_or(&[], |file| &file.commits)
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.files.keys()
     }
 
     /// Whether the file has this version somewhere in the range.

@@ -11,10 +11,10 @@ use crate::change::{holds, holds_from};
 use crate::git::{self, Oid, RepoPath};
 use crate::integrations::item_source::{AssignmentVersion, ItemName};
 use crate::model::account::{Comment, latest_verdict};
-use crate::model::gate::{Decision, Facts, FileDecision, ItemDecision, State};
+use crate::model::gate::{Decision, Facts, Fate, FileDecision, ItemDecision, State};
 use crate::model::item::Item;
 use crate::model::record::Record;
-use crate::model::rounds::Tracked;
+use crate::model::rounds::{Duty, Tracked};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
 use crate::support::next::Next;
@@ -44,6 +44,7 @@ impl Report<'_> {
             let row = self.item(item, &open);
             if !row.state.is_clear() {
                 status.next.extend(self.next(item, &row, &selection)?);
+                status.awaits_author |= item.wants_checks || self.is_unanswered(item, &tracked);
             }
             status.items.push(row);
         }
@@ -90,6 +91,27 @@ impl Report<'_> {
                 || decided.records.last().is_some_and(|record| record.has_no_item()),
             reviewers: decided.passed_by.clone(),
         }
+    }
+
+    /// Whether the item's latest verdict asks for something, and the author has neither changed the
+    /// code nor replied to all that is open.
+    fn is_unanswered(&self, item: &ItemDecision, tracked: &[Tracked]) -> bool {
+        let Some(verdict) = item.latest().filter(|record| record.rejects()) else { return false };
+        let is_unchanged = match self.facts.placements.get(&verdict.id).map(|placed| &placed.fate) {
+            Some(Fate::Intact(seen)) => self.decision.files.keys().all(|path| seen.contains(path)),
+            _ => false,
+        };
+        let replied: HashSet<&str> = {
+            let later = self.facts.history.following(verdict);
+            let records = self.facts.history.records().filter(|it| later.contains(it.id.as_str()));
+            records.filter_map(|record| Some(record.reply.as_ref()?.finding.as_str())).collect()
+        };
+        let mut to_fix = verdict.findings().iter().filter(|it| it.duty == Duty::Fix).peekable();
+        let is_open = |id: &str| tracked.iter().any(|it| it.is_open && it.raised.id == id);
+        is_unchanged
+            && (to_fix.peek().is_none()
+                || to_fix
+                    .any(|raised| is_open(&raised.id) && !replied.contains(raised.id.as_str())))
     }
 
     /// As it was before the work: what the author wrote into it since is account.

@@ -1,0 +1,110 @@
+//! `audit`: how each commit of a branch got there.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::status::{state_style, write_table};
+use super::{Command, Console, Output};
+use crate::change::CommitRange;
+use crate::git;
+use crate::model::gate::State;
+use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
+use crate::support::error::{Exit, Result};
+use crate::support::next::Next;
+use crate::support::text::{clipped, count, joined};
+use crate::workspace::Workspace;
+use crate::workspace::head::Head;
+use crate::workspace::status::{AuditedCommit, Landing, Progress, audit, fetch_if_no_verdicts};
+
+/// Say for each commit that has landed whether it was reviewed, by the rules of its time
+#[derive(clap::Args)]
+pub struct AuditArgs {
+    /// Start after REF, such as the last release's tag
+    #[arg(long, value_name = "REF")]
+    since: String,
+    /// End at REV [default: HEAD]
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Audit {
+    base: String,
+    base_ref: String,
+    head: String,
+    /// How many commits are `rejected`, `stale` or `unreviewed`.
+    unaccounted: usize,
+    /// The first-parent commits, newest first.
+    commits: Vec<AuditedCommit>,
+}
+
+impl Command for AuditArgs {
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Audit>()];
+
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        workspace.refuse_a_room()?;
+        let repo = workspace.repo()?;
+        let head = Head::find(repo, self.head.as_deref())?;
+        let range = CommitRange::since(repo, head.id, &self.since)?;
+        let say = |line: &str| console.progress(line);
+        let commits = audit(workspace, &range, &mut Progress::new(workspace.clock, &say))?;
+
+        let damaged = workspace.ledger()?.damaged()?;
+        let mut warnings: Vec<String> = damaged.into_iter().map(|line| line.problem).collect();
+        if commits.is_empty() {
+            let since = &range.base_ref;
+            warnings.push(format!("there are no commits since {since}, so nothing was checked"));
+        }
+        let unaccounted: Vec<&AuditedCommit> =
+            commits.iter().filter(|commit| !commit.state.state().is_clear()).collect();
+        let mut next = Vec::new();
+        if let Some(oldest) = unaccounted.last() {
+            next.extend(fetch_if_no_verdicts(workspace)?);
+            let id = &oldest.id[..12];
+            let explain = ["status", "--explain", "--since", &format!("{id}~"), "--head", id];
+            next.push(Next::ours("see what the oldest of those lacks", explain));
+        }
+        let exit = Exit::findings_if(!unaccounted.is_empty());
+        let audit = Audit {
+            base: range.base.to_string(),
+            base_ref: range.base_ref,
+            head: range.head.to_string(),
+            unaccounted: unaccounted.len(),
+            commits,
+        };
+        Ok(Output::reading(audit).exit(exit).warnings(warnings).next(next))
+    }
+}
+
+impl View for Audit {
+    const SCHEMA: &'static str = "audit";
+
+    fn write(&self, page: &mut Page) {
+        let mut counts: BTreeMap<State, usize> = BTreeMap::new();
+        for commit in &self.commits {
+            *counts.entry(commit.state.state()).or_default() += 1;
+        }
+        let extent = format!("{} since {}", count(self.commits.len(), "commit"), self.base_ref);
+        let counts = joined(counts.iter().map(|(state, commits)| format!("{commits} {state}")));
+        let dash = if counts.is_empty() { "" } else { " — " };
+        page.row(&[(STRONG, &extent), (PLAIN, dash), (PLAIN, &counts)]);
+        let row = |commit: &AuditedCommit| {
+            let state = commit.state.state();
+            let how = match commit.state {
+                Landing::Passed if !commit.reviewers.is_empty() => {
+                    format!("by {}", joined(&commit.reviewers))
+                }
+                _ => commit.reason.clone(),
+            };
+            [
+                (FAINT, git::short(&commit.id)),
+                (state_style(state), state.to_string()),
+                (PLAIN, clipped(&commit.subject, 44)),
+                (FAINT, how),
+            ]
+        };
+        write_table(&self.commits.iter().map(row).collect::<Vec<_>>(), page);
+    }
+}

@@ -1,0 +1,291 @@
+//! How each first-parent commit of a range got there.
+//!
+//! Each commit is put to the gate by itself, under the rules that its parent had. One that does not
+//! pass so is tried again with the neighbours that were reviewed together with it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::facts;
+use super::progress::Progress;
+use super::range_files::RangeFiles;
+use super::stretches::{Stretch, stretches};
+use super::timeline::{Timeline, first_parents, project_of};
+use crate::change::{CommitRange, UncommittedWork};
+use crate::git::{Commit, Entry, Identity, RepoPath};
+use crate::model::SETTINGS_FILE;
+use crate::model::gate::{Decision, Facts, ItemDecision, State, decide};
+use crate::support::error::Result;
+use crate::workspace::Workspace;
+use crate::workspace::project::Project;
+
+/// A range may start in the middle of a reviewed branch, so this many earlier commits are read too.
+const LOOK_BACK: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Landing {
+    Rejected,
+    Stale,
+    /// It has no review that the rules of its time accept.
+    Unreviewed,
+    Bypassed,
+    Exempt,
+    Passed,
+    Empty,
+}
+
+impl Landing {
+    fn of(state: State) -> Landing {
+        match state {
+            State::Rejected => Landing::Rejected,
+            State::Stale => Landing::Stale,
+            // What has landed waits for nobody.
+            State::Pending | State::Unreviewed => Landing::Unreviewed,
+            State::Bypassed => Landing::Bypassed,
+            State::Exempt => Landing::Exempt,
+            State::Passed => Landing::Passed,
+            State::Empty => Landing::Empty,
+        }
+    }
+
+    pub fn state(self) -> State {
+        match self {
+            Landing::Rejected => State::Rejected,
+            Landing::Stale => State::Stale,
+            Landing::Unreviewed => State::Unreviewed,
+            Landing::Bypassed => State::Bypassed,
+            Landing::Exempt => State::Exempt,
+            Landing::Passed => State::Passed,
+            Landing::Empty => State::Empty,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AuditedCommit {
+    pub id: String,
+    pub state: Landing,
+    pub subject: String,
+    pub author: Identity,
+    /// When it was committed, in seconds since 1970.
+    pub committed_at: i64,
+    pub items: Vec<String>,
+    /// Who passed it.
+    pub reviewers: Vec<String>,
+    pub reason: String,
+    /// False where the rules of its time cannot be read. It then counts as `unreviewed`.
+    pub judged: bool,
+}
+
+/// What the gate says of one commit, or of a stretch.
+#[derive(Clone)]
+struct Outcome {
+    state: State,
+    items: Vec<String>,
+    reviewers: Vec<String>,
+    reason: String,
+    judged: bool,
+    /// The ids of the passes that cover it.
+    passes: Vec<String>,
+    /// If it is stale only because it resembles what some passes are about: their ids.
+    resembles: Vec<String>,
+}
+
+/// Newest first.
+pub fn audit(
+    workspace: &Workspace,
+    range: &CommitRange,
+    progress: &mut Progress,
+) -> Result<Vec<AuditedCommit>> {
+    let (commits, earlier) = commits_of(workspace, range)?;
+    let (audited, mut outcomes) = (&commits[earlier..], Vec::new());
+    for commit in audited {
+        progress.at(outcomes.len(), audited.len(), "commits");
+        outcomes.push(judge(
+            &whole_project(workspace, std::slice::from_ref(commit))?,
+            workspace,
+            &BTreeSet::new(),
+        )?);
+    }
+    if outcomes.iter().any(Outcome::may_improve) && !workspace.ledger()?.is_empty() {
+        let found = Timeline::with(workspace, &commits, |timeline| {
+            stretches(workspace.repo()?, workspace.ledger()?, timeline)
+        })?;
+        for (done, stretch) in found.iter().enumerate() {
+            progress.at(done, found.len(), "reviews of several commits");
+            try_together(workspace, &commits, stretch, &mut outcomes)?;
+        }
+    }
+    let used: HashSet<String> =
+        outcomes.iter().flat_map(|outcome| outcome.passes.clone()).collect();
+    let row = |(commit, mut outcome): (&Commit, Outcome)| {
+        // The pass is another commit's, so this one never had any.
+        if !outcome.resembles.is_empty() && outcome.resembles.iter().all(|id| used.contains(id)) {
+            outcome = Outcome::plain(State::Unreviewed, NO_VERDICT);
+        }
+        AuditedCommit {
+            id: commit.id.to_string(),
+            state: Landing::of(outcome.state),
+            subject: Commit::subject(&commit.message).to_owned(),
+            author: commit.author.clone(),
+            committed_at: commit.seconds,
+            items: outcome.items,
+            reviewers: outcome.reviewers,
+            reason: outcome.reason,
+            judged: outcome.judged,
+        }
+    };
+    Ok(audited.iter().zip(outcomes).rev().map(row).collect())
+}
+
+/// The first-parent commits, oldest first, and how many of them lie before the range.
+fn commits_of(workspace: &Workspace, range: &CommitRange) -> Result<(Vec<Commit>, usize)> {
+    let repo = workspace.repo()?;
+    let in_range: HashSet<_> =
+        repo.commits(range.base, range.head)?.into_iter().map(|commit| commit.id).collect();
+    let (mut commits, mut earlier) = (Vec::new(), 0);
+    for commit in first_parents(repo, range.head) {
+        let commit = commit?;
+        earlier += usize::from(!in_range.contains(&commit.id));
+        commits.push(commit);
+        if earlier == LOOK_BACK {
+            break;
+        }
+    }
+    commits.reverse();
+    Ok((commits, earlier))
+}
+
+/// With the commits that merges bring in, since those name the items.
+fn whole_project(workspace: &Workspace, commits: &[Commit]) -> Result<Project> {
+    let mut project = project_of(workspace, commits)?;
+    if commits.iter().any(|commit| commit.parents.len() > 1) {
+        let range = project.range()?;
+        project.trees.commits = workspace.repo()?.commits(range.base, range.head)?;
+    }
+    Ok(project)
+}
+
+/// Judges the stretch for each of its members. `outcomes` are those of the last of `commits`.
+fn try_together(
+    workspace: &Workspace,
+    commits: &[Commit],
+    stretch: &Stretch,
+    outcomes: &mut [Outcome],
+) -> Result<()> {
+    let (repo, earlier) = (workspace.repo()?, commits.len() - outcomes.len());
+    let mut by_rules: HashMap<[Option<Entry>; 2], Outcome> = HashMap::new();
+    let mut signers: Option<RepoPath> = None;
+    for &position in stretch.members.iter().filter(|position| **position >= earlier) {
+        let outcome = &mut outcomes[position - earlier];
+        if !outcome.may_improve() {
+            continue;
+        }
+        // The rules are the member's own: a review that starts far back does not escape later ones.
+        let parent =
+            repo.tree_of(commits[position].parents.first().copied().unwrap_or(repo.empty_tree()))?;
+        let rules = |signers: &Option<RepoPath>| -> Result<_> {
+            let keys = signers.as_ref().map(|path| repo.entry(parent, path)).transpose()?;
+            Ok([repo.entry(parent, &RepoPath::new(SETTINGS_FILE))?, keys.flatten()])
+        };
+        if !by_rules.contains_key(&rules(&signers)?) {
+            let own = project_of(workspace, &commits[position..=position])?;
+            signers = own.policy.signers.as_ref().map(|signers| signers.path.clone());
+            let mut project = whole_project(workspace, &commits[stretch.span()])?;
+            (project.policy, project.account) = (own.policy, own.account);
+            let others = stretch.span().filter(|at| stretch.members.binary_search(at).is_err());
+            let others: HashSet<_> = others.map(|at| commits[at].id).collect();
+            project.trees.commits.retain(|commit| !others.contains(&commit.id));
+            by_rules.insert(rules(&signers)?, judge(&project, workspace, &stretch.foreign)?);
+        }
+        let together = &by_rules[&rules(&signers)?];
+        if together.says_more_than(outcome) {
+            *outcome = together.clone();
+        }
+    }
+    Ok(())
+}
+
+/// The gate's decision on the project's commits, as if they had left `foreign` alone.
+fn judge(
+    project: &Project,
+    workspace: &Workspace,
+    foreign: &BTreeSet<RepoPath>,
+) -> Result<Outcome> {
+    let mut undone = UncommittedWork::default();
+    for path in foreign {
+        undone.overlay.insert(path.clone(), project.trees.base.entry(path)?);
+    }
+    let change = project.measure(&undone)?;
+    if let Err(error) = project.policy.require_readable_or_repaired(&change) {
+        let reason = format!("not judged, since the rules of its time cannot be read: {error}");
+        return Ok(Outcome { judged: false, ..Outcome::plain(State::Unreviewed, &reason) });
+    }
+    if change.is_empty() {
+        return Ok(Outcome::plain(State::Empty, "it changes nothing that needs a review"));
+    }
+    let facts = facts::gather(workspace.ledger()?, &RangeFiles::read(project, &change)?)?;
+    Ok(Outcome::of(&facts, &decide(&facts)))
+}
+
+const NO_VERDICT: &str = "no verdict";
+
+impl Outcome {
+    fn plain(state: State, reason: &str) -> Outcome {
+        Outcome {
+            state,
+            items: Vec::new(),
+            reviewers: Vec::new(),
+            reason: reason.to_owned(),
+            judged: true,
+            passes: Vec::new(),
+            resembles: Vec::new(),
+        }
+    }
+
+    fn of(facts: &Facts, decision: &Decision) -> Outcome {
+        let Decision { state, items, .. } = decision;
+        let mut telling: Vec<&ItemDecision> =
+            items.iter().filter(|item| item.state == *state).collect();
+        telling.sort_by_key(|item| item.counted.is_none());
+        let reason = decision.exemption.as_ref().filter(|_| *state == State::Exempt);
+        let reason = reason.or(telling.first().map(|item| &item.reason));
+        let mut outcome = Outcome::plain(*state, reason.map_or(NO_VERDICT, String::as_str));
+        outcome.items = items.iter().map(|item| item.id.clone()).collect();
+        if state.is_clear() {
+            let names: BTreeSet<&String> = items.iter().flat_map(|item| &item.passed_by).collect();
+            outcome.reviewers = names.into_iter().cloned().collect();
+            let records =
+                items.iter().filter(|item| item.counted.is_some()).flat_map(|item| &item.records);
+            outcome.passes = records.map(|record| record.id.clone()).collect();
+        }
+        let is_named =
+            |item: &ItemDecision| facts.items.get(&item.id).is_some_and(|it| it.is_named);
+        if *state == State::Stale
+            && !items.iter().any(|item| is_named(item) || item.counted.is_some())
+        {
+            let latest = telling.iter().filter_map(|item| item.latest());
+            outcome.resembles = latest.map(|record| record.id.clone()).collect();
+        }
+        outcome
+    }
+
+    fn may_improve(&self) -> bool {
+        self.judged && self.state < State::Passed
+    }
+
+    /// Whether this outcome of a stretch replaces `alone`, which is that of one of its members.
+    fn says_more_than(&self, alone: &Outcome) -> bool {
+        match self.state {
+            State::Passed => true,
+            State::Bypassed => !alone.state.is_clear(),
+            State::Rejected | State::Pending => {
+                matches!(alone.state, State::Stale | State::Unreviewed)
+            }
+            State::Stale | State::Unreviewed | State::Exempt | State::Empty => false,
+        }
+    }
+}
