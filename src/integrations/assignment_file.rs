@@ -24,7 +24,7 @@ impl AssignmentFile {
         item
     }
 
-    /// The error for a version that cannot be handed over, which a later one may have mended.
+    /// The error for a version that cannot be handed over, which a later one may have fixed.
     pub fn unusable(&self, problem: &str, remedy: &str) -> Error {
         let remedy = if self.handed == self.newest {
             remedy

@@ -25,7 +25,7 @@ pub struct Page {
     colour: bool,
 }
 
-/// Breaks only at blanks, so that a path or an id stays whole.
+/// Breaks only at spaces, so that a path or an id stays whole.
 fn wrapped(text: &str, width: usize) -> Vec<String> {
     let options = textwrap::Options::new(width)
         .break_words(false)
@@ -119,7 +119,7 @@ impl Page {
                 [b'@', ..] => COMMAND,
                 _ => PLAIN,
             };
-            // Blanks at a line's end are part of the patch, and so is the CR of a CRLF file.
+            // Spaces at a line's end are part of the patch, and so is the CR of a CRLF file.
             self.put(style, line.strip_suffix('\r').unwrap_or(line));
             self.text += if line.ends_with('\r') { "\r\n" } else { "\n" };
         }

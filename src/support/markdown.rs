@@ -90,7 +90,7 @@ pub fn unindented(line: &str) -> &str {
     line.strip_prefix([' ', '\u{a0}']).unwrap_or(line)
 }
 
-/// A title or label as it is compared: in lower case, with single blanks, no emphasis and no colon.
+/// A title or label as it is compared: in lower case, with single spaces, no emphasis and no colon.
 pub fn name_of(title: &str) -> String {
     text::one_line(title).trim_matches(['#', '*', '_', ':', ' ']).to_lowercase()
 }

@@ -10,7 +10,7 @@ pub fn with_lf(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-/// A path or glob as it was meant: with no blanks around it, and `/` for Windows's separator.
+/// A path or glob as it was meant: with no spaces around it, and `/` for Windows's separator.
 /// Beside a `/`, or before a bracket, a backslash is an escape.
 pub fn tidy_pattern(pattern: &mut String) {
     let trimmed = pattern.trim();

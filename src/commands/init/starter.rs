@@ -18,8 +18,10 @@ const NOT_PARTS: [&str; 9] =
 const MOST_NODES: usize = 40;
 
 const OPTIONS: &str = r#"
-# What a push does with unreviewed work: "off", "report" or "require".
+# What a push does with unreviewed work: "off", "report", "require-trunk" or "require".
+# "require-trunk" refuses it on the trunk and on the branches that `protect` names.
 push = "report"
+# protect = ["release/*"]
 
 # The branch that changes are compared with, if it is not origin/HEAD, main or master.
 # trunk = "develop"

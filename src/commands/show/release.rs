@@ -50,7 +50,7 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
             unexported: item.account.unexported,
             parts: item.account.parts.clone(),
             authors: identity::authors(subject)?,
-            noted: noted(subject, item)?,
+            noted: Recorded::in_notes(&subject.history_of(std::slice::from_ref(item))?),
             awaiting: awaiting(subject, item, reader)?,
             ..ReleaseInput::default()
         };
@@ -94,23 +94,6 @@ fn unreviewed_others(subject: &Subject, commit: &Commit) -> Result<Option<String
         }
     }
     Ok((!named.is_empty()).then(|| text::joined(named)))
-}
-
-fn noted(subject: &Subject, item: &Item) -> Result<Option<Recorded>> {
-    let history = subject.history_of(std::slice::from_ref(item))?;
-    let recorded = history.latest().and_then(|record| {
-        Some(Recorded {
-            marker: record.route?.marker(),
-            author: record.reviewer.name.clone(),
-            dependence: record.independence_note.clone(),
-        })
-    });
-    let by_hand = |marker| Recorded {
-        marker,
-        author: String::new(),
-        dependence: Some("the verdict is a line written by hand, and names no reviewer".to_owned()),
-    };
-    Ok(recorded.or(history.handwritten_marker().map(by_hand)))
 }
 
 /// Why `reader` may not have the item's account yet, although it has a verdict.

@@ -233,7 +233,7 @@ impl Export {
 
     /// The newest copy of a bead, with the comments of every copy. No error quotes a line.
     pub fn bead(&self, id: &str) -> Result<Option<Bead>> {
-        let mend = |problem: String| {
+        let damaged = |problem: String| {
             Error::new(format!("{}, {problem}", self.path)).then(Next::new(
                 "write the export again",
                 ["bd", "export", "-o", &self.path.to_string()],
@@ -249,13 +249,13 @@ impl Export {
                     limits::NESTING
                 )
             };
-            copies.push((row, bead.ok_or_else(|| mend(problem()))?));
+            copies.push((row, bead.ok_or_else(|| damaged(problem()))?));
         }
         let mut disputed = copies.iter().filter(|(row, _)| row.in_conflict);
         if let Some((row, first)) = disputed.next()
             && disputed.any(|(_, other)| other.wording() != first.wording())
         {
-            return Err(mend(format!(
+            return Err(damaged(format!(
                 "line {}: the two sides of a merge conflict word {id} differently",
                 row.number
             )));

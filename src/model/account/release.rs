@@ -5,15 +5,36 @@ use serde::Serialize;
 
 use super::{Account, Comment, Part};
 use crate::git::Identity;
+use crate::model::history::History;
 use crate::model::verdict::{Authors, Marker};
 
-/// A verdict that is on record: the proof that opens the account.
+/// The proof that opens the account. Only a verdict in the notes or in a comment makes one.
 #[derive(Clone)]
 pub struct Recorded {
-    pub marker: Marker,
-    pub author: String,
+    marker: Marker,
+    author: String,
     /// Why it is not independent, if it is not.
-    pub dependence: Option<String>,
+    dependence: Option<String>,
+}
+
+impl Recorded {
+    /// The latest verdict, or else a marker that somebody wrote into a note by hand.
+    pub fn in_notes(history: &History) -> Option<Recorded> {
+        let Some(record) = history.latest() else {
+            let why = "the verdict is a line written by hand, and names no reviewer";
+            let marker = history.handwritten_marker()?;
+            return Some(Recorded {
+                marker,
+                author: String::new(),
+                dependence: Some(why.to_owned()),
+            });
+        };
+        Some(Recorded {
+            marker: record.route?.marker(),
+            author: record.reviewer.name.clone(),
+            dependence: record.independence_note.clone(),
+        })
+    }
 }
 
 /// What [`release_notes`] decides on. Start from `default()` and set the fields.

@@ -146,3 +146,21 @@ fn no_damage_to_a_signature_passes_or_panics() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn the_manuals_set_up_signs_and_its_server_hook_keeps_every_record() {
+    let repo = Repo::empty();
+    let page = repo.read(format!("{ROOT}/docs/signing.md"));
+    let blocks: Vec<&str> =
+        page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let key = "mkdir ~/.ssh && ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519";
+    repo.sh(&format!("set -e\n{key}\n{}{}", blocks[0], blocks[1])).exits(0);
+    repo.publish().script("../origin.git/hooks/update", blocks[2]).git("switch -qc work");
+    repo.write("a", "").commit("Work").pass("--no-item").is("passed").run("sync").exits(0);
+    repo.reject("--no-item").run("sync").exits(0);
+
+    repo.git("notes --ref=review-brief remove");
+    for refspec in [NOTES.to_owned(), format!("+{NOTES}~2:{NOTES}"), format!(":{NOTES}")] {
+        repo.sh(&format!("git push origin {refspec}")).exits(1).says("would drop review records");
+    }
+}
