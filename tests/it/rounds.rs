@@ -213,4 +213,8 @@ fn unrelated_work_under_one_branch_name_starts_at_round_1() {
     repo.git("switch -qC work main");
     is_fresh(repo.edit(TOTAL, "total line 30\n", "third\n").commit("In the same file"));
     repo.pass("--no-item").is("passed").run("log").says("1 round").never_says("waiver");
+
+    // Once that has landed too, the name stands for the last of the three.
+    repo.git("branch -f main work");
+    repo.run("log --no-item").says("1 round").never_says("waiver");
 }

@@ -149,7 +149,7 @@ impl KeptDraft {
             return Ok(quoted);
         }
         let mut draft = old.moved(&old_quoted, &quoted);
-        if is_outdated {
+        if is_outdated && !draft.top.is_empty() {
             // Closing the editor must not give the old verdict on code that was never read.
             draft.top.insert_str(0, "\n\nWritten before the code changed; edit or delete it:\n");
         }
