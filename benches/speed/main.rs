@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
 mod growth;
+mod oversight;
 mod project;
 
 use std::time::Instant;
@@ -26,7 +27,7 @@ const FLOOR: [&str; 5] = [
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let groups: [(&str, fn()); 11] = [
+    let groups: [(&str, fn()); 13] = [
         ("brief", brief),
         ("large", large),
         ("packed", packed),
@@ -35,6 +36,8 @@ fn main() {
         ("hooks", hooks),
         ("status", status),
         ("growth", growth::growth),
+        ("list", oversight::list),
+        ("audit", oversight::audit),
         ("rows", rows),
         ("room", room),
         ("beadloom", beadloom),

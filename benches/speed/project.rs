@@ -133,7 +133,7 @@ impl Project {
     }
 
     /// Comments on `count` beads, anywhere in the export.
-    fn add_comments(&self, count: usize) {
+    pub fn add_comments(&self, count: usize) {
         let export = std::fs::read_to_string(self.dir.join(EXPORT)).unwrap();
         let mut beads: Vec<String> = export.split_inclusive('\n').map(str::to_owned).collect();
         for _ in 0..count {

@@ -4,10 +4,13 @@
 //! change an answer: it is checksummed, it is keyed by the notes' own blob ids, and whatever it
 //! points to is read and matched again.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::io::Write;
 use std::path::Path;
+
+use once_cell::unsync::OnceCell;
 
 use super::line::NoteLine;
 use crate::git::{self, Oid, Repo, RepoPath};
@@ -16,6 +19,9 @@ use crate::support::error::Result;
 
 /// Below this many notes, reading them all is as fast as a file.
 const WORTH_KEEPING: usize = 8;
+
+/// Sorting the codes costs about as much as reading them all this many times.
+const WORTH_SORTING: usize = 64;
 
 /// Something that a line can be looked up by.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -29,12 +35,20 @@ pub enum Key {
     To(RepoPath, Version),
     /// A verdict's step makes the file grow by this much.
     Growth(RepoPath, i64),
+    /// The growths of all a verdict's steps, smallest first. They stay the same if files are renamed.
+    Growths(Vec<i64>),
     Damaged,
 }
 
 impl Key {
     pub fn item(id: &str) -> Key {
         Key::Item(id.to_owned())
+    }
+
+    pub fn growths(of_each_file: impl Iterator<Item = i64>) -> Key {
+        let mut growths: Vec<i64> = of_each_file.collect();
+        growths.sort_unstable();
+        Key::Growths(growths)
     }
 
     pub(super) fn of(line: &NoteLine) -> Vec<Key> {
@@ -52,6 +66,7 @@ impl Key {
                 keys.extend([
                     Key::Change(record.change_id.clone()),
                     Key::Head(record.head.clone()),
+                    Key::growths(record.files.iter().map(|step| step.growth)),
                 ]);
                 for step in &record.files {
                     let path = || step.path.clone();
@@ -81,7 +96,7 @@ fn codes_of(note: &[u8]) -> Vec<u32> {
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
     let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
-    Key::From(RepoPath::new(concat!("2 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
+    Key::From(RepoPath::new(concat!("3 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
 }
 
 #[derive(Default)]
@@ -91,6 +106,10 @@ pub struct Index {
     /// Each note's blob, and where its codes end.
     notes: Vec<(Oid, usize)>,
     codes: Vec<u32>,
+    /// How many questions were asked. `status` asks a dozen, and `audit` as many for each commit.
+    asked: Cell<usize>,
+    /// Each code with the number of its note, by code.
+    sorted: OnceCell<Vec<(u32, usize)>>,
 }
 
 impl Index {
@@ -139,6 +158,9 @@ impl Index {
     /// Every note with one of the keys, and perhaps a few more.
     pub fn notes_with(&self, keys: &HashSet<Key>) -> Vec<Oid> {
         let wanted: HashSet<u32> = keys.iter().map(Key::code).collect();
+        if self.asked.replace(self.asked.get() + 1) >= WORTH_SORTING {
+            return self.look_up(&wanted);
+        }
         // Nearly every code is turned away by its low bits, which is far cheaper than a set.
         let mut low_bits = vec![false; 1 << 16];
         wanted.iter().for_each(|code| low_bits[*code as u16 as usize] = true);
@@ -147,6 +169,24 @@ impl Index {
             .filter(|(_, codes)| codes.iter().any(is_wanted))
             .map(|(blob, _)| blob)
             .collect()
+    }
+
+    fn look_up(&self, wanted: &HashSet<u32>) -> Vec<Oid> {
+        let sorted = self.sorted.get_or_init(|| {
+            let numbered = self.codes_by_note().enumerate();
+            let mut sorted: Vec<(u32, usize)> = numbered
+                .flat_map(|(note, (_, codes))| codes.iter().map(move |code| (*code, note)))
+                .collect();
+            sorted.sort_unstable();
+            sorted
+        });
+        let with_code = |code: &u32| {
+            let (code, first) = (*code, sorted.partition_point(|(other, _)| other < code));
+            sorted[first..].iter().take_while(move |(other, _)| *other == code)
+        };
+        let notes: BTreeSet<usize> =
+            wanted.iter().flat_map(with_code).map(|(_, note)| *note).collect();
+        notes.into_iter().map(|note| self.notes[note].0).collect()
     }
 
     /// Five little-endian words (tag, id length, tips, notes, codes), the three lists, a checksum.
@@ -191,6 +231,7 @@ impl Index {
             tips: tips.chunks(id_len).map(|id| Oid::try_from(id).ok()).collect::<Option<_>>()?,
             notes: notes.chunks(id_len + 4).map(note).collect::<Option<_>>()?,
             codes: rest.as_chunks().0.iter().map(|code| u32::from_le_bytes(*code)).collect(),
+            ..Index::default()
         };
         let is_whole = index.codes.len() == codes
             && index.notes.is_sorted_by_key(|note| note.1)

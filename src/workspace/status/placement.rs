@@ -58,18 +58,20 @@ impl<'a> Placer<'a> {
             found.push(own);
             edges.insert(step.path.clone(), found);
         }
-        let is_missing = |step: &&&Step| !made_here.contains(&step.path);
-        let mut missing: Vec<&Step> = Vec::new();
-        for step in to_make.iter().filter(is_missing).copied().collect::<Vec<_>>() {
-            // This reads three texts, so it is not asked of a record that has nothing here.
-            if !made_here.is_empty() && self.is_in_the_base(step)? {
-                let base = range.ends(&step.path)?.0;
+        // This reads whole files, so it is not asked of a record that has nothing here.
+        for step in if made_here.is_empty() { Vec::new() } else { to_make.clone() } {
+            let base = range.ends(&step.path)?.0;
+            let starts_at_the_base =
+                range.edits_of(&step.path).first().is_some_and(|(_, (old, _))| *old == base);
+            let is_ours = made_here.contains(&step.path) && starts_at_the_base;
+            if !is_ours && self.is_in_the_base(step)? {
                 edges.entry(step.path.clone()).or_default().push((base, base));
                 to_make.retain(|other| other.path != step.path);
-            } else {
-                missing.push(step);
+                made_here.remove(&step.path);
             }
         }
+        let is_missing = |step: &&&Step| !made_here.contains(&step.path);
+        let missing: Vec<&Step> = to_make.iter().filter(is_missing).copied().collect();
         let lost_because =
             if record.is(Route::Accept) { self.lost_because(&record, &missing)? } else { None };
         let is_on_a_commit =

@@ -196,7 +196,9 @@ impl<'a> RangeFiles<'a> {
 
     /// What the verdicts that could lie in the range are looked up by.
     pub fn keys(&self) -> HashSet<Key> {
-        let mut keys = HashSet::from([Key::Change(self.change.id.clone())]);
+        let growths =
+            self.change.files.iter().filter_map(|file| Some(file.measure.as_ref()?.growth));
+        let mut keys = HashSet::from([Key::Change(self.change.id.clone()), Key::growths(growths)]);
         keys.extend(
             self.project.trees.commits.iter().map(|commit| Key::Head(commit.id.to_string())),
         );
