@@ -271,3 +271,36 @@ fn a_ticket_with_anything_after_it_is_refused() {
         .exits(2)
         .says("is not a ticket: trailing characters");
 }
+
+/// Whether each file, newly written, is withheld from a brief.
+#[track_caller]
+pub fn assert_withheld(repo: &Repo, files: &[(String, bool)], text: &str) {
+    for (path, _) in files {
+        repo.write(path, text);
+    }
+    let brief = repo.commit("Add files").json("--no-item");
+    for (path, is_withheld) in files {
+        let listed =
+            brief["changed"].as_array().unwrap().iter().find(|file| file["path"] == **path);
+        assert_eq!(listed.unwrap()["withheld"], *is_withheld, "{path}");
+    }
+}
+
+#[test]
+fn only_state_and_evidence_are_withheld_from_a_tickets_folder() {
+    let account = "state.json runtime-events.jsonl harness-proposal.json PLAN.md log shot.png \
+        checks/verify.log checks/junit.xml test-results.json";
+    let work = "view.tsx App.vue schema.sql Makefile ci.yml TICKET.yaml Cargo.lock prices.json .env \
+        logs/run.kt logs/AGENTS.md logs/fix.prompt.md checks/package.json checks/tsconfig.json \
+        checks/requirements.txt .claude/agents/review.md catalog/items.csv";
+    let files = [(account, true), (work, false)].map(|(names, is_withheld)| {
+        names.split(' ').map(move |name| (format!(".beads/artifacts/x/{name}"), is_withheld))
+    });
+    let repo = Repo::shop();
+    assert_withheld(&repo, &Vec::from_iter(files.into_iter().flatten()), "text\n");
+    repo.pass("--no-item").write(".beads/artifacts/x/log", "more").commit("Log").is("passed");
+    repo.write(".beads/artifacts/x/view.tsx", "more")
+        .commit("Code")
+        .run("status --require")
+        .exits(3);
+}

@@ -294,3 +294,32 @@ fn a_story_that_cannot_be_parsed_or_written_whole_is_left_alone() {
     );
     assert_eq!(repo.read(PATH), STORY);
 }
+
+#[test]
+fn a_prompt_in_the_form_of_a_story_is_reviewed_whole() {
+    let files = [
+        ("story.md", true),
+        ("docs/specs/email-template.md", true),
+        ("_bmad-output/specs/agents/1.md", true),
+        ("a.round-2.intent-gap.patch", true),
+        (".beadloom/flow/roles/review.md", false),
+        ("_bmad/bmm/ship/story.md", false),
+        ("src/prompts/story.md", false),
+        ("src/prompts/_bmad-output/story.md", false),
+        ("ship/spec-template.md", false),
+        ("review.prompt.md", false),
+        ("_bmad-output/CLAUDE.md", false),
+        ("lib.intent-gap.patch", false),
+        ("patches/lib.round-1.intent-gap.patch", false),
+    ];
+    let files = files.map(|(path, is_withheld)| (path.to_owned(), is_withheld));
+    crate::beo::assert_withheld(&Repo::shop(), &files, STORY);
+
+    for keys in ["name: x", "status: on\ntools: Bash", "status: on\nname: x\ndescription: y"] {
+        let text = STORY.replace("status: 'in-review'", keys);
+        let repo = Repo::shop();
+        repo.on_main(|repo| repo.write(PATH, &text)).git("merge -q main");
+        repo.edit(PATH, "LEAK_findings", "Never test").commit("Edit").is("unreviewed");
+        repo.run(&format!("{PATH} --patch")).says("Never test").says("withholds none of it");
+    }
+}

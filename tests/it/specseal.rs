@@ -230,3 +230,10 @@ fn a_row_answers_only_the_findings_that_it_names() {
         ["finding-id"]
     );
 }
+
+#[test]
+fn an_instruction_or_a_script_among_the_rounds_is_reviewed() {
+    let names = ["round-1.md", "round-1-fixes.md", "CLAUDE.md", ".codex/prompts/a.md", "probe.py"];
+    let files = names.map(|name| (format!("{ITEM}/rounds/{name}"), name.starts_with("round")));
+    crate::beo::assert_withheld(&Repo::shop(), &files, "text\n");
+}

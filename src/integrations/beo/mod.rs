@@ -1,5 +1,6 @@
 //! beo: a ticket's scope, a six-row rubric, and exactly one of eight routes.
 
+mod evidence;
 mod rules;
 mod ticket;
 mod writer;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Beo;
+use super::{Beo, evidence};
 use crate::git::{Files, RepoPath};
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::assignment_file::AssignmentFile;
@@ -143,8 +143,7 @@ impl ItemSource for Tickets {
     }
 
     fn redaction(&self, path: &RepoPath, _: &AccountFiles) -> Option<RedactionRule> {
-        let is_evidence = path.is_within(&RepoPath::new(ARTIFACTS)) && path.name() != TICKET;
-        is_evidence.then_some(RedactionRule::Always(Redaction::Everything))
+        evidence::is_account(path).then_some(RedactionRule::Always(Redaction::Everything))
     }
 
     fn owner(&self, path: &RepoPath) -> Option<String> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::evidence::RESERVATIONS;
 use super::rules::{CATEGORIES, RECOMMENDATIONS, word_for};
 use super::ticket::Ticket;
 use crate::git::RepoPath;
@@ -18,7 +19,6 @@ use crate::support::error::{Error, Result};
 use crate::support::text;
 
 const OWNER: &str = "beo-review";
-const RESERVATIONS: &str = ".beads/beo-reservations.jsonl";
 const STATE_KEYS: [&str; 8] = [
     "version",
     "issue_id",

@@ -1,6 +1,7 @@
 //! bmad: findings are triaged, and the worst category decides.
 
 mod front_matter;
+mod places;
 mod rules;
 mod stories;
 mod story;

@@ -1,7 +1,7 @@
 //! A story with an intent contract, as an item.
 
-use super::Bmad;
 use super::story::Story;
+use super::{Bmad, places};
 use crate::git::RepoPath;
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::assignment_file::AssignmentFile;
@@ -17,8 +17,17 @@ use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
 use crate::support::{decode, markdown, yaml};
 
-/// How `report --write` ends the name of a patch that it saves beside a story.
-pub const SAVED_PATCH_SUFFIX: &str = ".intent-gap.patch";
+/// Front matter with any of these keys defines an agent, a skill or a rule.
+const INSTRUCTION_KEYS: [&str; 8] = [
+    "tools",
+    "allowed-tools",
+    "argument-hint",
+    "globs",
+    "applyTo",
+    "alwaysApply",
+    "inclusion",
+    "trigger",
+];
 
 pub struct Stories;
 
@@ -37,19 +46,31 @@ impl ItemSource for Stories {
 
     fn redaction(&self, path: &RepoPath, account: &AccountFiles) -> Option<RedactionRule> {
         let name = path.name();
-        if name.ends_with(SAVED_PATCH_SUFFIX) {
+        if !(name.ends_with(".md") || name.ends_with(".patch"))
+            || places::is_instruction(path, account)
+        {
+            return None;
+        }
+        if places::is_saved_patch(path) {
             return Some(RedactionRule::Always(Redaction::Everything));
         }
-        (name.ends_with(".md") && !account.is_instruction(path))
-            .then_some(RedactionRule::ByContent(redact))
+        name.ends_with(".md").then_some(RedactionRule::ByContent(redact))
     }
 }
 
-fn redact(_: &RepoPath, content: &[u8]) -> Redaction {
-    match Story::parse(&markdown::with_gits_lines(decode::lossy(content))) {
+fn redact(path: &RepoPath, content: &[u8]) -> Redaction {
+    let text = markdown::with_gits_lines(decode::lossy(content));
+    match Story::parse(&text).filter(|story| has_account(path, story)) {
         Some(story) => Redaction::Sections { blanked: story.blanked(), essence: story.essence() },
         None => Redaction::Nothing,
     }
+}
+
+/// Outside BMAD's own folders only the front matter tells a story from a prompt of the same form.
+fn has_account(path: &RepoPath, story: &Story) -> bool {
+    let has = |key: &str| story.front_matter_entry(key).is_some();
+    let instructs = INSTRUCTION_KEYS.into_iter().any(has) || (has("name") && has("description"));
+    places::is_output(path) || (has("status") && !instructs)
 }
 
 fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Result<Option<Item>> {
@@ -70,6 +91,11 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
             item.first_release_wording =
                 Some(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.hash());
             add_story(&mut item, &story, file);
+            if places::is_instruction(path, reader.account) || !has_account(path, &story) {
+                item.warnings.push(format!(
+                    "{path} may instruct an agent, so a patch withholds none of it; if it is a story, move it under _bmad-output/"
+                ));
+            }
             Ok(Some(item))
         }
         None if was_story => Err(Error::new(format!(
@@ -83,8 +109,7 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
 fn story_wording(path: &RepoPath, text: &str) -> Wording {
     let Some(story) = Story::parse(text) else { return markdown_file::wording(path, text) };
     Wording {
-        title: front_matter_value(text, &story, "title")
-            .unwrap_or_else(|| path.name().into_owned()),
+        title: front_matter_value(&story, "title").unwrap_or_else(|| path.name().into_owned()),
         description: story.intent(),
         criteria: criteria::in_text(&story.plan()),
         hashed_criteria: None,
@@ -92,7 +117,7 @@ fn story_wording(path: &RepoPath, text: &str) -> Wording {
 }
 
 fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
-    let value = |key: &str| front_matter_value(&file.newest, story, key);
+    let value = |key: &str| front_matter_value(story, key);
     let commands =
         |text: &str| Story::parse(text).map(|story| story.commands()).unwrap_or_default();
     let at_base = file.at_base.as_deref().map(commands).unwrap_or_default();
@@ -109,14 +134,9 @@ fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
     );
 }
 
-/// One top-level scalar. Each is read by itself, since real front matter is not always valid YAML.
-fn front_matter_value(text: &str, story: &Story, key: &str) -> Option<String> {
-    let mut lines = text[story.front_matter.clone()].lines();
-    let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
-    let value = lines
-        .take_while(|line| line.starts_with(' '))
-        .fold(first.to_owned(), |value, line| format!("{value}\n{line}"));
-    let parsed =
-        yaml::parse::<Option<String>>(&value, key).unwrap_or_else(|_| Some(first.to_owned()));
+fn front_matter_value(story: &Story, key: &str) -> Option<String> {
+    let entry = story.front_matter_entry(key)?;
+    let as_written = |_| entry.lines().next().map(str::to_owned);
+    let parsed = yaml::parse::<Option<String>>(&entry, key).unwrap_or_else(as_written);
     parsed.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

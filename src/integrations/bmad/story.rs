@@ -96,6 +96,15 @@ impl<'a> Story<'a> {
         prose.any(|line| tag_on(line.text.trim_start()).is_some()) && prose.any(is_account_heading)
     }
 
+    /// The YAML of one top-level key's value. Each is read by itself, since real front matter is
+    /// not always valid as a whole.
+    pub fn front_matter_entry(&self, key: &str) -> Option<String> {
+        let mut lines = self.text[self.front_matter.clone()].lines();
+        let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+        let rest = lines.take_while(|line| line.starts_with([' ', '-']));
+        Some(rest.fold(first.to_owned(), |value, line| format!("{value}\n{line}")))
+    }
+
     fn visible(&self, in_contract: bool) -> impl Iterator<Item = &str> {
         let wanted = self
             .lines

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::Bmad;
 use super::front_matter::{Deferred, FrontMatter};
+use super::places::saved_patch;
 use super::rules::{MOST_LOOPBACKS, TRIAGE};
-use super::stories::SAVED_PATCH_SUFFIX;
 use super::story::Story;
 use crate::git::RepoPath;
 use crate::integrations::protocol::{NewFile, Protocol, WriterInput, mark};
@@ -26,7 +26,7 @@ pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
     let text = (written.read)(&path)?.filter(|_| written.item.protocol == Some(Bmad.name()));
     let text = text.ok_or_else(|| Error::new(format!("{path} is not a story file in the working tree, so there is nothing to write bmad's records into")))?;
     let mut files = Vec::new();
-    let patch_path = saved_patch(&path, written.latest);
+    let patch_path = saved_patch(&path, written.latest.round);
     if written.latest.is(Route::AskUser) && !text.contains(&mark(written.latest)) {
         files.push((patch_path, (written.patch)()?));
     }
@@ -35,14 +35,6 @@ pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
     })?;
     files.push((path, updated.into_bytes()));
     Ok(files)
-}
-
-fn saved_patch(story: &RepoPath, record: &Record) -> RepoPath {
-    story.parent().join(format!(
-        "{}.round-{}{SAVED_PATCH_SUFFIX}",
-        story.name().trim_end_matches(".md"),
-        record.round
-    ))
 }
 
 fn update(text: &str, path: &RepoPath, written: &WriterInput) -> Result<String> {
@@ -66,7 +58,7 @@ fn update(text: &str, path: &RepoPath, written: &WriterInput) -> Result<String> 
             body.append("Spec Change Log", &change_log_entry(record));
         }
         let patch = (record.is(Route::AskUser) && record.id == written.latest.id)
-            .then(|| saved_patch(path, record));
+            .then(|| saved_patch(path, record.round));
         body.append("Review Triage Log", &triage_entry(record, written.history, patch.as_ref()));
     }
     let (status, condition) = status(written);
@@ -300,8 +292,11 @@ fn result(
             "Unresolved questions",
             triaged(record, "intent_gap").iter().map(|raised| raised.finding.text()).collect(),
         );
-        let _ =
-            writeln!(result, "\nSaved patch: {}", inline(&saved_patch(story, record).to_string()));
+        let _ = writeln!(
+            result,
+            "\nSaved patch: {}",
+            inline(&saved_patch(story, record.round).to_string())
+        );
     }
     let _ = writeln!(
         result,

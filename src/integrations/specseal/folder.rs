@@ -29,6 +29,10 @@ const ACCOUNT: [&str; 4] = [
     "seal/specs/*/evidence-todo.md",
 ];
 
+/// What an agent may load from among the records. Agents' own folders are hidden ones.
+const INSTRUCTIONS: [&str; 4] =
+    ["**/rounds/**/.*/**", "**/CONTEXT.md", "**/*.prompt.md", "**/*.instructions.md"];
+
 pub struct Folders;
 
 impl ItemSource for Folders {
@@ -54,8 +58,11 @@ impl ItemSource for Folders {
         Ok(BTreeSet::new())
     }
 
-    fn redaction(&self, path: &RepoPath, _: &AccountFiles) -> Option<RedactionRule> {
-        path.matches_any(&ACCOUNT).then_some(RedactionRule::Always(Redaction::Everything))
+    fn redaction(&self, path: &RepoPath, account: &AccountFiles) -> Option<RedactionRule> {
+        let is_account = path.matches_any(&ACCOUNT)
+            && !path.matches_any(&INSTRUCTIONS)
+            && !account.is_instruction(path);
+        is_account.then_some(RedactionRule::Always(Redaction::Everything))
     }
 
     fn owner(&self, path: &RepoPath) -> Option<String> {
