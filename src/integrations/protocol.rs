@@ -1,8 +1,13 @@
 //! What a review protocol has to tell us.
 
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
 use serde::Deserialize;
 
 use super::PROTOCOLS;
+use super::account_files::AccountFiles;
+use super::beads::Tracker;
 use crate::change::Change;
 use crate::git::RepoPath;
 use crate::model::check_results::CheckState;
@@ -11,7 +16,7 @@ use crate::model::item::Item;
 use crate::model::record::Record;
 use crate::model::review::{Layer, Rules, Thresholds};
 use crate::model::verdict::Route;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 use crate::support::text;
 
@@ -30,7 +35,12 @@ pub trait Protocol: Sync {
         Ok(configured.to_vec())
     }
 
-    /// What it does after a route that we never do ourselves: revert, merge, close.
+    /// What the user has to do after a route, before `report --write` can record it.
+    fn steps_before_writing(&self, _route: Route, _item: &Item) -> Vec<Next> {
+        Vec::new()
+    }
+
+    /// What it does after a route that we never do ourselves: revert, merge, clean up.
     fn next_steps(&self, _route: Route, _item: &Item, _checkout: &Checkout) -> Vec<Next> {
         Vec::new()
     }
@@ -40,9 +50,14 @@ pub trait Protocol: Sync {
         None
     }
 
-    /// The file that its own tools lock before they write.
-    fn lock_file(&self, _item: &Item) -> Option<RepoPath> {
+    /// Where the item's files are, if that is not the working tree.
+    fn files_root(&self, _item: &Item) -> Option<PathBuf> {
         None
+    }
+
+    /// The files under `root` that its own tools lock before they write what this route changes.
+    fn lock_files(&self, _item: &Item, _route: Route, _root: &Path) -> Vec<RepoPath> {
+        Vec::new()
     }
 }
 
@@ -127,12 +142,43 @@ pub struct WriterInput<'a> {
     pub read: &'a dyn Fn(&RepoPath) -> Result<Option<String>>,
     /// The patch that the latest verdict was about.
     pub patch: &'a dyn Fn() -> Result<Vec<u8>>,
+    pub tracker: &'a Tracker,
+    pub account: &'a AccountFiles,
+    /// Whether the files will be written, and not only printed.
+    pub to_write: bool,
+    pub warnings: &'a RefCell<Vec<String>>,
+}
+
+impl WriterInput<'_> {
+    pub fn route(&self) -> Route {
+        self.latest.route.unwrap_or(Route::Undecided)
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    /// Stops a write. The files can still be printed, with the reason as a warning.
+    pub fn forbid(&self, reason: Error) -> Result<()> {
+        if self.to_write {
+            return Err(reason.prefixed("nothing was written"));
+        }
+        self.warn(format!("--write would refuse: {reason}"));
+        Ok(())
+    }
 }
 
 /// A file, and all that it should hold. The last of a writer's is the protocol's main file.
 pub type NewFile = (RepoPath, Vec<u8>);
 
+const MARK_OPENS: &str = "<!-- git review-brief:";
+
 /// By this comment in a Markdown file, a later run knows that a verdict has been written.
 pub fn mark(record: &Record) -> String {
-    format!("<!-- git review-brief: {} -->", record.id)
+    format!("{MARK_OPENS} {} -->", record.id)
+}
+
+/// Whether we wrote this file.
+pub fn has_mark(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with(MARK_OPENS))
 }

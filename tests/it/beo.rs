@@ -27,6 +27,7 @@ pub fn ticketed(more: Value) -> Repo {
         },
         "execution": {
             "actor": "LEAK_actor", "started_at": null, "completed_at": null, "changed_files": [], "evidence_refs": [],
+            "trace_tier": "minimal", "interventions": [],
             "verify_results": [{ "command": "echo a && false", "exit_code": 0, "stdout": "LEAK_stdout" }, { "command": "LEAK_command", "exit_code": 0 }],
         },
         "review": {}, "metadata": { "last_owner": "beo-execute", "updated_at": null },
@@ -59,7 +60,20 @@ pub fn write(repo: &Repo) -> Value {
     repo.run("report shop-1 --format beo --write").exits(0);
     assert_eq!(repo.json("report shop-1 --format beo --write")["changed"], json!([]));
     assert!(repo.read(STATE).contains("\"prestate\":   { }"));
-    serde_json::from_str(&repo.read(STATE)).unwrap()
+    let state: Value = serde_json::from_str(&repo.read(STATE)).unwrap();
+    // What beo's validator asks for, and its schema does not.
+    let review = &state["review"];
+    assert_eq!(review["closed_in_br"], review["route_condition_id"] == "verdict_accept");
+    assert_eq!(review.as_object().unwrap().len(), 8, "{review}");
+    for finding in review["findings"].as_array().unwrap() {
+        assert!(finding["recommended_route"] != "none" || finding["severity"] == "minor");
+    }
+    state
+}
+
+/// As `br close` does: in the working export.
+fn close(repo: &Repo) -> &Repo {
+    repo.edit(EXPORT, "open", "closed")
 }
 
 /// Takes each of the eight routes, and shows `inspect` the repository afterwards.
@@ -96,7 +110,7 @@ pub fn every_route(inspect: impl Fn(&Repo)) {
             (&json!(route), &review["verdict"]),
             "{recorded:#}"
         );
-        let state = write(&repo);
+        let state = write(if route == "accept" { close(&repo) } else { &repo });
         assert_eq!(
             [
                 &state["review"]["verdict"],
@@ -192,41 +206,156 @@ fn the_rubric_and_the_route_are_checked() {
     }
 }
 
+/// The main checkout, and a worktree as beo makes it: `.beads` is ignored, and is a link there.
+fn isolated() -> (Repo, Repo) {
+    let repo = ticketed(json!({ "mode": "strict", "strict": { "worktree_isolation": true } }));
+    let script = "cp -R .beads ../kept && git switch -q main && git rm -qr .beads \
+        && echo .beads > .gitignore && git add . && git commit -qm 'Ignore the tracker' \
+        && rm -rf .beads && mv ../kept .beads && git worktree add -q -b beo/shop-1/a/1 ../isolated \
+        && ln -s \"$PWD/.beads\" ../isolated/.beads";
+    repo.sh(script).exits(0);
+    let isolated = repo.beside("isolated");
+    isolated.work().run("verify --trust-change").exits(0);
+    (repo, isolated)
+}
+
+/// Runs the git commands under Next, and returns them.
+fn follow_git(repo: &Repo, verdict: &Value) -> Vec<String> {
+    let steps = verdict["next"].as_array().unwrap().iter().filter(|next| next["argv"][1] == "-C");
+    let run = |next: &Value| {
+        repo.follow(next, "").exits(0);
+        column(&next["argv"], "")[3..].join(" ")
+    };
+    steps.map(run).collect()
+}
+
 /// A strict ticket, through a second reviewer who agrees and one who does not.
 pub fn strict_reviews(inspect: impl Fn(&Repo)) {
-    for (second, route, cross_check) in [
-        (review("", &[]), "accept", "agree"),
-        (review("", &["repair_same_scope"]), "ask-user", "disagree"),
+    for (second, route, said) in [
+        (review("", &[]), "accept", "two agrees"),
+        (review("", &["repair_same_scope"]), "ask-user", "two disagrees"),
     ] {
-        let repo = ticketed(json!({ "mode": "strict", "strict": { "worktree_isolation": true } }));
-        repo.sh("git switch -q main && git worktree add -q ../isolated work").exits(0);
-        let isolated = repo.beside("isolated");
-        isolated.run("verify shop-1").exits(0);
+        let (repo, isolated) = isolated();
+        isolated.run("--patch").exits(0).says("It rounds").never_says("LEAK_");
+        isolated.run("doctor").never_says("leads outside");
         for _ in 0..2 {
-            assert_eq!(
-                isolated.review("shop-1 --reviewer one", review("verdict_accept", &[]))["route"],
-                "second-review"
-            );
+            let verdict = isolated.review("--reviewer one", review("verdict_accept", &[]));
+            assert_eq!(verdict["route"], "second-review");
         }
         assert_eq!(write(&isolated)["review"]["route_condition_id"], "user_review_needed");
         isolated.run("report shop-1 --format beo").exits(3).never_says("LEAK_");
         inspect(isolated.is("pending"));
-        let verdict = isolated.review("shop-1 --reviewer two", second);
-        assert_eq!(
-            (&verdict["route"], &write(&isolated)["review"]["cross_check"]),
-            (&json!(route), &json!({ "reviewer": "two", "verdict": cross_check }))
-        );
-        inspect(isolated.commit("Write back"));
-        for next in
-            verdict["next"].as_array().unwrap().iter().filter(|next| next["argv"][1] == "-C")
-        {
-            repo.follow(next, "").exits(0);
+        let verdict = isolated.review("--reviewer two", second);
+        assert_eq!(verdict["route"], route);
+        close(&repo);
+        isolated.run("report --format beo --write").exits(0).says("cross_check").says(said);
+        assert_eq!(write(&isolated)["review"]["actor"], "one");
+        inspect(&repo);
+        let ran = follow_git(&repo, &verdict);
+        if route == "accept" {
+            assert_eq!(ran[0], "merge --no-ff beo/shop-1/a/1 -m merge beo worktree shop-1");
+            assert!(ran[1].starts_with("worktree remove --force "));
+            assert_eq!(ran[2..], ["worktree prune", "branch -D beo/shop-1/a/1"]);
         }
-        assert_eq!(
-            repo.read(TOTAL).contains("rounded") && !isolated.dir.exists(),
-            route == "accept"
-        );
+        let is_merged = repo.read(TOTAL).contains("rounded") && !isolated.dir.exists();
+        assert_eq!(is_merged, route == "accept");
     }
+}
+
+#[test]
+fn a_worktree_is_merged_with_its_uncommitted_work_and_removed_after_a_repair() {
+    let (repo, worktree) = isolated();
+    worktree.write("gen/new", "kept").run("verify --trust-change").exits(0);
+    worktree.review("--reviewer one", review("", &[]));
+    follow_git(&repo, &worktree.review("--reviewer two", review("", &[])));
+    assert_eq!(repo.read("gen/new"), "kept");
+
+    let (repo, worktree) = isolated();
+    let ran = follow_git(&repo, &worktree.review("", review("", &["repair_rescope"])));
+    assert!(ran.len() == 3 && !worktree.dir.exists() && !repo.read(TOTAL).contains("rounded"));
+}
+
+#[test]
+fn an_accept_is_written_only_after_the_bead_is_closed() {
+    let repo = ticketed(json!({}));
+    repo.run("verify").exits(0);
+    let next = column(&repo.review("", review("", &[]))["next"], "why").join("; ");
+    assert!(next.contains("close the bead; write it into"), "{next}");
+    repo.run("report --format beo --write").exits(3).says("br close shop-1");
+    repo.run("report --format beo").exits(0).says("--write would refuse");
+    assert_eq!(repo.git("diff"), "");
+    assert_eq!(write(close(&repo))["review"]["verdict"], "accept");
+    repo.commit("Write back").is("passed");
+}
+
+#[test]
+fn a_blocker_for_the_user_keeps_its_severity_in_its_message() {
+    let repo = ticketed(json!({}));
+    repo.review("", review("user_review_needed", &["none"]));
+    repo.run("report --format beo --write").exits(0).says("is written as `minor`");
+    // A closed bead is `closed_in_br` only after an accept.
+    let message = &write(close(&repo))["review"]["findings"][0]["message"];
+    assert_eq!(message, "[major, for the user to decide] none");
+}
+
+#[test]
+fn a_ticket_in_another_phase_warns_and_is_not_written() {
+    let repo = ticketed(json!({}));
+    repo.run("shop-1").never_says("beo reviews only").exits(0);
+    repo.edit(STATE, "\"executed\"", "\"executing\"").run("shop-1").says("phase `executing`");
+    repo.reject("shop-1").run("report --format beo --write").exits(3).says("phase `executing`");
+    repo.edit(STATE, "executing", "LEAK_phase")
+        .run("shop-1")
+        .says("no known phase")
+        .never_says("LEAK_");
+    repo.edit(STATE, "LEAK_phase", "reviewing").edit(STATE, "shop-1", "shop-2");
+    repo.run("report --format beo --write").exits(2).says("shop-1 as its issue_id");
+    repo.edit(STATE, "shop-2", "shop-1").edit(STATE, "trace_tier", "tier");
+    repo.write(STATE, format!("\u{feff}{}", repo.read(STATE)));
+    repo.run("report --format beo --write")
+        .exits(0)
+        .says("`execution`, which a review may not edit");
+    assert!(repo.read(STATE).starts_with('{'));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_reservations_and_the_events_are_written_under_their_locks() {
+    let events = ".beads/artifacts/shop-1/runtime-events.lock";
+    for (route, lock) in [
+        ("cannot_deliver", ".beads/beo-reservations.lock"),
+        ("root_cause_diagnosis_needed", events),
+    ] {
+        let repo = ticketed(json!({}));
+        let id = repo.review("", review("", &[route]))["change_id"].clone();
+        let held = std::fs::File::create(repo.dir.join(lock)).unwrap();
+        held.lock().unwrap();
+        let mut command = repo.command(BINARY);
+        command.args(["report", "--format=beo", "--write"]).stdout(std::process::Stdio::piped());
+        let writer = command.spawn().unwrap();
+        // Until it has been executed in full, it has this process's files.
+        eventually(|| repo.read(format!("/proc/{}/cmdline", writer.id())).contains("--write"));
+        eventually(|| {
+            let open = std::fs::read_dir(format!("/proc/{}/fd", writer.id())).unwrap().flatten();
+            open.filter_map(|file| file.path().read_link().ok()).any(|file| file.ends_with(lock))
+        });
+        assert_eq!(repo.git("diff"), "");
+        held.unlock().unwrap();
+        Ran::from(writer.wait_with_output().unwrap()).exits(0).says(STATE);
+        assert_eq!(repo.json("shop-1")["change_id"], id);
+    }
+}
+
+#[test]
+fn an_accept_that_lacks_the_required_signature_is_not_written() {
+    let repo = ticketed(json!({}));
+    repo.run("verify").exits(0);
+    repo.pass("").on_main(|repo| {
+        let settings = repo.read(SETTINGS) + "[require]\nsigners = 'signers'\n";
+        repo.write(SETTINGS, settings).write("signers", "")
+    });
+    close(&repo).run("report --format beo --write").exits(3).says("does not count this accept");
+    assert!(repo.read(STATE).contains("\"executed\""));
 }
 
 #[test]
@@ -241,14 +370,9 @@ fn a_repair_loop_counts_its_repairs_and_ends_passed() {
     assert_eq!(write(&repo)["review"]["repair_count"], 1);
     repo.write("gen/fix", "").commit("Repair").run("verify shop-1").exits(0);
     repo.review("shop-1 --resolved all", review("", &[]));
-    assert_eq!(
-        (&write(&repo)["review"]["repair_count"], &write(&repo)["review"]["closed_in_br"]),
-        (&json!(1), &json!(false))
-    );
-    assert_eq!(
-        write(repo.edit(EXPORT, "open", "closed").commit("Close"))["review"]["closed_in_br"],
-        true
-    );
+    close(&repo).run("report --format beo --write").exits(3).says("phase `reviewed`");
+    repo.edit(STATE, "\"reviewed\"", "\"executed\"");
+    assert_eq!(write(&repo)["review"]["repair_count"], 1);
     repo.commit("Write back").is("passed");
 }
 

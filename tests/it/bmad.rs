@@ -323,3 +323,102 @@ fn a_prompt_in_the_form_of_a_story_is_reviewed_whole() {
         repo.run(&format!("{PATH} --patch")).says("Never test").says("withholds none of it");
     }
 }
+
+#[test]
+fn a_change_cannot_withhold_a_file_by_making_it_a_story() {
+    let repo = Repo::shop();
+    repo.write("docs/billing.md", STORY).run("diff --no-item").says("+- [x] LEAK_findings");
+    let repo = Repo::shop_with("prompts = ['ask/*.md']");
+    repo.write("ask/review.md", STORY).run("diff --no-item").says("+- [x] LEAK_findings");
+}
+
+#[test]
+fn a_dismissed_finding_needs_a_reason_and_is_logged_with_it() {
+    let repo = story(STORY);
+    repo.run(&format!("verify {PATH}")).exits(0);
+    let dismissed = |reason: &str| {
+        review(&[with(triaged("dismissed", "high", "It overflows"), json!({ "evidence": reason }))])
+    };
+    assert_eq!(rules(&repo.review(PATH, dismissed(" "))), ["triage"]);
+    assert_eq!(rules(&repo.review(PATH, dismissed("Out of scope"))), ["intent-quote"]);
+    assert_eq!(repo.review(PATH, dismissed("It is\n## capped"))["native_route"], "done");
+    write(&repo, PATH);
+    let text = repo.read(PATH);
+    assert!(text.contains("- defer: 0\n- dismissed:\n  - It overflows — act — It is ## capped\n"));
+    assert!(text.contains("Dismissed:\n- It overflows") && !text.contains("- reject:"), "{text}");
+}
+
+#[test]
+fn a_patch_to_the_story_or_to_an_instruction_warns() {
+    let repo = story(STORY);
+    repo.write("AGENTS.md", "Be kind.\n");
+    for (file, words) in [(PATH, "BMAD dismisses it"), ("AGENTS.md", "BMAD defers it")] {
+        let finding = with(triaged("patch", "low", "x"), json!({ "file": file, "line": 1 }));
+        repo.feed(&format!("verdict {PATH} -F -"), review(&[finding]).to_string())
+            .exits(0)
+            .says(words);
+    }
+}
+
+fn frozen() -> String {
+    STORY.replace("intent-contract", "frozen-after-approval")
+}
+
+#[test]
+fn a_frozen_story_defers_to_the_projects_list() {
+    let usual = "_bmad-output/implementation-artifacts/deferred-work.md";
+    let configured = "[modules.bmm]\nimplementation_artifacts = \"{project-root}/docs/stories\"\n";
+    for (settings, list, before) in [
+        ("", usual, None),
+        (configured, "docs/stories/deferred-work.md", Some("# Ours\r\n\r\n- old")),
+    ] {
+        let repo = story(&frozen());
+        before.inspect(|text| _ = repo.write(list, text));
+        repo.write("_bmad/config.toml", settings).run(&format!("verify {PATH}")).exits(0);
+        repo.review(PATH, review(&[triaged("defer", "low", "An old\nbug")]));
+        let front = write(&repo, PATH);
+        assert_eq!((&front["status"], &front["deferred"]), (&json!("done"), &Value::Null));
+        assert!(
+            front["followup_review_recommended"].is_null() && !repo.read(PATH).contains("Auto Run")
+        );
+        let entry = format!(
+            "\n- source_spec: `{PATH}`\n  summary: An old bug\n  evidence: An old bug ({TOTAL}:10)\n"
+        );
+        let wanted = match before {
+            Some(text) => format!("{text}{}", format!("\n{entry}").replace('\n', "\r\n")),
+            None => format!("# Deferred Work\n{entry}"),
+        };
+        assert_eq!(repo.read(list), wanted);
+        repo.commit("Write back").is("passed");
+    }
+}
+
+#[test]
+fn an_intent_gap_in_a_frozen_story_is_a_loopback_and_nothing_blocks() {
+    let repo = story(&frozen().replace("status:", "review_loop_iteration: 4\nstatus:"));
+    for (route, status, loopbacks) in [("ask-user", "draft", 5), ("capped", "in-review", 6)] {
+        let gap = review(&[triaged("intent_gap", "high", "Which mode?")]);
+        assert_eq!(repo.write("try", route).review(PATH, gap)["route"], route);
+        let front = write(&repo, PATH);
+        assert_eq!(
+            (&front["status"], &front["review_loop_iteration"]),
+            (&json!(status), &json!(loopbacks))
+        );
+    }
+    assert!(!repo.read(PATH).contains("blocked") && !repo.git("status -s").contains(".patch"));
+}
+
+#[test]
+fn the_context_documents_are_specification() {
+    for list in [
+        "['{project-root}/docs/a.md', \"docs/b.md\", LEAK_ in/prose] # LEAK_.md",
+        "\n  - {project-root}/docs/a.md\n  - 'docs/b.md'\nnotes: LEAK_.md",
+        "\r\n- docs/a.md\r\n- docs/b.md\r",
+    ] {
+        let repo = story(&STORY.replace("baseline_", &format!("context: {list}\nbaseline_")));
+        repo.on_main(|repo| repo.write("docs/a.md", "A").write("docs/b.md", "B"))
+            .git("merge -q main");
+        repo.edit(PATH, "docs/b.md", "docs/LEAK_.md");
+        repo.run(PATH).exits(0).says("docs/a.md").says("docs/b.md").never_says("LEAK_");
+    }
+}

@@ -237,3 +237,193 @@ fn an_instruction_or_a_script_among_the_rounds_is_reviewed() {
     let files = names.map(|name| (format!("{ITEM}/rounds/{name}"), name.starts_with("round")));
     crate::beo::assert_withheld(&Repo::shop(), &files, "text\n");
 }
+
+#[test]
+fn a_slip_in_a_report_warns() {
+    let repo = sealed();
+    let warnings = |reply: String| {
+        let verdict = repo.review("--dry-run", reply);
+        assert_eq!(verdict["route"], "fix", "{verdict:#}");
+        column(&verdict["warnings"], "").join("\n")
+    };
+    let good = report(&[OPEN], "yes");
+    assert_eq!(warnings(good.clone() + "· verdict: 🔴 1 · 🟡 0 · 🟢 0 · ❓ 0\n"), "");
+    assert!(warnings(good.clone() + "· verdict: 🔴 1 · 🟡 2\n").contains("the tally says 🟡 2"));
+    assert!(warnings(good.replacen(":10`", "`", 1)).contains("cites no line"));
+    let two = report(&[OPEN, "| 2 | 🔴 y | HERE | open | g |"], "yes");
+    assert!(
+        warnings(two.clone())
+            .starts_with("finding 2 (src/billing/total.py:10) is 🔴 and has no fix")
+    );
+    assert!(warnings(two.replace("# a | b", "# finding 2")).starts_with("finding 1 ("));
+    assert_eq!(warnings(two.replace(FIX, &format!("For 🔴 1 and 🔴 2:\n{FIX}"))), "");
+    repo.write("tests/test_tmp_ties.py", "");
+    assert!(warnings(good).contains("left over: tests/test_tmp_ties.py"));
+}
+
+#[test]
+fn a_name_in_seals_own_settings_is_in_the_tree() {
+    let reply = report(&[OPEN], "yes").replace("real_name", "record_language");
+    assert_eq!(
+        sealed().write("seal/config.md", "record_language").review("", reply)["route"],
+        "fix"
+    );
+}
+
+#[test]
+fn the_report_and_the_two_to_do_files_are_written_and_only_added_to() {
+    let repo = sealed();
+    let lists = "## Regression tests to plant\n\n- `tests/test_a.py`: a tie | rounds\n  to even\n\n\
+        ## Facts for the evidence ledger\n\n| Fact | Row |\n|---|---|\n| ✅ Ties are rare | T1 |\n\n## Verdicts";
+    let first = report(&[OPEN], "yes").replace("## Verdicts", lists);
+    let read = |name: &str| repo.read(format!("{ITEM}/{name}"));
+    let id = repo.review("", &first)["change_id"].clone();
+    repo.run("report --format specseal --write").exits(0);
+    assert_eq!(
+        (read("rounds/round-1-report.md"), &repo.json("")["change_id"]),
+        (first.clone(), &id)
+    );
+    let test = "| `tests/test_a.py`: a tie \\| rounds to even | `tests/test_a.py` | round 1, reviewer | open |";
+    assert!(read("tests-todo.md").contains(test), "{}", read("tests-todo.md"));
+    assert!(read("evidence-todo.md").contains("\n| Ties are rare — T1 |"));
+
+    let drained = read("evidence-todo.md") + "\ndrained\n";
+    repo.write(format!("{ITEM}/evidence-todo.md"), &drained).edit(TOTAL, "rounded", "fixed");
+    repo.write(format!("{ITEM}/rounds/round-2-report.md"), "by hand");
+    repo.review("", first.replace("- `tests/test_a.py`:", "None needed for"));
+    repo.run("report --format specseal --write")
+        .exits(0)
+        .says("says `drained`")
+        .says("left as it is");
+    assert!(read("evidence-todo.md").starts_with(&format!("{drained}\n## Round 2\n")));
+    assert!(
+        !read("tests-todo.md").contains("Round 2") && read("rounds/round-2-report.md") == "by hand"
+    );
+}
+
+/// A round record as SpecSeal's own generator lays it out.
+fn outside_record(rows: &[&str]) -> String {
+    let table = report(rows, "yes").split_once("## Verdicts").unwrap().1.replace("📋", "");
+    format!(
+        "# Round\n\n| Field | Value |\n|---|---|\n| Target SHA | 1a2b3c4 |\n\n## Verdicts{table}"
+    )
+}
+
+fn round_file(number: usize) -> String {
+    format!("{ITEM}/rounds/round-{number}.md")
+}
+
+const OUTSIDE_ROW: &str = "| 1 | 🔴 LEAK_row | `src/names.py:1` | open | LEAK_grounds |";
+const FINE: &str = "| 🟢 | the rest is right | HERE | confirmed | read |";
+const CLOSURE: &str = "| 🟢 | round 1's finding 1 is closed — x | HERE | confirmed | ran it |";
+
+#[test]
+fn another_tools_open_rows_cross_after_a_first_verdict_and_need_answers() {
+    let repo = sealed();
+    let fixed = "| 2 | 🟡 LEAK_fixed | HERE | **fixed** `1a2b3c4` | g |";
+    repo.write(round_file(1), outside_record(&[OUTSIDE_ROW, fixed]));
+    repo.run("--patch")
+        .says("round 2")
+        .says("open rows of round records: 1 item")
+        .never_says("LEAK_");
+    for command in ["--json", "log", "status", "room ../room"] {
+        repo.run(command).never_says("LEAK_");
+    }
+    let clean = report(&[FINE], "no");
+    repo.feed("verdict -F - --json --dry-run --resolved all", &*clean)
+        .says("1 open finding")
+        .never_says("LEAK_");
+    assert_eq!(repo.review("--dry-run", report(&[CLOSURE], "no"))["route"], "accept");
+    assert_eq!(repo.review("--resolved all", &clean)["route"], "fix");
+
+    assert_eq!(column(&repo.json("")["open_findings"], "text"), ["LEAK_row"]);
+    repo.run("").never_says("LEAK_fixed").never_says("LEAK_grounds");
+    assert_eq!(repo.review("--dry-run", &clean)["route"], "fix");
+    assert_eq!(repo.review("--reviewer other", report(&[CLOSURE], "no"))["route"], "accept");
+    assert_eq!(repo.json("")["open_findings"], json!([]));
+    repo.run("report --format specseal --write").exits(0).says("round-2.md");
+    repo.commit("Records").is("passed");
+}
+
+#[test]
+fn a_reviewer_that_run_starts_gets_those_rows_in_its_second_prompt() {
+    let repo = sealed();
+    repo.write(round_file(1), outside_record(&[OUTSIDE_ROW]));
+    let (reply, prompt) = (repo.outside("reply"), repo.outside("prompt"));
+    let command = format!("run --command 'cat > {}; cat {}'", prompt.display(), reply.display());
+    repo.write(&reply, report(&[FINE], "no")).run(&command).exits(0).never_says("LEAK_");
+    assert!(!repo.read(&prompt).contains("LEAK_"));
+    repo.write(&reply, report(&[CLOSURE], "no")).run(&command).exits(0);
+    assert!(repo.read(&prompt).contains("LEAK_row"));
+    repo.commit("Records").is("passed");
+}
+
+#[test]
+fn another_tools_rounds_answer_each_other_and_count_towards_the_cap() {
+    let repo = sealed();
+    repo.write(round_file(1), outside_record(&[OUTSIDE_ROW]));
+    repo.write(round_file(3), outside_record(&[CLOSURE]))
+        .run("")
+        .says("round 4")
+        .never_says("open rows");
+    assert_eq!(
+        repo.review("", report(&["| 2 | 🟡 x | HERE | open | g |"], "yes"))["route"],
+        "capped"
+    );
+}
+
+#[test]
+fn a_record_that_the_generator_made_from_our_report_raises_nothing_twice() {
+    let repo = sealed();
+    repo.review("", report(&[OPEN], "yes"));
+    let brief = repo.write(round_file(1), outside_record(&[OPEN])).write("fix", "").json("");
+    assert_eq!((column(&brief["open_findings"], "id").len(), &brief["round"]), (1, &json!(2)));
+}
+
+#[test]
+fn a_round_record_is_read_as_people_save_it_or_named() {
+    let (repo, record) = (sealed(), outside_record(&[OUTSIDE_ROW]));
+    let utf16 = format!("\u{feff}{record}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [format!("\u{feff}{}", record.replace('\n', "\r\n")).into_bytes(), utf16] {
+        repo.write(round_file(1), saved)
+            .run("")
+            .exits(0)
+            .says("open rows of round records: 1 item");
+    }
+    for torn in ["LEAK_prose".to_owned(), outside_record(&["| 1 | 🔴 LEAK_short |"])] {
+        repo.write(round_file(1), torn)
+            .run("")
+            .exits(1)
+            .says("no whole Verdicts table")
+            .never_says("LEAK_");
+    }
+    let long = outside_record(&[FINE; 1001]);
+    repo.write(round_file(1), long).run(ITEM).exits(2).says("over the limit of 1000 rows");
+}
+
+#[test]
+fn no_round_record_leaks_before_a_verdict() {
+    let repo = sealed();
+    let pieces = vec![
+        "|",
+        "\n",
+        "\r\n",
+        " 1 ",
+        "🔴",
+        "🟡",
+        "`LEAK_/a.py:3`",
+        "LEAK_x",
+        "open",
+        "```",
+        "round 1's finding 1",
+    ];
+    let text = proptest::collection::vec(proptest::sample::select(pieces), 0..40);
+    let check = |pieces: Vec<&str>| {
+        repo.write(round_file(1), outside_record(&[OUTSIDE_ROW]));
+        repo.write(round_file(2), outside_record(&[&format!("| {}", pieces.concat())]));
+        repo.run("--json").never_says("LEAK_").json();
+        repo.feed("verdict -F - --dry-run --json", report(&[FINE], "no")).never_says("LEAK_");
+        Ok(())
+    };
+    seeded(16).run(&text, check).unwrap();
+}

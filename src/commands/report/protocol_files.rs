@@ -1,5 +1,6 @@
 //! Putting verdicts into a protocol's own files.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use crate::git::{RepoPath, Stage};
 use crate::integrations::protocol::{NewFile, ProtocolRef, WriterInput};
 use crate::ledger::Ledger;
 use crate::model::item::{Item, ItemKind};
+use crate::model::record::{Proof, Record};
 use crate::model::verdict::Route;
 use crate::support::error::{Error, Result};
 use crate::support::{decode, disk, limits};
@@ -26,8 +28,9 @@ pub struct Update {
     root: PathBuf,
     /// The files that differ from what is on disk.
     pub differing: Vec<NewFile>,
-    /// The protocol's own lock, held until the files are written.
-    _lock: Option<std::fs::File>,
+    pub warnings: Vec<String>,
+    /// The protocol's own locks, held until the files are written.
+    _locks: Vec<std::fs::File>,
 }
 
 impl Update {
@@ -45,18 +48,18 @@ impl Update {
                 "these files hold the author's account, and {why}"
             )));
         }
-        let (change, root) = (subject.measured()?, files_root(subject, item)?);
-        let lock = protocol.lock_file(item).filter(|_| to_write);
-        let lock = lock.map(|path| hold(&disk::inside(&root, path.on_disk())?)).transpose()?;
-        let history = subject.workspace.ledger()?.history(&item.id)?;
+        let change = subject.measured()?;
+        let root = protocol.files_root(item).map_or_else(|| files_root(subject, item), Ok)?;
+        let history = subject.history_of(std::slice::from_ref(item))?;
         let latest = history.latest().ok_or_else(|| no_verdict(subject, &item.id))?;
-        // Whoever held the lock before may have written a newer verdict.
-        if lock.is_some()
-            && Ledger::open(&change.repo)?
-                .history(&item.id)?
-                .latest()
-                .is_some_and(|now| now.id != latest.id)
-        {
+        let mut locks = Vec::new();
+        if to_write {
+            let route = latest.route.unwrap_or(Route::Undecided);
+            for path in protocol.lock_files(item, route, &root) {
+                locks.push(hold(&disk::inside(&root, path.on_disk())?)?);
+            }
+        }
+        if !locks.is_empty() && is_outdated(subject, item, latest)? {
             return Err(Error::new(
                 "nothing was written: a verdict was recorded meanwhile; run this again",
             ));
@@ -69,7 +72,8 @@ impl Update {
         };
         let is_uncommitted =
             |file: &File| file.stage != Stage::Committed && file.path().to_string() != item.id;
-        let files = files(&WriterInput {
+        let warnings = RefCell::default();
+        let input = WriterInput {
             item,
             history: &history,
             latest,
@@ -80,7 +84,16 @@ impl Update {
             has_uncommitted: change.reviewable_files().any(is_uncommitted),
             read: &exact_text,
             patch: &|| earlier_rounds::reviewed_patch(subject, latest),
-        })?;
+            tracker: &subject.project.tracker,
+            account: &subject.project.account,
+            to_write,
+            warnings: &warnings,
+        };
+        if let (Proof::Lacking(why), Route::Accept) = (&latest.proof, input.route()) {
+            let refusal = Error::refused(format!("the project does not count this accept: {why}"));
+            input.forbid(refusal.then(subject.next("review it again", "show")))?;
+        }
+        let files = files(&input)?;
         let main = match files.last() {
             Some((_, content)) if awaited.is_none() => decode::lossy(content),
             _ => String::new(),
@@ -98,7 +111,7 @@ impl Update {
                 Error::refused("nothing was written: the code has changed since it was accepted");
             return Err(error.then(subject.next("review it again", "show")));
         }
-        Ok(Update { main, root, differing, _lock: lock })
+        Ok(Update { main, root, differing, warnings: warnings.take(), _locks: locks })
     }
 
     pub fn write(&self) -> Result<()> {
@@ -107,6 +120,12 @@ impl Update {
         }
         Ok(())
     }
+}
+
+/// Whoever held a lock before us may have recorded and written a newer verdict.
+fn is_outdated(subject: &Subject, item: &Item, latest: &Record) -> Result<bool> {
+    let now = Ledger::open(&subject.measured()?.repo)?.history(&item.id)?;
+    Ok(now.latest().is_some_and(|now| now.id != latest.id))
 }
 
 /// The working tree, or the git directory for an item that is kept there.

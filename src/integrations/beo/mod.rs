@@ -2,8 +2,12 @@
 
 mod evidence;
 mod rules;
+mod state;
 mod ticket;
+mod worktree;
 mod writer;
+
+use std::path::{Path, PathBuf};
 
 pub use ticket::Tickets;
 
@@ -13,7 +17,7 @@ use crate::model::item::Item;
 use crate::model::review::{Rules, Thresholds};
 use crate::model::verdict::Route;
 use crate::support::next::Next;
-use rules::{BeoRules, word_for};
+use rules::BeoRules;
 use ticket::Ticket;
 
 pub struct Beo;
@@ -31,56 +35,27 @@ impl Protocol for Beo {
         include_str!("prompt.md")
     }
 
-    /// Merging and removing an isolated worktree, and closing the bead.
+    fn steps_before_writing(&self, route: Route, item: &Item) -> Vec<Next> {
+        let closes = route == Route::Accept && !item.closed;
+        Vec::from_iter(closes.then(|| state::close_the_bead(&item.id)))
+    }
+
     fn next_steps(&self, route: Route, item: &Item, checkout: &Checkout) -> Vec<Next> {
-        let mut steps = Vec::new();
-        let is_isolated = item.details::<Ticket>().is_some_and(|ticket| ticket.worktree_isolation);
-        let reason = match route {
-            Route::Accept => Some("accepted"),
-            Route::Fix | Route::Rework => Some("repair"),
-            Route::CannotDeliver | Route::Abandoned => Some(word_for(route)),
-            _ => None,
-        };
-        if let Some(reason) = reason.filter(|_| is_isolated) {
-            let repo = &checkout.change.repo;
-            let checkouts = repo.main_checkout().zip(repo.root()).zip(checkout.branch);
-            let (merge, remove) = match &checkouts {
-                Some(((main, worktree), branch)) => {
-                    let git = |why: &str| Next::new(why, ["git", "-C", &main.to_string_lossy()]);
-                    (
-                        git("merge the worktree's branch").with(["merge", "--no-edit", branch]),
-                        git("remove the worktree").with([
-                            "worktree",
-                            "remove",
-                            &worktree.to_string_lossy(),
-                        ]),
-                    )
-                }
-                // Not run from the worktree: only beo's own script knows where it is.
-                None => {
-                    let script = |why: &str, verb: &str| {
-                        Next::new(why, ["beo_worktree.py", verb, "--issue", &item.id])
-                    };
-                    (
-                        script("merge the worktree's branch", "merge"),
-                        script("remove the worktree", "cleanup").with(["--reason", reason]),
-                    )
-                }
-            };
-            steps.extend((route == Route::Accept).then_some(merge).into_iter().chain([remove]));
+        match item.details::<Ticket>() {
+            Some(ticket) if ticket.worktree_isolation => worktree::steps(route, &item.id, checkout),
+            _ => Vec::new(),
         }
-        steps.extend(
-            (route == Route::Accept && !item.closed)
-                .then(|| Next::new("close the bead", ["br", "close", &item.id])),
-        );
-        steps
     }
 
     fn report(&self) -> Option<ProtocolReport> {
         Some(ProtocolReport::Files(writer::files))
     }
 
-    fn lock_file(&self, item: &Item) -> Option<RepoPath> {
-        item.details::<Ticket>().map(|ticket| ticket.folder.join("state.lock"))
+    fn files_root(&self, item: &Item) -> Option<PathBuf> {
+        item.details::<Ticket>()?.shared_checkout.clone()
+    }
+
+    fn lock_files(&self, item: &Item, route: Route, root: &Path) -> Vec<RepoPath> {
+        item.details().map(|ticket| writer::lock_files(ticket, route, root)).unwrap_or_default()
     }
 }

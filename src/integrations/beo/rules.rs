@@ -3,9 +3,9 @@
 use super::ticket::Ticket;
 use crate::git::RepoPath;
 use crate::model::review::{
-    Case, Citing, LineRange, Objections, Review, ReviewFinding, Rules, citations,
+    Case, Citing, LineRange, Objections, Proposed, Review, ReviewFinding, Rules, citations,
 };
-use crate::model::rounds::{Duty, Level, Raised};
+use crate::model::rounds::{Duty, Level};
 use crate::model::verdict::Route;
 
 const ROUTES: [(&str, Route); 8] = [
@@ -234,13 +234,8 @@ impl Rules for BeoRules<'_> {
         route_named(&review.verdict).unwrap_or_else(|| self.derived(review))
     }
 
-    fn settle(
-        &self,
-        route: Route,
-        _review: Option<&Review>,
-        _findings: &[Raised],
-        case: &Case,
-    ) -> Route {
+    fn settle(&self, verdict: &Proposed, case: &Case, _objections: &mut Objections) -> Route {
+        let route = verdict.route;
         let mut earlier = case.history.on_change(case.change_id);
         let waiting = earlier.next_back().filter(|record| record.is(Route::SecondReview));
         let has_had_two = case

@@ -1,11 +1,12 @@
 //! A `TICKET.json` beside a bead: its request, criteria, file scope and checks.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Beo, evidence};
+use super::{Beo, evidence, worktree};
 use crate::git::{Files, RepoPath};
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::assignment_file::AssignmentFile;
@@ -21,9 +22,15 @@ use crate::support::{decode, text};
 const ARTIFACTS: &str = ".beads/artifacts";
 const TICKET: &str = "TICKET.json";
 
+const PHASES_OF_REVIEW: [&str; 2] = ["executed", "reviewing"];
+const OTHER_PHASES: [&str; 6] =
+    ["planned", "approved", "executing", "reviewed", "blocked", "abandoned"];
+
 /// What a ticket adds to its bead.
 pub struct Ticket {
     pub folder: RepoPath,
+    /// In an isolated worktree: the main checkout, in which `folder` really lies.
+    pub shared_checkout: Option<PathBuf>,
     pub strict: bool,
     pub worktree_isolation: bool,
     pub changed_since_approval: bool,
@@ -155,16 +162,46 @@ fn ticket_file(reader: &ItemReader, id: &str) -> Result<Option<AssignmentFile>> 
     if id.contains('/') || id.starts_with('.') {
         return Ok(None);
     }
-    reader.assignment_file(&RepoPath::new(ARTIFACTS).join(id).join(TICKET))
+    let path = RepoPath::new(ARTIFACTS).join(id).join(TICKET);
+    if worktree::shared_checkout(reader.trees).is_none() {
+        return reader.assignment_file(&path);
+    }
+    Ok(latest(reader, &path)?.map(|text| AssignmentFile {
+        handed: text.clone(),
+        newest: text,
+        at_base: None,
+        source: format!("{path} (the main checkout)"),
+    }))
+}
+
+/// The newest text of a file under `.beads`, which may be the main checkout's.
+fn latest(reader: &ItemReader, path: &RepoPath) -> Result<Option<String>> {
+    match worktree::shared_checkout(reader.trees) {
+        Some(main) => reader.trees.head.elsewhere(main).text(path),
+        None => reader.trees.latest(path),
+    }
+}
+
+/// Why beo would not review a ticket in this state. The state is account, so only a phase that we
+/// know is quoted.
+pub fn phase_problem(state: &Value) -> Option<String> {
+    if PHASES_OF_REVIEW.iter().any(|phase| state["phase"] == *phase) {
+        return None;
+    }
+    let found = OTHER_PHASES.iter().find(|phase| state["phase"] == **phase);
+    Some(format!(
+        "{}, and beo reviews only a ticket that is `executed` or `reviewing`",
+        found.map_or("has no known phase".to_owned(), |phase| format!("is in the phase `{phase}`"))
+    ))
 }
 
 fn add_ticket(reader: &ItemReader, item: &mut Item, file: AssignmentFile) -> Result<()> {
     let folder = RepoPath::new(ARTIFACTS).join(&item.id);
     let path = folder.join(TICKET);
     let newest = TicketFile::parse(&file.newest)
-        .map_err(|problem| Error::new(format!("{path} {problem}; mend it")))?;
+        .map_err(|problem| Error::new(format!("{path} {problem}; fix it")))?;
     let handed =
-        TicketFile::parse(&file.handed).map_err(|problem| file.unusable(&problem, "mend it"))?;
+        TicketFile::parse(&file.handed).map_err(|problem| file.unusable(&problem, "fix it"))?;
 
     item.head_wording = text::short_digest(
         item.head_wording.clone() + &newest.wording(&Wording::default()).hash(),
@@ -180,21 +217,7 @@ fn add_ticket(reader: &ItemReader, item: &mut Item, file: AssignmentFile) -> Res
         item.findings.push(FindingKind::AssignmentEdited.because(detail));
     }
 
-    let state_path = folder.join("state.json");
-    let state_text = reader.trees.latest(&state_path)?;
-    let state: Value = state_text
-        .as_deref()
-        .map_or(Ok(Value::Null), serde_json::from_str)
-        .unwrap_or_else(|cause| {
-            item.findings.push(
-                FindingKind::UnreadableInput
-                    .because(format!("{state_path}, line {}: not JSON", cause.line())),
-            );
-            Value::Null
-        });
-    state_text
-        .into_iter()
-        .for_each(|text| item.account.add("state.json", Part::new(state_path.to_string(), text)));
+    let state = read_state(reader, item, &folder.join("state.json"))?;
     item.baseline = state["approval"]["repo_head"].as_str().map(str::to_owned);
 
     let at_base =
@@ -212,8 +235,14 @@ fn add_ticket(reader: &ItemReader, item: &mut Item, file: AssignmentFile) -> Res
     let approved = approved(reader, &path, item.baseline.as_deref())?;
     item.protocol = Some(Beo.name());
     item.expects_scope = false;
+    let shared_checkout = worktree::shared_checkout(reader.trees);
+    // beo makes no isolated worktree where `.beads` is committed, so nobody could act on this.
+    if shared_checkout.is_some() {
+        item.findings.retain(|finding| finding.kind != FindingKind::UncommittedAssignment);
+    }
     item.details = Some(Rc::new(Ticket {
         folder,
+        shared_checkout,
         changed_since_approval: match approved_hash(&state) {
             Some(hash) => hash != text::digest(&file.newest),
             None => *approved.as_ref().unwrap_or(&handed) != newest,
@@ -224,6 +253,24 @@ fn add_ticket(reader: &ItemReader, item: &mut Item, file: AssignmentFile) -> Res
     item.file_scope =
         Some(FileScope { generated_outputs: handed.scope.generated_outputs, ..handed.scope.files });
     Ok(())
+}
+
+/// Adds the state to the item's account. It is null if it is absent or cannot be parsed.
+fn read_state(reader: &ItemReader, item: &mut Item, path: &RepoPath) -> Result<Value> {
+    let Some(text) = latest(reader, path)? else {
+        item.warnings.push(format!("there is no {path}, so beo has not executed this ticket"));
+        return Ok(Value::Null);
+    };
+    let parsed = serde_json::from_str(&text);
+    item.account.add("state.json", Part::new(path.to_string(), text));
+    match &parsed {
+        Ok(state) => item.warnings.extend(phase_problem(state).map(|why| format!("{path} {why}"))),
+        Err(cause) => item.findings.push(
+            FindingKind::UnreadableInput
+                .because(format!("{path}, line {}: not JSON", cause.line())),
+        ),
+    }
+    Ok(parsed.unwrap_or_default())
 }
 
 /// The ticket at the commit where it was approved, if that commit is here and has one.

@@ -1,10 +1,12 @@
 //! bmad: findings are triaged, and the worst category decides.
 
+mod deferred_work;
 mod front_matter;
 mod places;
 mod rules;
 mod stories;
 mod story;
+mod triage_log;
 mod writer;
 
 pub use stories::Stories;
@@ -26,13 +28,7 @@ impl Protocol for Bmad {
     }
 
     fn rules<'a>(&self, items: &'a [Item], _: &'a Thresholds) -> Box<dyn Rules + 'a> {
-        Box::new(BmadRules {
-            intent: items
-                .iter()
-                .map(|item| item.wording.description.as_str())
-                .collect::<Vec<_>>()
-                .join("\n"),
-        })
+        Box::new(BmadRules { items })
     }
 
     fn prompt(&self) -> &'static str {

@@ -52,6 +52,7 @@ pub fn is_instruction(path: &RepoPath, account: &AccountFiles) -> bool {
     let mut above_output =
         folders.iter().take_while(|name| !OUTPUT_FOLDERS.contains(&name.as_str()));
     account.is_instruction(path)
+        || path.matches_any(&account.prompts)
         || RepoPath::new(path.name().to_lowercase()).matches_any(&INSTRUCTION_NAMES)
         || above_output.any(|name| INSTRUCTION_FOLDERS.contains(&name.trim_start_matches('.')))
 }
@@ -69,4 +70,9 @@ pub fn saved_patch(story: &RepoPath, round: usize) -> RepoPath {
 /// Package managers apply every patch in a `patches` folder, which makes those code.
 pub fn is_saved_patch(path: &RepoPath) -> bool {
     path.matches("**/*.round-[0-9]*.intent-gap.patch") && !path.matches("**/patches/**")
+}
+
+/// A path as BMAD writes it, less the `{project-root}/` that it may start with.
+pub fn from_root(written: &str) -> &str {
+    written.strip_prefix("{project-root}/").unwrap_or(written)
 }

@@ -1,16 +1,24 @@
 //! The rules that a bmad review is checked by.
 
-use crate::model::review::{Case, Citing, Objections, Review, ReviewFinding, Rules};
-use crate::model::rounds::{Duty, Level, Raised};
+use super::story::Workflow;
+use crate::integrations::agent_files;
+use crate::model::item::Item;
+use crate::model::review::{Case, Citing, Objections, Proposed, Review, ReviewFinding, Rules};
+use crate::model::rounds::{Duty, Level};
 use crate::model::verdict::Route;
 use crate::support::text;
 
-/// In the order in which they decide the route.
-pub const TRIAGE: [&str; 5] = ["intent_gap", "bad_spec", "patch", "defer", "reject"];
+/// In the order in which they decide the route. BMAD's newer word for `reject` is `dismissed`,
+/// which needs a reason.
+const TRIAGE: [&str; 6] = ["intent_gap", "bad_spec", "patch", "defer", "dismissed", "reject"];
 pub const MOST_LOOPBACKS: u32 = 5;
 
-pub struct BmadRules {
-    pub intent: String,
+pub struct BmadRules<'a> {
+    pub items: &'a [Item],
+}
+
+pub fn is_dropped(finding: &ReviewFinding) -> bool {
+    matches!(finding.triage.as_str(), "dismissed" | "reject")
 }
 
 /// Words alone, so that a quotation need not repeat the intent's markup or line breaks.
@@ -25,7 +33,25 @@ fn is_duplicate(a: &ReviewFinding, b: &ReviewFinding) -> bool {
         && (!a.claim.is_empty() || a.line == b.line)
 }
 
-impl BmadRules {
+impl BmadRules<'_> {
+    fn is_attended(&self) -> bool {
+        self.items.iter().any(|item| item.details() == Some(&Workflow::Attended))
+    }
+
+    /// A finding's place need not be where its fix goes, so this only warns.
+    fn check_patch_place(&self, finding: &ReviewFinding, label: &str, objections: &mut Objections) {
+        let Some(file) = finding.file.as_ref().filter(|_| finding.triage == "patch") else {
+            return;
+        };
+        if self.items.iter().any(|item| item.is_stated_in(file)) {
+            objections.warn(format!("{label}: if the fix edits the story, BMAD dismisses it"));
+        } else if agent_files::has_instruction_name(file) || agent_files::is_in_agent_folder(file) {
+            objections.warn(format!(
+                "{label}: if the fix edits instructions to agents, BMAD defers it, and never patches"
+            ));
+        }
+    }
+
     fn check_scope_authority(
         &self,
         finding: &ReviewFinding,
@@ -36,9 +62,10 @@ impl BmadRules {
             .replace('-', " ")
             .contains("out of scope");
         let quote = plain(&finding.intent_quote);
-        let is_set_aside = matches!(finding.triage.as_str(), "defer" | "reject")
+        let is_set_aside = (finding.triage == "defer" || is_dropped(finding))
             && (finding.out_of_scope || says_so || !quote.is_empty());
-        if is_set_aside && (!quote.contains(' ') || !plain(&self.intent).contains(&quote)) {
+        let has_it = |item: &Item| plain(&item.wording.description).contains(&quote);
+        if is_set_aside && !(quote.contains(' ') && self.items.iter().any(has_it)) {
             let message = format!(
                 "{label} is set aside as out of scope, which only the intent can say; copy a phrase of it to `intent_quote`, or triage it as intent_gap or bad_spec"
             );
@@ -47,13 +74,13 @@ impl BmadRules {
     }
 }
 
-impl Rules for BmadRules {
+impl Rules for BmadRules<'_> {
     fn severities(&self) -> &'static [(&'static str, Level)] {
         &[("high", Level::Blocker), ("medium", Level::Major), ("low", Level::Minor)]
     }
 
     fn citing(&self, finding: &ReviewFinding) -> Citing {
-        if finding.triage == "reject" { Citing::Free } else { Citing::Optional }
+        if is_dropped(finding) { Citing::Free } else { Citing::Optional }
     }
 
     fn check(&self, review: &mut Review, _case: &Case, objections: &mut Objections) {
@@ -67,6 +94,14 @@ impl Rules for BmadRules {
                 &TRIAGE,
             );
             self.check_scope_authority(finding, &finding.label(index), objections);
+            self.check_patch_place(finding, &finding.label(index), objections);
+            if finding.triage == "dismissed" && finding.evidence.trim().is_empty() {
+                let label = finding.label(index);
+                objections.refuse(
+                    "triage",
+                    format!("{label} is dismissed with no reason; give it as `evidence`"),
+                );
+            }
             // Of two that say the same, the graver stands.
             match merged.iter_mut().find(|kept| is_duplicate(kept, finding)) {
                 Some(kept)
@@ -119,18 +154,13 @@ impl Rules for BmadRules {
             .map_or(Route::Accept, |(_, route)| route)
     }
 
-    fn settle(
-        &self,
-        route: Route,
-        _review: Option<&Review>,
-        _findings: &[Raised],
-        case: &Case,
-    ) -> Route {
-        if route == Route::Rework && case.loopbacks >= MOST_LOOPBACKS && !case.overridden {
-            Route::Capped
-        } else {
-            route
-        }
+    fn settle(&self, verdict: &Proposed, case: &Case, _objections: &mut Objections) -> Route {
+        let is_over = self.is_loopback(verdict.route) && case.loopbacks >= MOST_LOOPBACKS;
+        if is_over && !case.overridden { Route::Capped } else { verdict.route }
+    }
+
+    fn is_loopback(&self, route: Route) -> bool {
+        route == Route::Rework || (route == Route::AskUser && self.is_attended())
     }
 
     fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
@@ -139,7 +169,7 @@ impl Rules for BmadRules {
             Route::Fix => Some("patch"),
             Route::Rework => Some("bad_spec"),
             Route::AskUser => Some("intent_gap"),
-            Route::Capped => Some("blocked"),
+            Route::Capped if !self.is_attended() => Some("blocked"),
             _ => None,
         }
     }

@@ -1,5 +1,7 @@
 //! A story with an intent contract, as an item.
 
+use std::rc::Rc;
+
 use super::story::Story;
 use super::{Bmad, places};
 use crate::git::RepoPath;
@@ -10,7 +12,7 @@ use crate::integrations::item_source::{
 };
 use crate::integrations::markdown_file;
 use crate::integrations::protocol::Protocol;
-use crate::model::account::{Part, Redaction};
+use crate::model::account::{Part, Redaction, Redactor};
 use crate::model::criteria;
 use crate::model::item::{Check, Item, Wording};
 use crate::support::error::{Error, Result};
@@ -28,6 +30,8 @@ const INSTRUCTION_KEYS: [&str; 8] = [
     "inclusion",
     "trigger",
 ];
+
+const DEFERRED_WORK: &str = "**/implementation-artifacts/deferred-work.md";
 
 pub struct Stories;
 
@@ -51,10 +55,13 @@ impl ItemSource for Stories {
         {
             return None;
         }
-        if places::is_saved_patch(path) {
+        if places::is_saved_patch(path) || path.matches(DEFERRED_WORK) {
             return Some(RedactionRule::Always(Redaction::Everything));
         }
-        name.ends_with(".md").then_some(RedactionRule::ByContent(redact))
+        name.ends_with(".md").then(|| match places::is_output(path) {
+            true => RedactionRule::ByContent(redact),
+            false => RedactionRule::ByContentAlone(redact),
+        })
     }
 }
 
@@ -91,9 +98,9 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
             item.first_release_wording =
                 Some(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.hash());
             add_story(&mut item, &story, file);
-            if places::is_instruction(path, reader.account) || !has_account(path, &story) {
+            if is_shown_whole(reader.account, path, &file.newest) {
                 item.warnings.push(format!(
-                    "{path} may instruct an agent, so a patch withholds none of it; if it is a story, move it under _bmad-output/"
+                    "{path} may instruct an agent, or was no story at the base, so a patch withholds none of it; stories are safe under _bmad-output/"
                 ));
             }
             Ok(Some(item))
@@ -103,6 +110,10 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
         ))),
         None => Ok(None),
     }
+}
+
+fn is_shown_whole(account: &AccountFiles, path: &RepoPath, text: &str) -> bool {
+    matches!(account.by_content(path, text.as_bytes()), Redaction::Nothing)
 }
 
 /// A file may have become a story only within the range.
@@ -122,6 +133,12 @@ fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
         |text: &str| Story::parse(text).map(|story| story.commands()).unwrap_or_default();
     let at_base = file.at_base.as_deref().map(commands).unwrap_or_default();
     item.protocol = Some(Bmad.name());
+    // As they were before the work, like the intent: the change does not choose its own workflow,
+    // or what its reviewer reads.
+    let handed = Story::parse(&file.handed);
+    let handed = handed.as_ref().unwrap_or(story);
+    item.details = Some(Rc::new(handed.workflow));
+    item.cites = context(handed);
     item.plan = Some(story.plan()).filter(|plan| !plan.is_empty());
     item.baseline =
         Some(value("baseline_revision").or_else(|| value("baseline_commit")).unwrap_or_default());
@@ -132,6 +149,17 @@ fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
         "the story's front matter, logs and results",
         Part::new(format!("{}: its account sections", item.id), story.account()),
     );
+}
+
+/// The documents under `context:`. The front matter is account, so only a bare path is handed over.
+fn context(story: &Story) -> Vec<String> {
+    let entry = story.front_matter_entry("context").unwrap_or_default();
+    let lines = entry.lines().map(|line| line.split(" #").next().unwrap_or_default());
+    // Not read as YAML, in which an unquoted `{project-root}/a.md` is an error.
+    let values = lines.flat_map(|line| line.trim().trim_start_matches("- ").split(['[', ',', ']']));
+    let paths = values.map(|value| places::from_root(value.trim().trim_matches(['"', '\''])));
+    let is_path = |path: &&str| path.contains(['/', '.']) && !path.contains(char::is_whitespace);
+    paths.filter(is_path).map(str::to_owned).collect()
 }
 
 fn front_matter_value(story: &Story, key: &str) -> Option<String> {

@@ -38,8 +38,18 @@ const RESULT_MARKS: [&str; 15] = [
     "→", "->", "=>", " ran ", "verified",
 ];
 
+/// Which of BMAD's two workflows a story belongs to. The tag around its intent tells.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Workflow {
+    /// `<intent-contract>`: nobody is there to ask, so the story ends `done` or `blocked`.
+    Unattended,
+    /// `<frozen-after-approval>`: a person is there, and an intent gap goes back to them.
+    Attended,
+}
+
 pub struct Story<'a> {
     text: &'a str,
+    pub workflow: Workflow,
     /// The YAML between the two `---` lines.
     pub front_matter: Range<usize>,
     /// From the opening tag through the closing one.
@@ -86,7 +96,11 @@ impl<'a> Story<'a> {
             (line, shown)
         };
         let lines = lines.into_iter().map(judge).collect();
-        Some(Story { text, front_matter, contract, lines })
+        let workflow = match tag_on(&text[contract.start..]) {
+            Some("frozen-after-approval") => Workflow::Attended,
+            _ => Workflow::Unattended,
+        };
+        Some(Story { text, workflow, front_matter, contract, lines })
     }
 
     /// Whether `text` has a contract and account sections, as a story has, whatever else it lacks.

@@ -2,17 +2,20 @@
 
 use std::fmt::Write;
 
-use super::Bmad;
 use super::front_matter::{Deferred, FrontMatter};
 use super::places::saved_patch;
-use super::rules::{MOST_LOOPBACKS, TRIAGE};
-use super::story::Story;
+use super::rules::MOST_LOOPBACKS;
+use super::story::{Story, Workflow};
+use super::triage_log::{
+    change_log_entry, counted, dismissals, patched, recommends_follow_up, resolved, score,
+    severity, triage_entry, triaged,
+};
+use super::{Bmad, deferred_work};
 use crate::git::RepoPath;
 use crate::integrations::protocol::{NewFile, Protocol, WriterInput, mark};
 use crate::model::check_results::Outcome;
-use crate::model::history::History;
 use crate::model::record::Record;
-use crate::model::rounds::{Duty, Level, Raised};
+use crate::model::rounds::{Duty, Raised};
 use crate::model::step::Step;
 use crate::model::verdict::Route;
 use crate::support::error::{Error, Result};
@@ -25,19 +28,29 @@ pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
     let path = RepoPath::from(written.item.id.clone());
     let text = (written.read)(&path)?.filter(|_| written.item.protocol == Some(Bmad.name()));
     let text = text.ok_or_else(|| Error::new(format!("{path} is not a story file in the working tree, so there is nothing to write bmad's records into")))?;
+    let workflow = written.item.details().copied().unwrap_or(Workflow::Unattended);
+    let verdicts = written.history.verdicts().map(|record| &**record);
+    let unwritten: Vec<&Record> = verdicts.filter(|record| !text.contains(&mark(record))).collect();
     let mut files = Vec::new();
-    let patch_path = saved_patch(&path, written.latest.round);
-    if written.latest.is(Route::AskUser) && !text.contains(&mark(written.latest)) {
-        files.push((patch_path, (written.patch)()?));
+    if workflow == Workflow::Attended {
+        files.extend(deferred_work::with(&all_deferred(&unwritten), &path, written)?);
+    } else if written.latest.is(Route::AskUser) && !text.contains(&mark(written.latest)) {
+        files.push((saved_patch(&path, written.latest.round), (written.patch)()?));
     }
-    let updated = update(&text, &path, written).map_err(|why| {
-        Error::new(format!("{path} was left as it is: {why}; mend it, and run this again"))
+    let updated = update(&text, &path, workflow, &unwritten, written).map_err(|why| {
+        Error::new(format!("{path} was left as it is: {why}; fix it, and run this again"))
     })?;
     files.push((path, updated.into_bytes()));
     Ok(files)
 }
 
-fn update(text: &str, path: &RepoPath, written: &WriterInput) -> Result<String> {
+fn update(
+    text: &str,
+    path: &RepoPath,
+    workflow: Workflow,
+    unwritten: &[&Record],
+    written: &WriterInput,
+) -> Result<String> {
     let story = Story::parse(text).ok_or_else(|| {
         Error::new(
             "it has no front matter or no intent contract, or its lines do not end in LF or CRLF",
@@ -50,26 +63,35 @@ fn update(text: &str, path: &RepoPath, written: &WriterInput) -> Result<String> 
     if !before_body.ends_with('\n') {
         body.text.insert_str(0, line_end);
     }
-    for record in written.history.verdicts().filter(|record| !text.contains(&mark(record))) {
-        for raised in record.findings().iter().filter(|raised| raised.duty == Duty::FollowUp) {
-            front.defer(&deferred(raised))?;
-        }
+    let is_unattended = workflow == Workflow::Unattended;
+    let lists_dismissals = |record: &Record| {
+        !is_unattended
+            || text.contains("\n- dismissed:")
+            || !triaged(record, "dismissed").is_empty()
+    };
+    for record in unwritten {
         if record.is(Route::Rework) {
             body.append("Spec Change Log", &change_log_entry(record));
         }
-        let patch = (record.is(Route::AskUser) && record.id == written.latest.id)
-            .then(|| saved_patch(path, record.round));
-        body.append("Review Triage Log", &triage_entry(record, written.history, patch.as_ref()));
+        let has_patch =
+            is_unattended && record.is(Route::AskUser) && record.id == written.latest.id;
+        let patch = has_patch.then(|| saved_patch(path, record.round));
+        let entry = triage_entry(record, written.history, patch.as_ref(), lists_dismissals(record));
+        body.append("Review Triage Log", &entry);
     }
-    let (status, condition) = status(written);
+    if is_unattended {
+        all_deferred(unwritten).iter().try_for_each(|entry| front.defer(entry))?;
+    }
+    let (status, condition) =
+        if is_unattended { status(written) } else { (attended_status(written), None) };
     front.set("status", status.into());
     let loopbacks = written.latest.review.as_ref().map_or(0, |review| review.loopbacks);
     front.set("review_loop_iteration", loopbacks.max(written.item.loopbacks).into());
     let patched = patched(written.latest, written.history);
-    if written.latest.is(Route::Accept) {
+    if is_unattended && written.latest.is(Route::Accept) {
         front.set("followup_review_recommended", recommends_follow_up(&patched).into());
     }
-    if matches!(status, "done" | "blocked") || body.text.contains(RESULT_OPENS) {
+    if (is_unattended && matches!(status, "done" | "blocked")) || body.text.contains(RESULT_OPENS) {
         body.set_result(&result(written, status, condition, &patched, path));
     }
 
@@ -120,28 +142,56 @@ impl Body {
     }
 }
 
-fn status(written: &WriterInput) -> (&'static str, Option<String>) {
-    let blocked = |condition: &str| ("blocked", Some(condition.to_owned()));
+/// Why BMAD stops here, and leaves the story to a person.
+fn halt(written: &WriterInput) -> Option<String> {
     let had_patches = written.history.verdicts().any(|record| record.is(Route::Fix));
     let has_failed =
         written.checks.iter().any(|check| check.required && check.outcome == Outcome::Failed);
-    match written.latest.route {
-        Some(Route::AskUser) => blocked("intent gap"),
-        Some(Route::Capped) => blocked(&format!(
+    match written.route() {
+        Route::Capped => Some(format!(
             "review repair loop exceeded {MOST_LOOPBACKS} iterations (non-convergence)"
         )),
-        Some(Route::Fix | Route::Accept)
+        Route::Fix | Route::Accept
             if had_patches && has_failed && written.latest.overridden.is_none() =>
         {
-            blocked("patch verification failed")
+            Some("patch verification failed".to_owned())
         }
-        Some(Route::Accept) if written.has_uncommitted => {
+        _ => None,
+    }
+}
+
+/// The status, and the condition if it is `blocked`.
+fn status(written: &WriterInput) -> (&'static str, Option<String>) {
+    let blocked = |condition: &str| ("blocked", Some(condition.to_owned()));
+    match (halt(written), written.route()) {
+        (Some(condition), _) => blocked(&condition),
+        (_, Route::AskUser) => blocked("intent gap"),
+        (_, Route::Accept) if written.has_uncommitted => {
             blocked("finalization left repository dirty")
         }
-        Some(Route::Accept) => ("done", None),
-        Some(Route::Rework) => ("in-progress", None),
+        (_, Route::Accept) => ("done", None),
+        (_, Route::Rework) => ("in-progress", None),
         _ => ("in-review", None),
     }
+}
+
+/// This workflow has no `blocked`. It resumes a `draft` at its plan, and commits after `done`.
+fn attended_status(written: &WriterInput) -> &'static str {
+    if let Some(condition) = halt(written) {
+        written.warn(format!("{} stays in review for a person: {condition}", written.item.id));
+        return "in-review";
+    }
+    match written.route() {
+        Route::AskUser => "draft",
+        Route::Accept => "done",
+        Route::Rework => "in-progress",
+        _ => "in-review",
+    }
+}
+
+fn all_deferred(records: &[&Record]) -> Vec<Deferred> {
+    let findings = records.iter().flat_map(|record| record.findings());
+    findings.filter(|raised| raised.duty == Duty::FollowUp).map(deferred).collect()
 }
 
 fn deferred(raised: &Raised) -> Deferred {
@@ -156,119 +206,6 @@ fn deferred(raised: &Raised) -> Deferred {
         location: finding.place(),
         severity: severity(raised).to_owned(),
     }
-}
-
-fn severity(raised: &Raised) -> &'static str {
-    ["low", "low", "medium", "high"][raised.level as usize]
-}
-
-fn triaged<'a>(record: &'a Record, triage: &str) -> Vec<&'a Raised> {
-    record
-        .findings()
-        .iter()
-        .filter(|raised| !raised.carried && raised.finding.triage == triage)
-        .collect()
-}
-
-/// The findings of earlier verdicts that this one resolves.
-fn resolved<'a>(record: &'a Record, history: &'a History) -> Vec<&'a Raised> {
-    let ids = record.review.iter().flat_map(|review| &review.resolved);
-    ids.filter_map(|id| {
-        history.verdicts().flat_map(|record| record.findings()).rfind(|raised| raised.id == *id)
-    })
-    .collect()
-}
-
-/// This pass's patches: those that it raises, and those that it confirms as made.
-fn patched<'a>(record: &'a Record, history: &'a History) -> Vec<&'a Raised> {
-    [triaged(record, "patch"), resolved(record, history)].concat()
-}
-
-/// High, medium and low.
-fn by_severity(findings: &[&Raised]) -> [usize; 3] {
-    [Level::Blocker, Level::Major, Level::Minor]
-        .map(|level| findings.iter().filter(|raised| raised.level == level).count())
-}
-
-fn score(patched: &[&Raised]) -> usize {
-    let [_, medium, low] = by_severity(patched);
-    3 * medium + low
-}
-
-fn recommends_follow_up(patched: &[&Raised]) -> bool {
-    by_severity(patched)[0] > 0 || score(patched) >= 5
-}
-
-fn counted(findings: &[&Raised]) -> String {
-    let [high, medium, low] = by_severity(findings);
-    if findings.is_empty() {
-        "0".to_owned()
-    } else {
-        format!("{}: (high {high}, medium {medium}, low {low})", findings.len())
-    }
-}
-
-fn date(record: &Record) -> String {
-    inline(record.time.get(..10).unwrap_or_default())
-}
-
-fn triage_entry(record: &Record, history: &History, saved_patch: Option<&RepoPath>) -> String {
-    let mut entry = format!("### {} — Review pass\n", date(record));
-    for triage in TRIAGE {
-        let _ = writeln!(entry, "- {triage}: {}", counted(&triaged(record, triage)));
-    }
-    let addressed = match record.route {
-        Some(Route::AskUser | Route::Capped) => Vec::new(),
-        Some(Route::Rework) => triaged(record, "bad_spec"),
-        _ => resolved(record, history),
-    };
-    entry += if addressed.is_empty() {
-        "- addressed_findings:\n  - none\n"
-    } else {
-        "- addressed_findings:\n"
-    };
-    for raised in addressed {
-        let triage = if raised.finding.triage == "bad_spec" { "bad_spec" } else { "patch" };
-        let _ = writeln!(
-            entry,
-            "  - `[{}]` `[{triage}]` {}",
-            severity(raised),
-            inline(&raised.finding.text())
-        );
-    }
-    entry.extend(saved_patch.map(|path| format!("- saved_patch: {}\n", inline(&path.to_string()))));
-    format!("{entry}{}\n", mark(record))
-}
-
-fn change_log_entry(record: &Record) -> String {
-    let review = record.structured().cloned().unwrap_or_default();
-    let or_none =
-        |text: &str| if text.trim().is_empty() { "not given".to_owned() } else { inline(text) };
-    let mut entry = format!(
-        "### {} — Loopback {}\n",
-        date(record),
-        record.review.as_ref().map_or(0, |review| review.loopbacks)
-    );
-    entry.extend(
-        triaged(record, "bad_spec")
-            .iter()
-            .map(|raised| format!("- Triggering finding: {}\n", inline(&raised.finding.text()))),
-    );
-    let _ = writeln!(
-        entry,
-        "- Amendment: {}\n- Known-bad state avoided: {}",
-        or_none(&review.amendment),
-        or_none(&review.avoids)
-    );
-    entry.extend(
-        review
-            .keep
-            .iter()
-            .map(String::as_str)
-            .chain(review.keep.is_empty().then_some(""))
-            .map(|keep| format!("- KEEP: {}\n", or_none(keep))),
-    );
-    entry
 }
 
 fn result(
@@ -329,6 +266,9 @@ fn result(
         "Review findings breakdown",
         breakdown.iter().map(|(what, findings)| format!("{what}: {}", findings.len())).collect(),
     );
+    if !triaged(record, "dismissed").is_empty() {
+        result += &list("Dismissed", dismissals(record));
+    }
     let _ = writeln!(
         result,
         "\nFollow-up review recommended: {} (patched {}; score {})",

@@ -19,7 +19,7 @@ impl Protocol for Plain {
     }
 
     fn rules<'a>(&self, _: &'a [Item], thresholds: &'a Thresholds) -> Box<dyn Rules + 'a> {
-        Box::new(DjinnRules { thresholds, doubts_an_empty_ship: false })
+        Box::new(DjinnRules { thresholds, is_djinn: false })
     }
 
     fn prompt(&self) -> &'static str {
@@ -35,7 +35,7 @@ impl Protocol for Djinn {
     }
 
     fn rules<'a>(&self, _: &'a [Item], thresholds: &'a Thresholds) -> Box<dyn Rules + 'a> {
-        Box::new(DjinnRules { thresholds, doubts_an_empty_ship: true })
+        Box::new(DjinnRules { thresholds, is_djinn: true })
     }
 
     fn prompt(&self) -> &'static str {

@@ -1,16 +1,20 @@
 //! The rules that a djinn review is checked by.
 
-use crate::model::review::{Case, Citing, Objections, Review, ReviewFinding, Rules, Thresholds};
+use crate::model::review::{
+    Case, Citing, Objections, Proposed, Review, ReviewFinding, Rules, Thresholds,
+};
 use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::verdict::Route;
+use crate::support::text;
 
 const VERDICTS: [(&str, Route); 3] =
     [("SHIP", Route::Accept), ("SHIP-WITH-FIXES", Route::Fix), ("REWORK", Route::Rework)];
 
 pub struct DjinnRules<'a> {
     pub thresholds: &'a Thresholds,
-    /// Whether a first `SHIP` with no findings earns a second review.
-    pub doubts_an_empty_ship: bool,
+    /// Whether the rules that the default protocol leaves out apply: the second review after a
+    /// first `SHIP` with no findings, and the warnings about rows without evidence.
+    pub is_djinn: bool,
 }
 
 impl DjinnRules<'_> {
@@ -117,6 +121,29 @@ impl DjinnRules<'_> {
     }
 }
 
+fn check_evidence(review: &Review, objections: &mut Objections) {
+    for row in review.criteria.iter().filter(|row| row.file.is_none() && row.note.trim().is_empty())
+    {
+        objections.warn(format!(
+            "criterion {} has no evidence; give the file and line, and a note of what you saw",
+            row.index
+        ));
+    }
+    for guard in review.mutation_survivors.iter().filter(|guard| guard.note.trim().is_empty()) {
+        objections.warn(format!("the guard {} has no note of what it pins", guard.test));
+    }
+}
+
+/// Whether this reviewer has already sent this text, and a second review was asked for.
+fn repeats_the_first_review(reply: &str, case: &Case) -> bool {
+    let reply = text::one_line(reply);
+    case.history.on_change(case.change_id).any(|record| {
+        record.is(Route::SecondReview)
+            && (record.reviewer.is(case.reviewer) || record.reviewer == *case.reviewer)
+            && record.review.as_ref().is_some_and(|first| text::one_line(&first.text) == reply)
+    })
+}
+
 impl Rules for DjinnRules<'_> {
     fn severities(&self) -> &'static [(&'static str, Level)] {
         &[
@@ -141,6 +168,9 @@ impl Rules for DjinnRules<'_> {
         self.check_counts(review, objections);
         self.check_citations(review, case, objections);
         self.check_survivors(review, case, objections);
+        if self.is_djinn {
+            check_evidence(review, objections);
+        }
         let has_work =
             review.findings().iter().any(|finding| {
                 self.asks_for_a_fix(finding) && self.level(finding) >= Some(Level::Major)
@@ -213,23 +243,22 @@ impl Rules for DjinnRules<'_> {
         stated
     }
 
-    fn settle(
-        &self,
-        route: Route,
-        review: Option<&Review>,
-        findings: &[Raised],
-        case: &Case,
-    ) -> Route {
-        let is_empty_ship = route == Route::Accept && review.is_some() && findings.is_empty();
+    fn settle(&self, verdict: &Proposed, case: &Case, objections: &mut Objections) -> Route {
+        if !self.is_djinn || verdict.route != Route::Accept {
+            return verdict.route;
+        }
+        if repeats_the_first_review(verdict.text, case) {
+            objections.warn(
+                "this is the first review again, from the same reviewer; the second has to be a new attempt to find a fault",
+            );
+            return Route::SecondReview;
+        }
+        let is_empty_ship = verdict.review.is_some() && verdict.findings.is_empty();
         let is_first = case.round == 1
             && !case.history.verdicts().any(|record| record.is(Route::SecondReview));
-        match self.doubts_an_empty_ship
-            && is_empty_ship
-            && is_first
-            && case.change_size > self.thresholds.trivial_lines
-        {
+        match is_empty_ship && is_first && case.change_size > self.thresholds.trivial_lines {
             true => Route::SecondReview,
-            false => route,
+            false => Route::Accept,
         }
     }
 

@@ -1,11 +1,13 @@
 //! A folder under `seal/specs/` as the item.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::SpecSeal;
+use super::{SpecSeal, records};
 use crate::git::{Files, RepoPath};
 use crate::integrations::account_files::AccountFiles;
-use crate::integrations::item_source::{Clue, ItemName, ItemReader, ItemSource, RedactionRule};
+use crate::integrations::item_source::{
+    AssignmentVersion, Clue, ItemName, ItemReader, ItemSource, RedactionRule,
+};
 use crate::integrations::markdown_file;
 use crate::integrations::protocol::Protocol;
 use crate::model::account::{Part, Redaction};
@@ -14,7 +16,7 @@ use crate::support::error::Result;
 use crate::support::lookup::Lookup;
 use crate::support::markdown;
 
-const ROOT: &str = "seal/specs";
+pub const ROOT: &str = "seal/specs";
 
 /// The first of these that a folder has states its work.
 const STATEMENTS: [&str; 3] = ["spec.md", "plan.md", "routing.md"];
@@ -128,6 +130,18 @@ fn with_records(
         .filter(|path| reader.account.is_withheld(path))
     {
         item.account.parts.extend(files.text(path)?.map(|text| Part::new(path.to_string(), text)));
+    }
+    if reader.version != AssignmentVersion::HashOnly {
+        // A pinned change has no uncommitted account, so the working tree is asked too.
+        let mut records = BTreeMap::new();
+        for files in std::iter::once(files).chain(&reader.trees.working) {
+            for path in files.glob(&[format!("{folder}/rounds/round-*.md")])? {
+                if records::number(&path).is_some() && !records.contains_key(&path) {
+                    records.extend(files.text(&path)?.map(|text| (path, text)));
+                }
+            }
+        }
+        records::add(&mut item, records)?;
     }
     item.account.summary.extend(
         (!item.account.parts.is_empty())

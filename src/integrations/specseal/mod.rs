@@ -3,8 +3,12 @@
 mod folder;
 mod names;
 mod places;
+mod records;
 mod report;
+mod row;
 mod rules;
+mod todo;
+mod warnings;
 mod writer;
 
 pub use folder::Folders;
@@ -21,8 +25,8 @@ impl Protocol for SpecSeal {
         "specseal"
     }
 
-    fn rules<'a>(&self, _: &'a [Item], _: &'a Thresholds) -> Box<dyn Rules + 'a> {
-        Box::new(SpecSealRules)
+    fn rules<'a>(&self, items: &'a [Item], _: &'a Thresholds) -> Box<dyn Rules + 'a> {
+        Box::new(SpecSealRules { items })
     }
 
     fn prompt(&self) -> &'static str {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::folder::ROOT;
 use crate::git::RepoPath;
 use crate::model::review::{Case, Objections};
 use crate::support::markdown;
@@ -15,7 +16,7 @@ pub fn check(text: &str, case: &Case, objections: &mut Objections) {
         claims.flat_map(|line| markdown::code_spans(line.text)).flat_map(compound_names).collect();
     // A record that names a thing is no evidence that the thing exists.
     for name in
-        case.tree.lacks(names.into_iter().map(str::to_owned).collect(), &RepoPath::new("seal"))
+        case.tree.lacks(names.into_iter().map(str::to_owned).collect(), &RepoPath::new(ROOT))
     {
         objections.refuse(
             "name-not-in-tree",

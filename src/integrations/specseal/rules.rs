@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::{names, report};
+use super::{names, report, row, warnings};
 use crate::git::RepoPath;
+use crate::model::item::Item;
+use crate::model::outside_rounds::OutsideRound;
 use crate::model::review::{
-    Axis, Case, Citing, LineRange, Objections, Review, ReviewFinding, Rules, citations, reply,
+    Axis, Case, Citing, LineRange, Objections, Proposed, Review, ReviewFinding, Rules, citations,
+    reply,
 };
-use crate::model::rounds::{Duty, Level, Raised};
+use crate::model::rounds::{Duty, Level};
 use crate::model::verdict::Route;
 use crate::support::text;
 
@@ -43,7 +46,10 @@ const RECORDS: [&str; 6] =
 const CAP: usize = 3;
 const CAP_WHILE_RED: usize = 5;
 
-pub struct SpecSealRules;
+#[derive(Default)]
+pub struct SpecSealRules<'a> {
+    pub items: &'a [Item],
+}
 
 /// A Verdict cell without its emphasis.
 fn plain(verdict: &str) -> String {
@@ -67,15 +73,67 @@ pub fn closes(verdict: &str) -> bool {
     !is_denied && (has_home || CLOSING_WORDS.iter().any(|words| opens_with(verdict, words)))
 }
 
-impl SpecSealRules {
-    pub fn needs_a_fix(&self, finding: &ReviewFinding) -> bool {
-        self.level(finding) >= Some(Level::Major) && !closes(&finding.verdict)
+impl SpecSealRules<'_> {
+    pub fn needs_a_fix(finding: &ReviewFinding) -> bool {
+        SpecSealRules::default().level(finding) >= Some(Level::Major) && !closes(&finding.verdict)
+    }
+
+    fn outside_rounds(&self) -> impl Iterator<Item = &OutsideRound> {
+        self.items.iter().flat_map(|item| &item.outside_rounds)
+    }
+
+    fn is_capped(&self, verdict: &Proposed, case: &Case) -> bool {
+        let rejections = case.history.verdicts().filter(|record| record.rejects());
+        let ours = rejections.map(|record| case.history.round_of(&record.change_id));
+        let outside = self.outside_rounds().filter(|round| round.needed_a_fix);
+        let rounds: HashSet<usize> =
+            ours.chain(outside.map(|round| round.number)).chain([case.round]).collect();
+        let mut open = verdict.findings.iter().filter(|raised| raised.duty == Duty::Fix);
+        let is_red = open.any(|raised| raised.level == Level::Blocker);
+        !case.overridden && rounds.len() >= if is_red { CAP_WHILE_RED } else { CAP }
+    }
+
+    /// The first brief withholds the open rows of other tools' records, so they are not among the
+    /// tracked findings yet. A reviewer who has read the record can still close them by number.
+    fn leaves_outside_rows_open(
+        &self,
+        verdict: &Proposed,
+        case: &Case,
+        objections: &mut Objections,
+    ) -> bool {
+        if case.history.latest().is_some() {
+            return false;
+        }
+        let findings = verdict.findings.iter().map(|raised| &raised.finding);
+        let closures: Vec<(usize, Vec<String>)> = findings
+            .filter(|it| closes(&it.verdict) && !it.evidence.trim().is_empty())
+            .filter(|_| case.may_not_close.is_none())
+            .filter_map(row::mention)
+            .collect();
+        let mut leaves_any = false;
+        for round in self.outside_rounds() {
+            let is_closed = |number: &str| {
+                closures.iter().any(|(of, numbers)| {
+                    *of == round.number && numbers.iter().any(|it| it == number)
+                })
+            };
+            let open = round.open_numbers(case.history).filter(|number| !is_closed(number)).count();
+            if open > 0 {
+                leaves_any = true;
+                objections.warn(format!(
+                    "{} has {} that this review does not answer, so it cannot accept; the next brief lists them",
+                    round.path,
+                    text::count(open, "open finding")
+                ));
+            }
+        }
+        leaves_any
     }
 
     /// Real reports say `Needs a fix: no` beside an open 🟡 that the author may answer with grounds.
     fn expects_justifying(&self, review: &Review) -> bool {
         let mut open =
-            review.findings().iter().filter(|finding| self.needs_a_fix(finding)).peekable();
+            review.findings().iter().filter(|finding| Self::needs_a_fix(finding)).peekable();
         review.is_own_format
             && open.peek().is_some()
             && open
@@ -90,7 +148,7 @@ impl SpecSealRules {
                 objections.refuse("stage", format!("{label}: there are two stages, and the specification's (1) comes before quality (2); put it in order"));
             }
             has_left_stage_one |= finding.stage == 2;
-            if !self.needs_a_fix(finding) {
+            if !Self::needs_a_fix(finding) {
                 continue;
             }
             if finding.fix.is_empty() && finding.action.is_empty() && review.fixes.is_empty() {
@@ -143,7 +201,7 @@ fn complete_axes(review: &mut Review, objections: &mut Objections) {
     }
 }
 
-impl Rules for SpecSealRules {
+impl Rules for SpecSealRules<'_> {
     fn read(&self, reply: &str, case: &Case, objections: &mut Objections) -> Option<Review> {
         let review = report::read(reply, case, objections)?;
         names::check(reply, case, objections);
@@ -161,11 +219,12 @@ impl Rules for SpecSealRules {
     }
 
     fn citing(&self, finding: &ReviewFinding) -> Citing {
-        if self.needs_a_fix(finding) { Citing::Required } else { Citing::Free }
+        if Self::needs_a_fix(finding) { Citing::Required } else { Citing::Free }
     }
 
     fn check(&self, review: &mut Review, case: &Case, objections: &mut Objections) {
         self.check_findings(review, case, objections);
+        warnings::check_lines(review, objections);
         // Records that are kept in the git directory are in no tree.
         let is_private_record = |path: &str| {
             RepoPath::new(path).matches_any(&RECORDS) && !case.tree.has_path_ending("seal/specs")
@@ -200,12 +259,16 @@ impl Rules for SpecSealRules {
             .flat_map(|finding| [&finding.claim, &finding.action, &finding.evidence])
             .chain([&review.summary]);
         names::check(&texts.map(String::as_str).collect::<Vec<_>>().join("\n"), case, objections);
+        let without_fix = review.findings().iter().enumerate().filter(|(_, it)| it.fix.is_empty());
+        let fixes: Vec<&str> = review.fixes.iter().map(String::as_str).collect();
+        warnings::check_own_fixes(without_fix, &fixes, objections);
         complete_axes(review, objections);
         // Numbers are for display, and run on across rounds.
         let earlier = case
             .history
             .verdicts()
             .flat_map(|record| record.findings())
+            .chain(case.tracked.iter().map(|tracked| &tracked.raised))
             .filter_map(|raised| raised.finding.id.parse::<usize>().ok());
         let given = review.findings().iter().filter_map(|finding| finding.id.parse::<usize>().ok());
         let mut last = earlier.chain(given).max().unwrap_or(0);
@@ -221,7 +284,7 @@ impl Rules for SpecSealRules {
     }
 
     fn duty(&self, finding: &ReviewFinding, _is_new: bool) -> Duty {
-        if self.needs_a_fix(finding) { Duty::Fix } else { Duty::None }
+        if Self::needs_a_fix(finding) { Duty::Fix } else { Duty::None }
     }
 
     fn is_same(&self, earlier: &ReviewFinding, later: &ReviewFinding) -> bool {
@@ -229,34 +292,17 @@ impl Rules for SpecSealRules {
     }
 
     fn stated(&self, review: &Review) -> Route {
-        let is_open = review.findings().iter().any(|finding| self.needs_a_fix(finding))
+        let is_open = review.findings().iter().any(|finding| Self::needs_a_fix(finding))
             || review.prior_findings.iter().any(|answer| answer.status == "unresolved");
         if is_open { Route::Fix } else { Route::Accept }
     }
 
-    fn settle(
-        &self,
-        route: Route,
-        _review: Option<&Review>,
-        findings: &[Raised],
-        case: &Case,
-    ) -> Route {
-        let needed_a_fix = case
-            .history
-            .verdicts()
-            .filter(|record| record.rejects())
-            .map(|record| record.change_id.as_str());
-        let rounds = needed_a_fix.chain([case.change_id]).collect::<HashSet<_>>().len();
-        let is_red = findings
-            .iter()
-            .any(|raised| raised.duty == Duty::Fix && raised.level == Level::Blocker);
-        if route == Route::Fix
-            && !case.overridden
-            && rounds >= if is_red { CAP_WHILE_RED } else { CAP }
-        {
-            Route::Capped
-        } else {
-            route
+    fn settle(&self, verdict: &Proposed, case: &Case, objections: &mut Objections) -> Route {
+        warnings::check_probes(case, objections);
+        match verdict.route {
+            Route::Fix if self.is_capped(verdict, case) => Route::Capped,
+            Route::Accept if self.leaves_outside_rows_open(verdict, case, objections) => Route::Fix,
+            route => route,
         }
     }
 

@@ -1,9 +1,9 @@
-//! `rounds/round-N.md`: the record of the latest round.
+//! `rounds/round-N.md`: the record of the latest round, and the files that go with it.
 
 use std::fmt::Write;
 
-use super::SpecSeal;
 use super::rules::{RED, UNVERIFIED, YELLOW, closes};
+use super::{SpecSeal, todo};
 use crate::git::RepoPath;
 use crate::integrations::protocol::{NewFile, Protocol, WriterInput, mark};
 use crate::model::record::Record;
@@ -23,7 +23,8 @@ pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
         )));
     }
     let round = history.round_of(&latest.change_id);
-    let path = RepoPath::new(&item.id).join(format!("rounds/round-{round}.md"));
+    let folder = RepoPath::new(&item.id);
+    let path = folder.join(format!("rounds/round-{round}.md"));
     let verdicts: Vec<&Record> =
         history.on_change(&latest.change_id).map(|record| &**record).collect();
     let earlier: Vec<&Record> = history
@@ -43,10 +44,41 @@ pub fn files(written: &WriterInput) -> Result<Vec<NewFile>> {
         }
         _ => record(verdicts.len()),
     };
-    Ok(vec![(path, content.into_bytes())])
+    let mut files = todo::files(&folder, written)?;
+    files.extend(report(
+        folder.join(format!("rounds/round-{round}-report.md")),
+        &verdicts,
+        written,
+    )?);
+    files.push((path, content.into_bytes()));
+    Ok(files)
 }
 
-fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+/// The round's latest reply, exactly. The reviewer may have saved it there already.
+fn report(path: RepoPath, verdicts: &[&Record], written: &WriterInput) -> Result<Option<NewFile>> {
+    let replies = verdicts.iter().filter_map(|record| Some(record.review.as_ref()?.text.as_str()));
+    let replies: Vec<&str> = replies.collect();
+    let Some((latest, earlier)) = replies.split_last() else { return Ok(None) };
+    if let Some(old) = (written.read)(&path)? {
+        let is = |reply: &&str| {
+            text::one_line(old.trim_start_matches('\u{feff}')) == text::one_line(reply)
+        };
+        if is(latest) {
+            return Ok(None);
+        }
+        if !earlier.iter().any(is) {
+            written.warn(format!("{path} is left as it is: it is no report that was recorded"));
+            return Ok(None);
+        }
+    }
+    let line_end = if latest.ends_with('\n') { "" } else { "\n" };
+    Ok(Some((path, format!("{latest}{line_end}").into_bytes())))
+}
+
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
     let top = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(N));
     rows.into_iter().fold(top, |table, row| {
         format!("{table}| {} |\n", row.map(|cell| inline(&cell)).join(" | "))
@@ -99,17 +131,14 @@ fn row(raised: &Raised) -> [String; 5] {
 }
 
 /// The rows of one verdict. A Markdown report has its own for the closures that it carries.
-fn rows(record: &Record, earlier: &[&Record], is_last: bool) -> Vec<[String; 5]> {
+fn rows(record: &Record, earlier: &[Raised], is_last: bool) -> Vec<[String; 5]> {
     let has_own_closures = record.findings().iter().any(|raised| {
         !raised.carried && raised.finding.id.is_empty() && closes(&raised.finding.verdict)
     });
     let resolved =
         record.review.iter().flat_map(|review| &review.resolved).filter(|_| !has_own_closures);
-    let closures = resolved
-        .filter_map(|id| {
-            earlier.iter().flat_map(|record| record.findings()).rfind(|raised| raised.id == *id)
-        })
-        .map(|raised| {
+    let closures =
+        resolved.filter_map(|id| earlier.iter().rfind(|raised| raised.id == *id)).map(|raised| {
             let claim = format!(
                 "round {}'s finding {} is closed — {}",
                 raised.round,
@@ -185,7 +214,10 @@ fn record(
         "\n## What this round was asked\n\n{}",
         if asks.is_empty() { "nothing beyond the protocol".to_owned() } else { asks.join("\n\n") }
     );
-    let all_rows = verdicts.iter().flat_map(|record| rows(record, earlier, record.id == last.id));
+    let outside = written.item.outside_rounds.iter().flat_map(|round| round.all_rows(last));
+    let raised: Vec<Raised> =
+        outside.chain(earlier.iter().flat_map(|record| record.findings())).cloned().collect();
+    let all_rows = verdicts.iter().flat_map(|record| rows(record, &raised, record.id == last.id));
     let _ = write!(
         page,
         "\n## Verdicts\n\n{}",

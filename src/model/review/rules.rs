@@ -22,6 +22,8 @@ pub trait ReviewedTree {
     fn lacks(&self, words: Vec<String>, folder: &RepoPath) -> Vec<String>;
     /// Whether any file's path ends with `tail`.
     fn has_path_ending(&self, tail: &str) -> bool;
+    /// The files that match, those that were left out of the change included.
+    fn paths_matching(&self, glob: &str) -> Vec<RepoPath>;
 }
 
 /// Everything that a review is judged against.
@@ -52,7 +54,7 @@ pub struct Case<'a> {
     pub overridden: bool,
 }
 
-/// A broken rule, and how to mend it.
+/// A broken rule, and how to fix it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Refusal {
     pub rule: &'static str,
@@ -105,6 +107,17 @@ pub enum Citing {
     Free,
 }
 
+/// A verdict that has been checked, and whose route a cap or a second review may still change.
+pub struct Proposed<'a> {
+    pub route: Route,
+    /// The reviewer's own text.
+    pub text: &'a str,
+    /// `None` for a verdict in prose.
+    pub review: Option<&'a Review>,
+    /// The findings that it raises or carries.
+    pub findings: &'a [Raised],
+}
+
 pub trait Rules {
     /// Reads a reply in the protocol's own format, if it is in that format. Such a format has no
     /// criteria rows.
@@ -142,14 +155,13 @@ pub trait Rules {
         self.stated(review)
     }
 
-    /// Applies caps and second reviews, to a plain verdict (`review` is `None`) as well.
-    fn settle(
-        &self,
-        route: Route,
-        review: Option<&Review>,
-        findings: &[Raised],
-        case: &Case,
-    ) -> Route;
+    /// Applies caps and second reviews.
+    fn settle(&self, verdict: &Proposed, case: &Case, objections: &mut Objections) -> Route;
+
+    /// Whether this route has the work done again from its plan.
+    fn is_loopback(&self, route: Route) -> bool {
+        route == Route::Rework
+    }
 
     /// The protocol's own word for a route, if it has one.
     fn word(&self, route: Route, is_structured: bool) -> Option<&'static str>;

@@ -137,7 +137,7 @@ sparse! {
         /// What to do about it. Also read under the name `message`.
         #[serde(alias = "message")]
         action: String,
-        /// Why it is real.
+        /// Why it is real, or why it is dismissed.
         evidence: String,
         /// Other places that show it, as `path` or `path:line`.
         evidence_refs: Vec<String>,
@@ -145,7 +145,7 @@ sparse! {
         effort: String,
         /// For a minor finding: `P2` files a follow-up; `P3` and `P4` do not.
         priority: String,
-        /// `intent_gap`, `bad_spec`, `patch`, `defer` or `reject`.
+        /// `intent_gap`, `bad_spec`, `patch`, `defer`, `dismissed` or `reject`.
         triage: String,
         /// Set where it is deferred or rejected for being out of scope.
         out_of_scope: bool,
