@@ -19,6 +19,9 @@ use super::{Oid, Repo};
 
 const BUFFER: usize = 1 << 17;
 
+/// git itself makes no longer chain of deltas.
+const LONGEST_CHAIN: usize = 4096;
+
 /// A blob that is in memory already.
 pub type Held<'a> = (Oid, &'a [u8]);
 
@@ -96,7 +99,59 @@ fn part_of<'a>(piece: &Cow<'a, [u8]>, start: usize, end: usize) -> Cow<'a, [u8]>
     }
 }
 
+/// A pack, by its index.
+struct Pack(index::File);
+
+/// What a pack has at one offset.
+struct Packed {
+    /// The offset of the blob that it is a delta of; `None` if it is stored whole.
+    base: Option<u64>,
+    data: BufReader<Inflated>,
+}
+
+impl Pack {
+    fn offset_of(&self, id: Oid) -> Option<u64> {
+        self.0.lookup(id).map(|index| self.0.pack_offset_at_index(index))
+    }
+
+    /// `None` if there is no blob or delta there.
+    fn open(&self, offset: u64) -> Option<Packed> {
+        let file = File::open(self.0.path().with_extension("pack")).ok()?;
+        let mut file = BufReader::with_capacity(BUFFER, file);
+        file.seek(SeekFrom::Start(offset)).ok()?;
+        let entry =
+            Entry::from_read(&mut file, offset, self.0.object_hash().len_in_bytes()).ok()?;
+        let base = match entry.header {
+            Header::Blob => None,
+            Header::OfsDelta { base_distance } => {
+                Some(entry.checked_base_pack_offset(base_distance)?)
+            }
+            Header::RefDelta { base_id } => Some(self.offset_of(base_id)?),
+            _ => return None,
+        };
+        Some(Packed { base, data: inflated(file) })
+    }
+}
+
 impl Repo {
+    fn pack_with(&self, id: Oid) -> Option<Pack> {
+        let folder = self.gix.objects.store_ref().path().join("pack");
+        let files = folder.read_dir().ok()?.flatten().map(|file| file.path());
+        files
+            .filter(|path| path.extension().is_some_and(|end| end == "idx"))
+            .filter_map(|path| index::File::at(path, id.kind()).ok())
+            .find(|index| index.lookup(id).is_some())
+            .map(Pack)
+    }
+
+    /// If a blob is packed as a delta: the whole blob that its chain of deltas starts from.
+    pub fn start_of_deltas(&self, id: Oid) -> Option<Oid> {
+        let pack = self.pack_with(id)?;
+        let bases = std::iter::successors(pack.offset_of(id), |offset| pack.open(*offset)?.base);
+        let start = bases.skip(1).take(LONGEST_CHAIN).last()?;
+        pack.0.iter().find(|entry| entry.pack_offset == start).map(|entry| entry.oid)
+    }
+
     /// `None` if the blob is not in this repository's own store, or is a delta of one not `held`.
     pub(super) fn open_stream<'a>(
         &self,
@@ -109,33 +164,17 @@ impl Repo {
             // Past `blob <size>\0`.
             return loose.skip_until(0).ok().map(|_| Ahead::of(loose));
         }
-        let files = objects.join("pack").read_dir().ok()?.flatten().map(|file| file.path());
-        let indices = files.filter(|path| path.extension().is_some_and(|end| end == "idx"));
-        let pack = indices
-            .filter_map(|path| index::File::at(path, id.kind()).ok())
-            .find(|pack| pack.lookup(id).is_some())?;
-        let offset_of = |id: Oid| pack.lookup(id).map(|index| pack.pack_offset_at_index(index));
-        let (mut offset, mut deltas) = (offset_of(id)?, Vec::new());
-        let held_at = held.and_then(|(id, _)| offset_of(id));
-        // git itself makes no chain longer than this.
-        while Some(offset) != held_at && deltas.len() < 4096 {
-            let mut file = BufReader::with_capacity(
-                BUFFER,
-                File::open(pack.path().with_extension("pack")).ok()?,
-            );
-            file.seek(SeekFrom::Start(offset)).ok()?;
-            let entry = Entry::from_read(&mut file, offset, id.kind().len_in_bytes()).ok()?;
-            offset = match entry.header {
-                Header::Blob if deltas.is_empty() => return Some(Ahead::of(inflated(file))),
-                _ if held.is_none() => return None,
-                Header::OfsDelta { base_distance } => {
-                    entry.checked_base_pack_offset(base_distance)?
-                }
-                Header::RefDelta { base_id } => offset_of(base_id)?,
-                _ => return None,
-            };
+        let pack = self.pack_with(id)?;
+        let (mut offset, mut deltas) = (pack.offset_of(id)?, Vec::new());
+        let held_at = held.and_then(|(id, _)| pack.offset_of(id));
+        while Some(offset) != held_at && deltas.len() < LONGEST_CHAIN {
+            let Packed { base, mut data } = pack.open(offset)?;
+            if base.is_none() && deltas.is_empty() {
+                return Some(Ahead::of(data));
+            }
+            offset = base.filter(|_| held.is_some())?;
             let mut delta = Vec::new();
-            inflated(file).read_to_end(&mut delta).ok()?;
+            data.read_to_end(&mut delta).ok()?;
             deltas.push(delta);
         }
         let whole = Some(vec![Cow::Borrowed(held?.1)]).filter(|_| Some(offset) == held_at)?;

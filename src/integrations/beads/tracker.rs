@@ -42,7 +42,7 @@ pub struct Tracker {
 
 /// The blobs that another thread is reading.
 enum Ahead {
-    Head(Oid, JoinHandle<Result<Export>>),
+    One(Oid, JoinHandle<Result<Export>>),
     Both([Oid; 2], JoinHandle<Option<[Export; 2]>>),
 }
 
@@ -76,9 +76,11 @@ impl Tracker {
     /// `with_base` says that the base's will be wanted too.
     pub fn read_ahead(&self, with_base: bool) {
         let Files::Tree { repo, .. } = &self.head.files else { return };
+        let is_small_enough =
+            |id: &Oid| repo.size(*id).is_ok_and(|size| size <= limits::EXPORT.bytes);
         let readable = |place: &ExportPlace, path: &RepoPath| {
             let entry = place.files.entry(path).ok()?.filter(|entry| entry.mode.is_file())?;
-            (repo.size(entry.id).ok()? <= limits::EXPORT.bytes).then_some(entry.id)
+            Some(entry.id).filter(is_small_enough)
         };
         let mut candidates = self.head.candidates(self.setting.as_ref()).into_iter();
         let Some((id, path)) =
@@ -96,19 +98,18 @@ impl Tracker {
         };
         let ahead = with_base.then(both).flatten();
         self.ahead.replace(Some(ahead.unwrap_or_else(|| {
-            Ahead::Head(id, repo.blob_ahead(id, |data| Export::parse(path, data)))
+            // Where head's export is a delta, the version that it builds on is the one to hold.
+            // Head's and the base's are then read as its siblings, and share its lines.
+            let id = repo.start_of_deltas(id).filter(is_small_enough).unwrap_or(id);
+            Ahead::One(id, repo.blob_ahead(id, |data| Export::parse(path, data)))
         })));
     }
 
-    /// Waits for the export that is being read ahead, if it is this one. What goes wrong there
-    /// goes wrong again when the export is read by itself, and is reported then.
-    fn catch_up(&self, blob: Oid) {
-        let is_wanted = |ahead: &mut Ahead| match ahead {
-            Ahead::Head(id, _) => *id == blob,
-            Ahead::Both(ids, _) => ids.contains(&blob),
-        };
-        let read: Vec<(Oid, Export)> = match self.ahead.borrow_mut().take_if(is_wanted) {
-            Some(Ahead::Head(id, thread)) => {
+    /// Waits for what is being read ahead. What goes wrong there goes wrong again when the export
+    /// is read by itself, and is reported then.
+    fn catch_up(&self) {
+        let read: Vec<(Oid, Export)> = match self.ahead.take() {
+            Some(Ahead::One(id, thread)) => {
                 thread.join().into_iter().flatten().map(|export| (id, export)).collect()
             }
             Some(Ahead::Both(ids, thread)) => {
@@ -130,7 +131,7 @@ impl Tracker {
                 .map(|data| Export::parse(path.clone(), data).map(Rc::new))
                 .transpose();
         };
-        self.catch_up(entry.id);
+        self.catch_up();
         let key = (path.clone(), entry.id);
         if let Some(known) = self.parsed.borrow().get(&key) {
             return Ok(Some(Rc::clone(known)));
