@@ -10,7 +10,7 @@ pub fn with_lf(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-/// A path or glob as it was meant: with no blanks around it, and `/` for Windows's separator.
+/// A path or glob as it was meant: with no spaces around it, and `/` for Windows's separator.
 /// Beside a `/`, or before a bracket, a backslash is an escape.
 pub fn tidy_pattern(pattern: &mut String) {
     let trimmed = pattern.trim();
@@ -130,4 +130,18 @@ pub fn safe_json(json: &str) -> String {
         }
         out
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::seeded::for_all;
+
+    #[test]
+    fn escaped_text_cannot_steer_a_terminal() {
+        for_all(500, "[a\\x00-\\x1f\\x7f\u{9b}\u{202e}é]{0,12}", |text| {
+            assert!(!escaped(&text).contains(is_unsafe));
+            assert_eq!(serde_json::from_str::<String>(&pretty_json(&text)).ok(), Some(text));
+        });
+    }
 }
