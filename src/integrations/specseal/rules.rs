@@ -292,7 +292,7 @@ impl Rules for SpecSealRules<'_> {
     }
 
     fn stated(&self, review: &Review) -> Route {
-        let is_open = review.findings().iter().any(|finding| Self::needs_a_fix(finding))
+        let is_open = review.findings().iter().any(Self::needs_a_fix)
             || review.prior_findings.iter().any(|answer| answer.status == "unresolved");
         if is_open { Route::Fix } else { Route::Accept }
     }
