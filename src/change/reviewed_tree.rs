@@ -68,6 +68,12 @@ impl ReviewedTree for Change {
         words
     }
 
+    fn paths_matching(&self, glob: &str) -> Vec<RepoPath> {
+        let left_out = self.left_out.iter().map(|file| file.path.clone());
+        let paths = self.after.all().unwrap_or_default().into_keys().chain(left_out);
+        paths.filter(|path| path.matches(glob)).collect()
+    }
+
     fn has_path_ending(&self, tail: &str) -> bool {
         let is_at_root = RepoPath::normalized(tail).is_some_and(|path| {
             self.line_count(&path).is_some()

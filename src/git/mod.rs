@@ -125,6 +125,12 @@ impl Repo {
         (Some(main) != self.root()).then(|| main.to_owned())
     }
 
+    /// The main checkout, if this worktree's `name` is a link to the one there.
+    pub fn links_to_main_checkout(&self, name: &str) -> Option<PathBuf> {
+        let (link, main) = (self.root()?.join(name), self.main_checkout()?);
+        (link.is_symlink() && link.canonicalize().ok()? == main.join(name)).then_some(main)
+    }
+
     /// Whether `folder` is one of this repository's linked worktrees.
     pub fn has_worktree_at(&self, folder: &Path) -> bool {
         let git_dir = gix::discover::path::from_gitdir_file(&folder.join(".git"));

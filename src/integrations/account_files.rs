@@ -4,9 +4,10 @@ use super::beadloom::DEFAULT_WORK_ITEMS;
 use super::beads::TrackerAtBase;
 use super::item_source::RedactionRule;
 use super::{ITEM_SOURCES, agent_files};
-use crate::git::RepoPath;
+use crate::git::{Files, RepoPath};
 use crate::model::SETTINGS_FILE;
 use crate::model::account::{Redaction, Redactor};
+use crate::support::limits;
 
 /// Withholding must not be a place to hide code. So inside `.beads/`, only a file with one of these
 /// endings, or with none, can be account.
@@ -24,6 +25,10 @@ pub struct AccountFiles {
     pub withhold: Vec<String>,
     /// Globs for the folders of Beadloom's work items.
     pub work_items: Vec<String>,
+    /// The `prompts` setting.
+    pub prompts: Vec<String>,
+    /// The files before the change.
+    pub base: Files,
 }
 
 impl Redactor for AccountFiles {
@@ -43,6 +48,11 @@ impl Redactor for AccountFiles {
         let mut answers = self.rules(path).into_iter().map(|rule| match rule {
             RedactionRule::Always(redaction) => redaction,
             RedactionRule::ByContent(of_content) => of_content(path, content),
+            RedactionRule::ByContentAlone(of_content) => match of_content(path, content) {
+                Redaction::Nothing => Redaction::Nothing,
+                redaction if self.had_the_form(path, of_content) => redaction,
+                _ => Redaction::Nothing,
+            },
             RedactionRule::IfExport if self.tracker.is_export(path, content) => Redaction::Tracker,
             RedactionRule::IfExport => Redaction::Nothing,
         });
@@ -67,6 +77,13 @@ impl AccountFiles {
             rules.push(RedactionRule::Always(Redaction::Everything));
         }
         rules
+    }
+
+    /// A file that cannot be read at the base did not have it, and is reviewed.
+    fn had_the_form(&self, path: &RepoPath, of_content: fn(&RepoPath, &[u8]) -> Redaction) -> bool {
+        self.base.read(path, limits::FILE).is_ok_and(|before| {
+            before.is_none_or(|content| !matches!(of_content(path, &content), Redaction::Nothing))
+        })
     }
 
     /// Whether a file is account from end to end, going by its place alone.
@@ -106,7 +123,7 @@ impl AccountFiles {
 fn always(rules: &[RedactionRule]) -> Option<Redaction> {
     rules.iter().find_map(|rule| match rule {
         RedactionRule::Always(redaction) => Some(redaction.clone()),
-        RedactionRule::ByContent(_) | RedactionRule::IfExport => None,
+        _ => None,
     })
 }
 

@@ -58,6 +58,9 @@ pub enum RedactionRule {
     Always(Redaction),
     /// The function says it, given the file's content.
     ByContent(fn(&RepoPath, &[u8]) -> Redaction),
+    /// The same where the place says nothing. If the base has the file, it must have had this form
+    /// there too: a change cannot withhold a file by giving it the form of account.
+    ByContentAlone(fn(&RepoPath, &[u8]) -> Redaction),
     /// All of it, if it is an export of this project's tracker.
     IfExport,
 }

@@ -50,6 +50,8 @@ pub struct History {
     /// Those that some verdict has settled.
     pub settled: Vec<Damaged>,
     pub handwritten: Vec<Handwritten>,
+    /// The number of the last round that another tool recorded.
+    pub last_outside_round: Option<usize>,
 }
 
 impl History {
@@ -60,7 +62,13 @@ impl History {
     ) -> History {
         let is_settled = |line: &Damaged| records.iter().any(|record| line.is_settled_by(record));
         let (settled, damaged) = damaged.into_iter().partition(is_settled);
-        History { records: ordered(records), damaged, settled, handwritten }
+        History {
+            records: ordered(records),
+            damaged,
+            settled,
+            handwritten,
+            last_outside_round: None,
+        }
     }
 
     /// The same history, with what `change` makes of each record.
@@ -130,6 +138,11 @@ impl History {
 
     /// The round that a verdict on this change belongs to.
     pub fn round_of(&self, change_id: &str) -> usize {
+        if let Some(outside) = self.last_outside_round {
+            let last = self.verdicts().map(|record| record.round).fold(outside, usize::max);
+            let first = self.on_change(change_id).next();
+            return first.map_or(last.saturating_add(1), |record| record.round);
+        }
         let mut seen = HashSet::new();
         let earlier = self.verdicts().take_while(|record| record.change_id != change_id);
         earlier.filter(|record| seen.insert(&record.change_id)).count() + 1

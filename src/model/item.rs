@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::{Account, Part};
 use super::finding::{Finding, FindingKind};
+use super::outside_rounds::OutsideRound;
 use super::scope::Declaration;
 use crate::git::RepoPath;
 use crate::support::text;
@@ -124,6 +125,8 @@ pub struct Item {
     pub baseline: Option<String>,
     /// How often the story says that its plan has been reworked.
     pub loopbacks: u32,
+    /// The rounds that another tool recorded in its files.
+    pub outside_rounds: Vec<OutsideRound>,
     pub checks: Vec<Check>,
     /// Whether a `refs:` line is expected of it.
     pub expects_scope: bool,

@@ -10,6 +10,7 @@ pub mod gate;
 pub mod history;
 pub mod item;
 pub mod mentions;
+pub mod outside_rounds;
 pub mod record;
 pub mod related;
 pub mod review;

@@ -148,9 +148,17 @@ impl OpenFinding {
 impl Tracked {
     /// In the order in which they were last raised or carried.
     pub fn all(history: &History) -> Vec<Tracked> {
+        Tracked::all_after(&[], history)
+    }
+
+    /// The same, starting from findings that were raised outside the ledger.
+    pub fn all_after(outside: &[Raised], history: &History) -> Vec<Tracked> {
         // Each finding, and the number of the mention that listed it last.
         let mut by_id: HashMap<&str, (usize, Tracked)> = HashMap::new();
         let mut mentions = 0..;
+        for (raised, mention) in outside.iter().zip(&mut mentions) {
+            by_id.insert(&raised.id, (mention, Tracked::new(raised.clone())));
+        }
         for record in history.verdicts() {
             let Some(review) = &record.review else { continue };
             let seen = Lazy::new(|| history.followed_by(|later| later.id == record.id));

@@ -125,6 +125,8 @@ impl Project {
         let account = AccountFiles {
             export,
             tracker: tracker.at_the_base(),
+            prompts: policy.at_base.as_ref().and_then(|it| it.prompts.clone()).unwrap_or_default(),
+            base: trees.base.clone(),
             withhold: policy.settings.withhold.clone(),
             // If they cannot be read, `work_items` above has reported it.
             work_items: work_item_folders(policy.at_base.as_ref(), &trees.base).unwrap_or_default(),

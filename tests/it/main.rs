@@ -12,6 +12,7 @@ mod brief;
 mod change;
 mod ci;
 mod concurrent;
+mod djinn;
 mod export;
 mod first_brief;
 mod forms;

@@ -139,7 +139,8 @@ fn a_sidecar_with_every_field_is_accepted_and_only_warned_about() {
         [&json!("fix"), &json!("SHIP-WITH-FIXES"), &json!(1)]
     );
     assert_eq!(column(&verdict["findings"], "duty"), ["fix", "fix", "follow-up", "none", "none"]);
-    assert_eq!(column(&verdict["warnings"], "").len(), 3, "{verdict:#}");
+    // Two of them are for the criteria rows, which have no evidence.
+    assert_eq!(column(&verdict["warnings"], "").len(), 5, "{verdict:#}");
     assert!(
         repo.git("notes --ref=review-brief show")
             .starts_with("REVIEW ISSUES: shop-1 SHIP-WITH-FIXES, 5 findings\t")

@@ -93,6 +93,7 @@ impl Command for ReportArgs {
                         update.write()?;
                     }
                     report.content += &update.main;
+                    warnings.extend(update.warnings);
                     report.changed.extend(update.differing.into_iter().map(|(path, _)| path));
                 }
                 next.extend(

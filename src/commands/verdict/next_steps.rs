@@ -49,6 +49,8 @@ pub fn after_verdict(
     next.extend(awaits.then(|| subject.next("another reviewer is needed; brief them", "show")));
     let follow_ups = verdict.with_duty(Duty::FollowUp).count();
     if matches!(subject.protocol.report(), Some(ProtocolReport::Files(_))) {
+        let first = |item| subject.protocol.steps_before_writing(route, item);
+        next.extend(subject.items.iter().flat_map(first));
         next.push(subject.next("write it into the protocol's files", "report").with([
             "--format",
             subject.protocol.name(),

@@ -56,13 +56,15 @@ impl Tracker {
     ) -> Tracker {
         let head = if trees.repo.is_some() { "head" } else { "the working tree" };
         let folders = tracker_folders(trees.newest(), here);
+        // In beo's worktrees the folder is a link to the main checkout's.
+        let shared = trees.repo.as_ref().and_then(|repo| repo.links_to_main_checkout(FOLDER));
         Tracker {
             setting,
             beads_dir: beads_dir.map(Path::to_owned),
             head: ExportPlace::new(head, trees.head.clone(), &folders),
             base: ExportPlace::new("the base", trees.base.clone(), &folders),
             fallbacks: OnceCell::new(),
-            working: trees.working.clone(),
+            working: shared.map(|main| trees.head.elsewhere(main)).or(trees.working.clone()),
             parsed: RefCell::default(),
             ahead: RefCell::default(),
         }

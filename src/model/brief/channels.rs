@@ -73,6 +73,8 @@ pub struct ReachabilityInput {
     pub(crate) reach: Reach,
     /// Whether the launch prompt has a request from whoever started the run.
     pub(crate) has_ask: bool,
+    /// For each open row of a round record that another tool wrote, that record.
+    pub(crate) outside_rows: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -174,6 +176,13 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
             ("the author's prose in the reviewed diff", "the author's prose"),
             diff.prose.clone(),
             "it is part of the change, and comes last in a patch",
+        ));
+    }
+    if !input.outside_rows.is_empty() {
+        channels.push(Channel::new(
+            ("open rows of another tool's round records", "open rows of round records"),
+            input.outside_rows.clone(),
+            "withheld until a first verdict, and then listed among the open findings",
         ));
     }
     channels.extend(outside_the_room(reach));

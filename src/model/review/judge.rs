@@ -1,7 +1,7 @@
 //! From a reply to one route, or to everything that stands in its way.
 
 use super::answers::{Answered, answered, raise};
-use super::{Case, Objections, Review, ReviewFinding, Rules, citations, printed, reply};
+use super::{Case, Objections, Proposed, Review, ReviewFinding, Rules, citations, printed, reply};
 use crate::model::check_results::Outcome;
 use crate::model::record::Judgement;
 use crate::model::rounds::{Duty, Level, Raised};
@@ -61,12 +61,9 @@ fn decide(
     {
         objections.refuse("verdict", "a pass cannot raise a finding that needs a fix; open with REVIEW ISSUES:, or start the finding with `nit:`");
     }
-    let route = rules.settle(
-        held_open(asked, &findings, &confirmed_open, objections),
-        review.as_ref(),
-        &findings,
-        case,
-    );
+    let route = held_open(asked, &findings, &confirmed_open, objections);
+    let proposed = Proposed { route, text, review: review.as_ref(), findings: &findings };
+    let route = rules.settle(&proposed, case, objections);
     if let (Some(marker), Some(review)) = (marker, &review)
         && ![rules.stated(review), asked, route].iter().any(|route| route.marker() == marker)
     {
@@ -85,11 +82,11 @@ fn decide(
         native_route: rules
             .word(route, review.is_some())
             .map_or_else(|| route.to_string(), str::to_owned),
-        held_open: asked == Route::Accept && findings.iter().any(|raised| raised.duty == Duty::Fix),
+        held_open: asked == Route::Accept && route.rejects(),
         findings,
         resolved,
         refuted,
-        loopbacks: case.loopbacks.saturating_add(u32::from(asked == Route::Rework)),
+        loopbacks: case.loopbacks.saturating_add(u32::from(rules.is_loopback(asked))),
         structured: review,
     };
     Some((route, judgement))

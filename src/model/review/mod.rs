@@ -15,5 +15,5 @@ mod structured;
 pub use anchor::Anchor;
 pub use judge::{Ruling, judge};
 pub use options::{Layer, Sight, Thresholds, Tools};
-pub use rules::{Case, Citing, Objections, Refusal, ReviewedTree, Rules};
+pub use rules::{Case, Citing, Objections, Proposed, Refusal, ReviewedTree, Rules};
 pub use structured::{Answer, Axis, LineRange, Review, ReviewFinding};

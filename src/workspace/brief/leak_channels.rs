@@ -29,6 +29,10 @@ pub fn reachability(
         (None, Some(_)) => "the branch names no work item".to_owned(),
         (None, None) => "no branch names a work item; see --work-item".to_owned(),
     };
+    let history = subject.history()?;
+    let rounds = subject.items.iter().flat_map(|item| &item.outside_rounds);
+    let outside_rows =
+        rounds.flat_map(|round| round.open_numbers(history).map(|_| round.path.to_string()));
     Ok(reachability_of(&ReachabilityInput {
         bead: text::joined(subject.ids()),
         comments: subject.items.iter().flat_map(|item| item.account.comments.clone()).collect(),
@@ -46,6 +50,7 @@ pub fn reachability(
         in_diff,
         reach: options.reach,
         has_ask: options.has_ask,
+        outside_rows: outside_rows.collect(),
     }))
 }
 

@@ -195,18 +195,26 @@ impl<'w> Subject<'w> {
             return Ok(History::default());
         }
         let ledger = self.workspace.ledger()?;
-        let history = match (items, &self.change) {
+        let mut history = match (items, &self.change) {
             ([item], Ok(change)) if item.kind == ItemKind::Branch && !change.is_empty() => {
                 records::of_branch(ledger, &self.project, change, &item.id)?
             }
             _ => ledger.joint_history(items.iter().map(|item| item.id.as_str()))?,
         };
+        let outside = items.iter().flat_map(|item| &item.outside_rounds);
+        history.last_outside_round = outside.map(|round| round.number).max();
         records::as_trusted(&self.project, history)
     }
 
     /// The findings of earlier verdicts, each at its present line.
     pub fn tracked(&self) -> Result<Vec<Tracked>> {
-        let mut tracked = Tracked::all(self.history()?);
+        let mut outside = Vec::new();
+        for item in self.items.iter().filter(|item| !item.outside_rounds.is_empty()) {
+            // A verdict on one item opens no other's account.
+            let own = self.history_of(std::slice::from_ref(item))?;
+            outside.extend(item.outside_rounds.iter().flat_map(|round| round.released_rows(&own)));
+        }
+        let mut tracked = Tracked::all_after(&outside, self.history()?);
         if let Ok(change) = &self.change {
             change.follow_findings(&mut tracked)?;
         }

@@ -178,11 +178,14 @@ fn real_stories_are_briefed_and_written_back() {
         let earlier =
             bmad::front_matter(&story)["deferred"].as_array().cloned().unwrap_or_default();
         let front = bmad::write(&repo, "story.md");
-        let (added, kept) = front["deferred"].as_array().unwrap().split_last().unwrap();
-        assert_eq!(
-            (kept, &added["evidence"], &front["status"]),
-            (&earlier[..], &json!(awkward), &json!("done"))
-        );
+        assert_eq!(front["status"], "done");
+        if story.contains("\n<frozen-after-approval") {
+            let list = repo.read("_bmad-output/implementation-artifacts/deferred-work.md");
+            assert!(list.contains("summary: a: \"b\" # c 'd'\n"), "{list}");
+        } else {
+            let (added, kept) = front["deferred"].as_array().unwrap().split_last().unwrap();
+            assert_eq!((kept, &added["evidence"]), (&earlier[..], &json!(awkward)));
+        }
         repo.commit("Write back").is("passed");
     }
 }
