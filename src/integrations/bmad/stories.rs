@@ -1,7 +1,9 @@
 //! A story with an intent contract, as an item.
 
-use super::Bmad;
+use std::rc::Rc;
+
 use super::story::Story;
+use super::{Bmad, places};
 use crate::git::RepoPath;
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::assignment_file::AssignmentFile;
@@ -10,15 +12,26 @@ use crate::integrations::item_source::{
 };
 use crate::integrations::markdown_file;
 use crate::integrations::protocol::Protocol;
-use crate::model::account::{Part, Redaction};
+use crate::model::account::{Part, Redaction, Redactor};
 use crate::model::criteria;
 use crate::model::item::{Check, Item, Wording};
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
 use crate::support::{decode, markdown, yaml};
 
-/// How `report --write` ends the name of a patch that it saves beside a story.
-pub const SAVED_PATCH_SUFFIX: &str = ".intent-gap.patch";
+/// Front matter with any of these keys defines an agent, a skill or a rule.
+const INSTRUCTION_KEYS: [&str; 8] = [
+    "tools",
+    "allowed-tools",
+    "argument-hint",
+    "globs",
+    "applyTo",
+    "alwaysApply",
+    "inclusion",
+    "trigger",
+];
+
+const DEFERRED_WORK: &str = "**/implementation-artifacts/deferred-work.md";
 
 pub struct Stories;
 
@@ -37,19 +50,34 @@ impl ItemSource for Stories {
 
     fn redaction(&self, path: &RepoPath, account: &AccountFiles) -> Option<RedactionRule> {
         let name = path.name();
-        if name.ends_with(SAVED_PATCH_SUFFIX) {
+        if !(name.ends_with(".md") || name.ends_with(".patch"))
+            || places::is_instruction(path, account)
+        {
+            return None;
+        }
+        if places::is_saved_patch(path) || path.matches(DEFERRED_WORK) {
             return Some(RedactionRule::Always(Redaction::Everything));
         }
-        (name.ends_with(".md") && !account.is_instruction(path))
-            .then_some(RedactionRule::ByContent(redact))
+        name.ends_with(".md").then(|| match places::is_output(path) {
+            true => RedactionRule::ByContent(redact),
+            false => RedactionRule::ByContentAlone(redact),
+        })
     }
 }
 
-fn redact(_: &RepoPath, content: &[u8]) -> Redaction {
-    match Story::parse(&markdown::with_gits_lines(decode::lossy(content))) {
+fn redact(path: &RepoPath, content: &[u8]) -> Redaction {
+    let text = markdown::with_gits_lines(decode::lossy(content));
+    match Story::parse(&text).filter(|story| has_account(path, story)) {
         Some(story) => Redaction::Sections { blanked: story.blanked(), essence: story.essence() },
         None => Redaction::Nothing,
     }
+}
+
+/// Outside BMAD's own folders only the front matter tells a story from a prompt of the same form.
+fn has_account(path: &RepoPath, story: &Story) -> bool {
+    let has = |key: &str| story.front_matter_entry(key).is_some();
+    let instructs = INSTRUCTION_KEYS.into_iter().any(has) || (has("name") && has("description"));
+    places::is_output(path) || (has("status") && !instructs)
 }
 
 fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Result<Option<Item>> {
@@ -70,6 +98,11 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
             item.first_release_wording =
                 Some(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.hash());
             add_story(&mut item, &story, file);
+            if is_shown_whole(reader.account, path, &file.newest) {
+                item.warnings.push(format!(
+                    "{path} may instruct an agent, or was no story at the base, so a patch withholds none of it; stories are safe under _bmad-output/"
+                ));
+            }
             Ok(Some(item))
         }
         None if was_story => Err(Error::new(format!(
@@ -79,12 +112,15 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
     }
 }
 
+fn is_shown_whole(account: &AccountFiles, path: &RepoPath, text: &str) -> bool {
+    matches!(account.by_content(path, text.as_bytes()), Redaction::Nothing)
+}
+
 /// A file may have become a story only within the range.
 fn story_wording(path: &RepoPath, text: &str) -> Wording {
     let Some(story) = Story::parse(text) else { return markdown_file::wording(path, text) };
     Wording {
-        title: front_matter_value(text, &story, "title")
-            .unwrap_or_else(|| path.name().into_owned()),
+        title: front_matter_value(&story, "title").unwrap_or_else(|| path.name().into_owned()),
         description: story.intent(),
         criteria: criteria::in_text(&story.plan()),
         hashed_criteria: None,
@@ -92,11 +128,17 @@ fn story_wording(path: &RepoPath, text: &str) -> Wording {
 }
 
 fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
-    let value = |key: &str| front_matter_value(&file.newest, story, key);
+    let value = |key: &str| front_matter_value(story, key);
     let commands =
         |text: &str| Story::parse(text).map(|story| story.commands()).unwrap_or_default();
     let at_base = file.at_base.as_deref().map(commands).unwrap_or_default();
     item.protocol = Some(Bmad.name());
+    // As they were before the work, like the intent: the change does not choose its own workflow,
+    // or what its reviewer reads.
+    let handed = Story::parse(&file.handed);
+    let handed = handed.as_ref().unwrap_or(story);
+    item.details = Some(Rc::new(handed.workflow));
+    item.cites = context(handed);
     item.plan = Some(story.plan()).filter(|plan| !plan.is_empty());
     item.baseline =
         Some(value("baseline_revision").or_else(|| value("baseline_commit")).unwrap_or_default());
@@ -109,14 +151,20 @@ fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
     );
 }
 
-/// One top-level scalar. Each is read by itself, since real front matter is not always valid YAML.
-fn front_matter_value(text: &str, story: &Story, key: &str) -> Option<String> {
-    let mut lines = text[story.front_matter.clone()].lines();
-    let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
-    let value = lines
-        .take_while(|line| line.starts_with(' '))
-        .fold(first.to_owned(), |value, line| format!("{value}\n{line}"));
-    let parsed =
-        yaml::parse::<Option<String>>(&value, key).unwrap_or_else(|_| Some(first.to_owned()));
+/// The documents under `context:`. The front matter is account, so only a bare path is handed over.
+fn context(story: &Story) -> Vec<String> {
+    let entry = story.front_matter_entry("context").unwrap_or_default();
+    let lines = entry.lines().map(|line| line.split(" #").next().unwrap_or_default());
+    // Not read as YAML, in which an unquoted `{project-root}/a.md` is an error.
+    let values = lines.flat_map(|line| line.trim().trim_start_matches("- ").split(['[', ',', ']']));
+    let paths = values.map(|value| places::from_root(value.trim().trim_matches(['"', '\''])));
+    let is_path = |path: &&str| path.contains(['/', '.']) && !path.contains(char::is_whitespace);
+    paths.filter(is_path).map(str::to_owned).collect()
+}
+
+fn front_matter_value(story: &Story, key: &str) -> Option<String> {
+    let entry = story.front_matter_entry(key)?;
+    let as_written = |_| entry.lines().next().map(str::to_owned);
+    let parsed = yaml::parse::<Option<String>>(&entry, key).unwrap_or_else(as_written);
     parsed.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
