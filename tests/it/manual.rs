@@ -174,18 +174,22 @@ fn the_readmes_brief_is_the_demos() {
 #[test]
 fn the_readmes_steps_end_in_a_gated_push() {
     let (repo, readme) = (Repo::empty(), page("README.md"));
-    let steps = block(&readme[readme.find("To make pushes depend on it").unwrap()..], "sh");
-    let (init, rest) = steps.split_once('\n').unwrap();
-    repo.write("a", "").commit("Start").publish().sh(init).exits(0);
-    repo.edit(SETTINGS, "push = \"report\"", "push = \"require\"")
-        .sh(&format!("set -e\n{rest}"))
-        .exits(0);
+    let steps = blocks(&readme[readme.find("## Gate a team's trunk").unwrap()..], "sh");
+    let editor = r#"#!/bin/sh
+sed 's/^push = .*/push = "require-trunk"/; s/^independent = .*/independent = true/' "$1" > ~/new
+cp ~/new "$1""#;
+    repo.write("a", "").commit("Start").publish().script("../editor", editor);
+    repo.with_env("EDITOR", repo.outside("editor")).sh(&format!("set -e\n{}", steps[0])).exits(0);
+    let colleague = repo.clone_as("colleague", "");
+    colleague.sh("git config user.name sue && git config user.email sue@example.com").exits(0);
+    colleague.sh(&format!("set -e\n{}", steps[1])).exits(0).says("origin/require-reviews");
+    repo.clone_as("ci", "").run("gate --head require-reviews").exits(0);
+    repo.sh("git fetch && git push origin require-reviews:main").exits(0);
+
     repo.git("switch -qc work");
-    repo.write("a", "edited")
-        .commit("Work")
-        .sh("git push origin work")
-        .exits(1)
-        .says("show --no-item");
-    repo.run("").exits(0).says("Assignment — none");
-    repo.pass("--no-item").sh("git push origin work").exits(0);
+    repo.write("a", "edited").commit("Work").sh("git push origin work").exits(0).says("unreviewed");
+    repo.sh("git push origin work:main").exits(1).says("show --no-item");
+    repo.run("verdict -m 'REVIEW PASSED: my own'").exits(0);
+    repo.sh("git push origin work:main").exits(1).says("not independent");
+    repo.pass("--no-item").sh("git push origin work:main").exits(0);
 }

@@ -59,7 +59,9 @@ fn the_everyday_page_is_a_week_that_really_happens() {
     assert!(commands > 40 && typed.next().is_none());
 
     let ci = start.beside("ci");
-    ci.run("gate --since v1.0 --head origin/main").exits(0);
+    ci.sh("git fetch -q --tags && git review-brief sync --fetch-only").exits(0);
+    let audit = ci.json("audit --since v1.0 --head origin/main");
+    assert_eq!(column(&audit["commits"], "state"), ["passed", "passed", "passed", "exempt"]);
     let log = ci.json("log --no-item --head origin/tax --since origin/tax~");
     assert_eq!(column(&log["other_records"], "kind"), ["reply", "waiver"]);
 }
