@@ -1,13 +1,14 @@
 //! Tests that prove nothing: those that still pass with the rest of the change reverted.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use super::in_checkout;
 use crate::change::{Change, File};
 use crate::git::lines::{self, Edit};
 use crate::git::{Entry, RepoPath};
-use crate::integrations::junit::definitions::{extent, marks_a_test};
+use crate::integrations::junit::definitions::{self, Definition, marks_a_test};
+use crate::integrations::junit::matching::{self, Reported, TestFile};
 use crate::integrations::junit::{self, TestCase, TestOutcome};
 use crate::model::SETTINGS_FILE;
 use crate::model::check_results::{Mutation, Survivor, Unchecked};
@@ -64,16 +65,18 @@ impl Source {
         first_test.is_some_and(|first| self.edits.iter().any(|edit| edit.new.end > first))
     }
 
-    /// The line, from 1, that defines `case`, and whether the change touched that definition.
-    fn defines(&self, case: &TestCase) -> Option<(usize, bool)> {
-        let lines: Vec<&str> = self.text.lines().collect();
-        let start = case.defined_at(&lines)?;
-        let span = extent(&lines, start);
-        let touches = |edit: &Edit| match edit.new.is_empty() {
+    fn touches(&self, span: &Range<usize>) -> bool {
+        self.edits.iter().any(|edit| match edit.new.is_empty() {
             true => span.start < edit.new.start && edit.new.start < span.end,
             false => edit.new.start < span.end && span.start < edit.new.end,
-        };
-        Some((start + 1, self.edits.iter().any(touches)))
+        })
+    }
+
+    /// Whether the change edits the test at `index`. Where it edits a subtest, that is judged instead.
+    fn edits_test(&self, tests: &[Definition], index: usize) -> bool {
+        let span = &tests[index].span;
+        let mut inner = tests[index + 1..].iter().take_while(|inner| inner.line < span.end);
+        self.touches(span) && !inner.any(|inner| inner.is_marked && self.touches(&inner.span))
     }
 }
 
@@ -135,7 +138,7 @@ pub fn run(
             timeout,
         }
         .run(progress)?;
-        Ok((finished.end, disk::read(&report, limits::EXPORT)?))
+        Ok((finished.end, disk::read(&report, limits::TEST_REPORT)?))
     })?;
     timed_out.extend((end == End::TimedOut).then(|| settings.command.clone()));
     // A shell reports a child's death by signal as 128 and up.
@@ -150,7 +153,7 @@ pub fn run(
         (_, Some(None)) => return not_checked("the test runner's report is not whole JUnit XML"),
         (_, Some(Some(cases))) => cases,
     };
-    judge(&cases, &test_files, &change.after.glob(&settings.tests)?, &mut mutation);
+    judge(&cases, &test_files, &all_test_files(change, settings, &test_files)?, &mut mutation);
     if mutation.caught == 0 && mutation.survivors.is_empty() {
         mutation.not_checked =
             Some("the report has no result for any test that the change adds or edits".to_owned());
@@ -158,60 +161,87 @@ pub fn run(
     Ok(mutation)
 }
 
-fn judge(
-    cases: &[TestCase],
+/// Those of `changed`, in their order, and then the unchanged ones.
+fn all_test_files(
+    change: &Change,
+    settings: &MutationSettings,
     changed: &[Source],
-    all_test_files: &[RepoPath],
-    mutation: &mut Mutation,
-) {
-    // A test with parameters is caught if any one of its cases is.
-    let mut endings: BTreeMap<(&RepoPath, usize), (&str, Vec<TestOutcome>)> = BTreeMap::new();
-    let mut seen = Vec::new();
-    for case in cases {
-        let defining = changed.iter().filter_map(|source| Some((source, source.defines(case)?)));
-        let Some((source, (line, is_edited))) =
-            defining.max_by_key(|(source, _)| case.affinity(&source.path))
-        else {
+) -> Result<Vec<TestFile>> {
+    let file = |path: &RepoPath, text: &str, is_changed| TestFile {
+        path: path.clone(),
+        definitions: definitions::in_source(text),
+        is_changed,
+    };
+    let mut files: Vec<TestFile> =
+        changed.iter().map(|source| file(&source.path, &source.text, true)).collect();
+    for path in change.after.glob(&settings.tests)? {
+        let entry = change.after.entry(&path)?.filter(|entry| entry.mode.is_file());
+        if let Some(entry) = entry
+            && changed.iter().all(|source| source.path != path)
+            && change.repo.size(entry.id)? <= limits::FILE.bytes
+        {
+            files.push(file(&path, &decode::lossy(&change.repo.blob(entry.id)?), false));
+        }
+    }
+    Ok(files)
+}
+
+fn judge(cases: &[TestCase], changed: &[Source], files: &[TestFile], mutation: &mut Mutation) {
+    let reported = matching::reported(cases, files);
+    for (number, (source, file)) in changed.iter().zip(files).enumerate() {
+        let unchecked = |reason: String| Unchecked { file: source.path.clone(), reason };
+        if reported.keys().all(|id| id.0 != number) {
+            let is_broken = cases
+                .iter()
+                .any(|case| case.outcome == TestOutcome::Broken && case.names_file(&source.path));
+            let reason = match is_broken {
+                true => "its tests no longer build",
+                false => "the report has none of its tests",
+            };
+            mutation.unchecked.push(unchecked(reason.to_owned()));
             continue;
-        };
-        // An unchanged file may have a test of the same name.
-        if all_test_files.iter().all(|path| {
-            case.affinity(path) <= case.affinity(&source.path)
-                || changed.iter().any(|source| source.path == *path)
-        }) {
-            seen.push(&source.path);
-            if is_edited {
-                endings
-                    .entry((&source.path, line))
-                    .or_insert((case.function(), Vec::new()))
-                    .1
-                    .push(case.ending);
+        }
+        for (index, test) in file.definitions.iter().enumerate() {
+            let (entry, line) = (reported.get(&(number, index)), test.line + 1);
+            if !source.edits_test(&file.definitions, index) || (entry.is_none() && !test.is_marked)
+            {
+                continue;
+            }
+            match fate(entry) {
+                Fate::Caught => mutation.caught += 1,
+                Fate::Survived(test) => {
+                    mutation.survivors.push(Survivor { test, file: source.path.clone(), line })
+                }
+                Fate::Unknown(why) => {
+                    mutation.unchecked.push(unchecked(format!("{test} (line {line}) {why}")))
+                }
             }
         }
     }
-    for ((file, line), (test, endings)) in endings {
-        if endings.contains(&TestOutcome::Failed) {
-            mutation.caught += 1;
-        } else if endings.contains(&TestOutcome::Passed) && !endings.contains(&TestOutcome::Broken)
-        {
-            mutation.survivors.push(Survivor { test: test.to_owned(), file: file.clone(), line });
-        } else {
-            mutation.unchecked.push(Unchecked {
-                file: file.clone(),
-                reason: format!("{test} was skipped, or could not be set up"),
-            });
-        }
-    }
-    for source in changed.iter().filter(|source| !seen.contains(&&source.path)) {
-        let is_broken = cases
-            .iter()
-            .any(|case| case.ending == TestOutcome::Broken && case.affinity(&source.path) > 0);
-        let reason = if is_broken {
-            "its tests no longer build"
-        } else {
-            "the report has none of its tests"
-        };
-        mutation.unchecked.push(Unchecked { file: source.path.clone(), reason: reason.to_owned() });
+}
+
+enum Fate {
+    Caught,
+    /// With the report's name for the test.
+    Survived(String),
+    Unknown(&'static str),
+}
+
+fn fate(reported: Option<&Reported>) -> Fate {
+    let Some(Reported { name, outcomes, is_ambiguous }) = reported else {
+        return Fate::Unknown("matches no entry of the report");
+    };
+    if *is_ambiguous {
+        Fate::Unknown("cannot be told from a test of the same name; rename one")
+    } else if outcomes.contains(&TestOutcome::Failed) {
+        // A test with parameters is caught if any one of its cases is.
+        Fate::Caught
+    } else if outcomes.contains(&TestOutcome::Broken) {
+        Fate::Unknown("could not be set up, or ended in an error")
+    } else if outcomes.contains(&TestOutcome::Passed) {
+        Fate::Survived(name.clone())
+    } else {
+        Fate::Unknown("was skipped")
     }
 }
 

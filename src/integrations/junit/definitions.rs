@@ -1,88 +1,169 @@
-//! Finding a test in its source by name and indentation, in any language.
+//! The tests that a source file defines.
 
 use std::ops::Range;
 
-use super::TestCase;
-use crate::git::RepoPath;
+use super::layout::{end_of_body, first_attribute};
+use super::titles::{self, Role, Title, split_word};
 
 const DEFINERS: [&str; 7] = ["def", "fn", "func", "fun", "function", "void", "sub"];
 
-/// Lines that mark a test inside a file that is not a test file.
-const TEST_MARKS: [&str; 6] = ["#[test]", "::test]", "#[rstest", "def test_", "func Test", "@Test"];
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
+/// What marks a function as a test, on its own line or in the attributes above it.
+const TEST_MARKS: [&str; 9] = [
+    "#[test]",
+    "::test]",
+    "::test(",
+    "#[rstest",
+    "def test_",
+    "func Test",
+    "@Test",
+    "@ParameterizedTest",
+    "@RepeatedTest",
+];
 
 pub fn marks_a_test(line: &str) -> bool {
     TEST_MARKS.iter().any(|mark| line.contains(mark))
 }
 
-impl TestCase {
-    /// Its name without its parameters.
-    pub fn function(&self) -> &str {
-        self.name.split('[').next().unwrap_or_default().trim_end_matches("()")
-    }
+pub enum Name {
+    /// A function, and the classes or modules around it.
+    Function { name: String, within: Vec<String> },
+    /// `whole` starts with the titles of the groups around it.
+    Titled { own: Title, whole: Title },
+}
 
-    /// How many of the last parts of `path` the report uses for this test; 0 if not the file's name.
-    pub fn affinity(&self, path: &RepoPath) -> usize {
-        let known: Vec<&str> = words(&self.container).chain(words(self.function())).collect();
-        let text = path.lossy();
-        let parts = text.rsplit_once('.').map_or(&*text, |(stem, _)| stem).rsplit('/');
-        let named = parts.skip_while(|part| ["mod", "main", "lib", "index"].contains(part));
-        named.take_while(|part| words(part).all(|word| known.contains(&word))).count()
-    }
+pub struct Definition {
+    pub name: Name,
+    /// From 0.
+    pub line: usize,
+    /// With its attributes and its body.
+    pub span: Range<usize>,
+    /// False for a function that nothing marks as a test. A report may still name it as one.
+    pub is_marked: bool,
+}
 
-    /// The line, from 0, that defines it. Of namesakes, the first after its class or module.
-    pub fn defined_at(&self, lines: &[&str]) -> Option<usize> {
-        let mut path = self.function().rsplit("::");
-        let name = path.next()?.split('/').next()?;
-        let defines = |line: &str| {
-            words(line)
-                .zip(words(line).skip(1))
-                .any(|(before, word)| word == name && DEFINERS.contains(&before))
-        };
-        let outer = path
-            .next()
-            .or_else(|| self.container.split_whitespace().next()?.rsplit('.').next())
-            .unwrap_or_default();
-        let opens_outer = |line: &&str| {
-            words(line)
-                .zip(words(line).skip(1))
-                .any(|(before, word)| word == outer && ["class", "mod"].contains(&before))
-        };
-        let from = lines.iter().position(opens_outer).unwrap_or(0);
-        let by_name = (from..lines.len()).chain(0..from).find(|index| defines(lines[*index]));
-        // Runners such as jest name a test by its description, after those of its groups.
-        let describes = |line: &&str| {
-            let call = ["it(", "test(", "it "]
-                .iter()
-                .find_map(|call| line.trim_start().strip_prefix(call));
-            call.and_then(|rest| rest.split(['"', '\'', '`']).nth(1))
-                .is_some_and(|title| !title.is_empty() && self.name.ends_with(title))
-        };
-        by_name.or_else(|| lines.iter().position(describes))
+impl std::fmt::Display for Definition {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.name {
+            Name::Function { name, .. } => name.fmt(f),
+            Name::Titled { whole, .. } => whole.fmt(f),
+        }
     }
 }
 
-/// The definition at `start`, with the attributes above it and everything indented under it.
-pub fn extent(lines: &[&str], start: usize) -> Range<usize> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let is_inside = |line: &&&str| {
-        line.trim().is_empty()
-            || indent(line) > indent(lines[start])
-            || (indent(line) == indent(lines[start]) && line.trim_start().starts_with([')', '{']))
+/// Something that the lines up to `end` lie in.
+struct Scope {
+    end: usize,
+    class: Option<String>,
+    title: Option<Title>,
+    is_test: bool,
+}
+
+/// In the order of the file.
+pub fn in_source(text: &str) -> Vec<Definition> {
+    let lines: Vec<&str> = text.lines().collect();
+    let (mut found, mut scopes): (Vec<Definition>, Vec<Scope>) = Default::default();
+    for (index, line) in lines.iter().enumerate() {
+        scopes.retain(|scope| index < scope.end);
+        let is_in_a_test = scopes.iter().any(|scope| scope.is_test);
+        let end = || end_of_body(&lines, index);
+
+        if let Some((role, own)) = titled_at(&lines, index, is_in_a_test) {
+            if role != Role::Group {
+                let groups = scopes.iter().filter_map(|scope| scope.title.as_ref());
+                let name =
+                    Name::Titled { whole: Title::joined(groups.chain([&own])), own: own.clone() };
+                found.push(Definition { name, line: index, span: index..end(), is_marked: true });
+            }
+            let is_test = role != Role::Group;
+            scopes.push(Scope { end: end(), class: None, title: Some(own), is_test });
+        } else if is_in_a_test {
+            continue;
+        } else if let Some(name) = function_in(line) {
+            let span = first_attribute(&lines, index)..end();
+            let is_marked = lines[span.start..=index].iter().any(|line| marks_a_test(line));
+            if is_marked {
+                let title = Some(Title::new(name));
+                scopes.push(Scope { end: span.end, class: None, title, is_test: true });
+            }
+            let within = scopes.iter().filter_map(|scope| scope.class.clone()).collect();
+            let name = Name::Function { name: name.to_owned(), within };
+            found.push(Definition { name, line: index, span, is_marked });
+        } else if let Some(rest) = after_keyword(line, &["class", "mod"]) {
+            let class = Some(split_word(rest).0.to_owned());
+            scopes.push(Scope { end: end(), class, title: None, is_test: false });
+        }
+    }
+    found
+}
+
+fn titled_at(lines: &[&str], index: usize, is_in_a_test: bool) -> Option<(Role, Title)> {
+    if let Some(name) = suite_method_in(lines[index]) {
+        return Some((Role::Subtest, Title::new(name)));
+    }
+    let (role, _) = titles::opening(lines[index])?;
+    if is_in_a_test && role != Role::Subtest {
+        return None;
+    }
+    titles::read(&lines[index..end_of_body(lines, index)].join("\n"))
+}
+
+/// `TestAdds`, of Go's `func (s *Suite) TestAdds() {`. It runs as a subtest of that name.
+fn suite_method_in(line: &str) -> Option<&str> {
+    let (_, rest) = line.strip_prefix("func (")?.split_once(") ")?;
+    Some(split_word(rest).0).filter(|name| name.starts_with("Test"))
+}
+
+fn function_in(line: &str) -> Option<&str> {
+    let rest = after_keyword(line, &DEFINERS)?;
+    // Kotlin writes a name that has spaces between backticks.
+    let (name, after) = match rest.strip_prefix('`') {
+        Some(quoted) => quoted.split_once('`')?,
+        None => split_word(rest),
     };
-    let above = lines[..start]
-        .iter()
-        .rev()
-        .take_while(|line| {
-            line.trim_start().starts_with('@') || line.trim_start().starts_with("#[")
-        })
-        .count();
-    let body = &lines[start + 1..][..lines[start + 1..].iter().take_while(is_inside).count()];
-    start - above
-        ..start
-            + 1
-            + body.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1)
+    let opens = after.trim().is_empty() || after.trim_start().starts_with(['(', '<', '{']);
+    // Go's `TestMain` only starts the others.
+    (opens && !name.is_empty() && name != "TestMain").then_some(name)
+}
+
+/// What follows the first of `keywords`, unless that stands in a comment, a string or an expression.
+fn after_keyword<'a>(line: &'a str, keywords: &[&str]) -> Option<&'a str> {
+    let mut rest = line.trim_start();
+    loop {
+        let (word, after) = rest.split_once(' ')?;
+        if keywords.contains(&word) {
+            return Some(after.trim_start());
+        }
+        if word == "#" || word.contains(['"', '\'', '/', '*', '=']) {
+            return None;
+        }
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marked(source: &str) -> Vec<(String, Range<usize>)> {
+        let tests = in_source(source).into_iter().filter(|found| found.is_marked);
+        tests.map(|found| (found.to_string(), found.span)).collect()
+    }
+
+    #[test]
+    fn a_test_spans_its_decorators_and_text_at_the_margin() {
+        let source = "@cases(\n    1,\n)\ndef test_a(n):\n    text = '''\ndef test_b():\n'''\n# off\n    assert text\n\n# def test_c():\nx = 1\n";
+        assert_eq!(marked(source), [("test_a".to_owned(), 0..9)]);
+    }
+
+    #[test]
+    fn a_helper_called_test_is_no_test() {
+        let source = "#[test]\nfn adds() {\n    test(\"1 + 1\");\n}\n";
+        assert_eq!(marked(source), [("adds".to_owned(), 0..3)]);
+    }
+
+    #[test]
+    fn a_subtest_has_the_names_around_it() {
+        let source = "func (s *Suite) TestA() {\n\ts.Run(row.name, func() {\n\t\ts.Run(\"b\", func() {\n\t\t})\n\t})\n}\n";
+        assert_eq!(marked(source), [("TestA".to_owned(), 0..5), ("TestA … b".to_owned(), 2..3)]);
+    }
 }
