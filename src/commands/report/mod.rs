@@ -1,6 +1,10 @@
 //! `report`: the latest verdict for another tool.
 
 mod comment;
+mod findings;
+mod github;
+mod gitlab;
+mod hunks;
 mod protocol_files;
 
 use clap::builder::PossibleValuesParser;
@@ -9,10 +13,12 @@ use serde::Serialize;
 
 use super::verdict::next_steps;
 use super::{Body, Command, Console, Output};
+use crate::change::{Change, UncommittedWork};
 use crate::git::RepoPath;
 use crate::integrations::protocol::{ProtocolRef, ProtocolReport};
 use crate::integrations::{PROTOCOLS, beads, sarif};
-use crate::model::item::{Item, ItemKind};
+use crate::model::check_results::CheckState;
+use crate::model::item::Item;
 use crate::model::record::Record;
 use crate::model::rounds::{Duty, Raised, Tracked};
 use crate::render::{NamedSchema, Page, STRONG, View};
@@ -40,26 +46,48 @@ pub struct ReportArgs {
 struct ReportInput<'a> {
     subject: &'a Subject<'a>,
     latest: &'a Record,
+    /// The change that the commits make, if it is the one that `latest` is about.
+    committed: Option<&'a Change>,
+    findings: &'a [Tracked],
     warnings: &'a mut Vec<String>,
+}
+
+impl ReportInput<'_> {
+    fn checks(&self) -> Result<Vec<CheckState>> {
+        checks::states_on(self.subject, &self.latest.change_id)
+    }
 }
 
 type Format = fn(ReportInput) -> Result<String>;
 
 /// The formats that belong to no protocol.
-const FORMATS: [(&str, Format); 3] = [
-    ("markdown", |ReportInput { subject, latest, .. }| {
-        Ok(comment::of(latest, &subject.items, &checks::states_on(subject, &latest.change_id)?))
+const FORMATS: [(&str, Format); 6] = [
+    ("markdown", |input| {
+        Ok(comment::of(input.latest, &input.subject.items, input.findings, &input.checks()?))
     }),
-    ("sarif", |input| Ok(text::pretty_json(&sarif::log_of(input.latest)))),
+    ("github", github::request),
+    ("gitlab", |input| Ok(text::pretty_json(&gitlab::code_quality(input.latest, input.findings)))),
+    ("sarif", |input| Ok(text::pretty_json(&sarif::log_of(input.latest, input.findings)))),
     ("beads", |ReportInput { subject, warnings, .. }| {
-        let first = subject.first();
-        Ok(beads::as_markdown(
-            &unfiled(subject, warnings)?,
-            &first.id,
-            first.kind == ItemKind::Bead,
-        ))
+        Ok(beads::as_markdown(&unfiled(subject, warnings)?, subject.first()))
+    }),
+    ("beads-jsonl", |ReportInput { subject, warnings, .. }| {
+        Ok(beads::as_json_lines(&unfiled(subject, warnings)?, subject.first()))
     }),
 ];
+
+fn print(
+    format: Format,
+    subject: &Subject,
+    latest: &Record,
+    warnings: &mut Vec<String>,
+) -> Result<String> {
+    let measure = || subject.project.measure(&UncommittedWork::default());
+    let committed = subject.change.is_ok().then(measure).transpose()?;
+    let committed = committed.as_ref().filter(|change| change.id == latest.change_id);
+    let findings = &findings::of(subject, latest, committed)?;
+    format(ReportInput { subject, latest, committed, findings, warnings })
+}
 
 fn format_names() -> impl Iterator<Item = &'static str> {
     let protocols = PROTOCOLS.iter().filter(|protocol| protocol.report().is_some());
@@ -110,8 +138,7 @@ impl Command for ReportArgs {
             Some((_, ProtocolReport::Printed(print))) => report.content = print(latest),
             None => {
                 for (_, format) in FORMATS.iter().filter(|(name, _)| *name == report.format) {
-                    report.content =
-                        format(ReportInput { subject: &subject, latest, warnings: &mut warnings })?;
+                    report.content = print(*format, &subject, latest, &mut warnings)?;
                 }
             }
         }
@@ -144,8 +171,8 @@ fn no_verdict(subject: &Subject, items: &str) -> Error {
 /// The follow-ups that no bead mentions yet, so that the report can be filed after every round.
 fn unfiled(subject: &Subject, warnings: &mut Vec<String>) -> Result<Vec<Raised>> {
     let (mut unfiled, mut filed) = (Vec::new(), 0);
-    for Tracked { raised, .. } in subject.tracked()? {
-        if raised.duty != Duty::FollowUp {
+    for Tracked { raised, dismissal, .. } in subject.tracked()? {
+        if raised.duty != Duty::FollowUp || dismissal.is_some() {
             continue;
         }
         match subject.project.tracker.mentions(&format!("Finding {}", raised.id))? {
