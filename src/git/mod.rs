@@ -66,16 +66,7 @@ impl Repo {
     /// Opens the repository around `cwd`, as git would find it.
     pub fn discover(cwd: &Path, decoder: &Decoder, clock: Clock) -> Result<Repo> {
         let config = Config::start(cwd);
-        let trusted_only = |options: gix::open::Options, _| options.bail_if_untrusted(true);
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-            cwd,
-            Default::default(),
-            trusted_only,
-        );
-        let mut gix = match found {
-            Ok(found) => found.to_thread_local(),
-            Err(cause) => return Err(why_not_opened(cwd, cause)),
-        };
+        let mut gix = open(cwd)?.to_thread_local();
         gix.object_cache_size_if_unset(4 << 20);
         let root = gix.workdir().map(fs_err::canonicalize).transpose()?;
         Ok(Repo {
@@ -137,6 +128,21 @@ impl Repo {
         std::path::absolute(self.cwd.join(dir)).context("cannot find the hooks folder")
     }
 
+    /// The roots of the worktrees other than this one, less those whose folder is gone.
+    pub fn other_worktrees(&self) -> Result<Vec<PathBuf>> {
+        let linked = self.gix.worktrees().context("cannot list the worktrees")?;
+        let roots = linked.iter().filter_map(|worktree| worktree.base().ok());
+        let main = self.main_checkout().filter(|main| main.join(".git").is_dir());
+        let roots = main.into_iter().chain(roots).filter_map(|root| root.canonicalize().ok());
+        Ok(roots.filter(|root| Some(root.as_path()) != self.root()).collect())
+    }
+
+    /// Where git looks for hooks in the worktree at `root`, and `core.hooksPath` as it is there.
+    pub fn hooks_of_worktree(root: &Path) -> Result<(PathBuf, Option<String>)> {
+        let dir = Git::at(root, ["rev-parse", "--git-path", "hooks"]).line()?;
+        Ok((root.join(dir), Git::at(root, ["config", "core.hooksPath"]).answer()?))
+    }
+
     pub fn is_rebasing(&self) -> bool {
         ["rebase-merge", "rebase-apply"].iter().any(|name| self.gix.git_dir().join(name).exists())
     }
@@ -146,12 +152,21 @@ impl Repo {
     }
 }
 
-/// git words this better than gix does, and knows the remedy for a foreign owner.
-fn why_not_opened(cwd: &Path, cause: gix::Error) -> Error {
-    match Git::new(cwd, ["rev-parse", "--git-dir"]).run() {
-        Err(error) => error,
-        Ok(_) => Error::new(format!("cannot open the repository: {cause:#}")),
-    }
+/// Whether another user's repository may be opened is git's decision. gix does not see
+/// `git -c safe.directory=…`, and git words its refusal better.
+fn open(cwd: &Path) -> Result<gix::ThreadSafeRepository> {
+    let with_trust = |trust: Option<gix::sec::Trust>| {
+        gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            cwd,
+            Default::default(),
+            |options, _| options.with_enforced_trust(trust).bail_if_untrusted(true),
+        )
+    };
+    with_trust(None).or_else(|_| {
+        Git::new(cwd, ["rev-parse", "--git-dir"]).run()?;
+        with_trust(Some(gix::sec::Trust::Full))
+            .map_err(|cause| Error::new(format!("cannot open the repository: {cause:#}")))
+    })
 }
 
 /// The seven digits that people read of an id.

@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use crate::hooks::{assert_coexists, installed};
+use crate::mutation::{assert_as_marked, sample};
 use crate::reviews::{TOTAL, finding, reviewed, sidecar};
 
 fn gated() -> Repo {
@@ -29,15 +30,7 @@ fn assert_hooks_run(repo: &Repo) {
 }
 
 fn add_snippets(repo: &Repo, install: &str) {
-    let done = repo.json("init");
-    for snippet in done["snippets"].as_array().unwrap() {
-        let (file, text) = (snippet["file"].as_str().unwrap(), snippet["text"].as_str().unwrap());
-        let old = std::fs::read_to_string(repo.dir.join(file)).unwrap_or_default();
-        repo.write(
-            file,
-            if snippet["place"] == "at the top" { format!("{text}{old}") } else { old + text },
-        );
-    }
+    crate::setup::add_snippets(repo);
     repo.commit("Hooks").sh(install).exits(0);
 }
 
@@ -111,9 +104,26 @@ fn under_husky() {
 #[test]
 #[ignore = "needs lefthook"]
 fn under_lefthook() {
-    let repo = gated();
-    add_snippets(repo.write("lefthook.yml", ""), "lefthook install");
-    assert_hooks_run(&repo);
+    for file in ["lefthook.yml", ".config/lefthook.toml", ".lefthook.json"] {
+        let repo = gated();
+        add_snippets(repo.write(file, ""), "lefthook install");
+        assert_hooks_run(&repo);
+    }
+}
+
+#[test]
+#[ignore = "needs prek"]
+fn under_prek() {
+    for (file, content) in [
+        ("prek.toml", ""),
+        (".pre-commit-config.yml", "repos:\n"),
+        ("pyproject.toml", "[tool.prek]\n"),
+    ] {
+        let repo = gated();
+        let install = "prek install --hook-type pre-push --hook-type post-commit";
+        add_snippets(repo.write(file, content), install);
+        assert_hooks_run(&repo);
+    }
 }
 
 #[test]
@@ -191,6 +201,29 @@ fn the_mutation_check_with_nextest() {
             .write("tests/double.rs", tests.replace("double", "twice")),
     );
     assert!(mutation["not_checked"].as_str().unwrap().contains("no longer build"));
+}
+
+#[test]
+#[ignore = "needs jest, with jest-junit beside it"]
+fn the_mutation_check_with_jest() {
+    let reporter = r#""$(dirname "$(realpath "$(command -v jest)")")/../../jest-junit""#;
+    let command = format!("JEST_JUNIT_OUTPUT_FILE={{junit}} jest --reporters={reporter}");
+    assert_as_marked(&sample("js", &command), 4);
+}
+
+#[test]
+#[ignore = "needs vitest"]
+fn the_mutation_check_with_vitest() {
+    assert_as_marked(
+        &sample("js", "vitest run --globals --reporter=junit --outputFile={junit}"),
+        4,
+    );
+}
+
+#[test]
+#[ignore = "needs go and gotestsum"]
+fn the_mutation_check_with_gotestsum() {
+    assert_as_marked(&sample("go", "GOPROXY=off gotestsum --junitfile {junit}"), 3);
 }
 
 #[test]

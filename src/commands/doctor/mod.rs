@@ -1,5 +1,8 @@
 //! `doctor`: whether the set-up would really work.
 
+mod hooks;
+mod signing;
+
 use std::path::Path;
 use std::rc::Rc;
 
@@ -10,8 +13,6 @@ use super::init::missing_refspecs;
 use super::{Command, Console, Output};
 use crate::change::Trees;
 use crate::git::{Repo, RepoPath};
-use crate::integrations::git_hooks::managers::Manager;
-use crate::integrations::git_hooks::{Hook, script};
 use crate::ledger::{self, Ledger, NOTES_REF};
 use crate::model::SETTINGS_FILE;
 use crate::render::{BAD, GOOD, NamedSchema, Page, View};
@@ -21,6 +22,7 @@ use crate::support::next::Next;
 use crate::support::{disk, text};
 use crate::workspace::Workspace;
 use crate::workspace::project::Project;
+use crate::workspace::selection::RangeSelection;
 
 /// Check that the hooks would run and the verdicts are published
 #[derive(clap::Args)]
@@ -86,10 +88,7 @@ fn run_init() -> Next {
 fn diagnose(workspace: &Workspace) -> Result<Diagnosis> {
     let repo = workspace.repo()?;
     let mut diagnosis = Diagnosis::default();
-    let hooks_dir = repo.hooks_dir()?;
-    for hook in Hook::ALL {
-        diagnosis.add(hook.name(), would_run(repo, &hooks_dir, hook));
-    }
+    hooks::check(repo, &mut diagnosis)?;
     diagnosis.add("program", program(workspace));
     match Project::new(workspace, Trees::at(repo, repo.resolve("HEAD")?, true)?, None) {
         Ok(project) => {
@@ -98,48 +97,14 @@ fn diagnose(workspace: &Workspace) -> Result<Diagnosis> {
         }
         Err(error) => diagnosis.add("settings", Err(error)),
     }
+    // As `verdict` reads it, so that the signers are the trunk's.
+    match Project::open(workspace, &RangeSelection::default()) {
+        Ok(project) => signing::check(workspace, &project.policy, &mut diagnosis),
+        Err(error) => diagnosis.add("signing", Err(error.prefixed("not checked"))),
+    }
     diagnosis.add("notes config", notes_config(repo));
     diagnosis.add("ledger", ledger_state(repo));
     Ok(diagnosis)
-}
-
-fn would_run(repo: &Repo, hooks_dir: &Path, hook: Hook) -> Result<String> {
-    let path = hooks_dir.join(hook.name());
-    // What cannot be read does not have our section, as far as anybody can tell.
-    let read = |path: &Path| std::fs::read(path).unwrap_or_default();
-    if script::reaches_section(&read(&path)) && disk::is_executable(&path) {
-        return Ok(format!("runs from {}", repo.shown(&path)));
-    }
-    if let Some((manager, root)) = Manager::of(repo).zip(repo.root()) {
-        let name = manager.name();
-        return match (manager.declares(root, hook), manager.is_installed(hooks_dir, hook)) {
-            (true, true) => Ok(format!("runs through {name}")),
-            (true, false) => Err(Error::new(format!("would not run: {name} has not installed it"))
-                .then(Next::new(
-                    format!("let {name} install it"),
-                    manager.install_command().iter().copied(),
-                ))),
-            (false, _) => Err(Error::new(format!(
-                "would not run: {name} owns the hooks, and does not call ours"
-            ))
-            .then(run_init())),
-        };
-    }
-    let default = repo.common_dir().join("hooks").join(hook.name());
-    let why = match repo.config.get("core.hooksPath") {
-        _ if script::reaches_section(&read(&path)) => {
-            format!("{} is not executable", repo.shown(&path))
-        }
-        _ if script::has_section(&read(&path)) => {
-            format!("{} ends before our section", repo.shown(&path))
-        }
-        Some(folder) if script::has_section(&read(&default)) => {
-            format!("it is in {}, but core.hooksPath sends git to {folder}", repo.shown(&default))
-        }
-        Some(folder) => format!("it is not in {folder}, where core.hooksPath sends git"),
-        None => "it is not installed".to_owned(),
-    };
-    Err(Error::new(format!("would not run: {why}")).then(run_init()))
 }
 
 fn program(workspace: &Workspace) -> Result<String> {
