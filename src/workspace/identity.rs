@@ -3,16 +3,20 @@
 use super::project::Project;
 use super::subject::Subject;
 use crate::git::{Identity, Mailmap, RepoPath};
+use crate::integrations::beads;
 use crate::model::verdict::Authors;
 use crate::support::error::Result;
 
 /// `named`, or else the tracker's name for the user, or else git's.
 pub fn reviewer(subject: &Subject, named: Option<&str>) -> Result<Identity> {
-    let env = &subject.workspace.env;
-    let named = named
-        .map(str::to_owned)
-        .or_else(|| env.text("BEADS_ACTOR"))
-        .or_else(|| env.text("BD_ACTOR"));
+    let named = match named {
+        Some(name) => Some(name.to_owned()),
+        None => {
+            let (workspace, project) = (subject.workspace, &subject.project);
+            let here = project.paths_for(workspace, b"").into_iter().next().unwrap_or_default();
+            beads::actor(&project.trees, &here, &|name| workspace.env.text(name))?
+        }
+    };
     let who = named
         .as_deref()
         .map(Identity::parse)
