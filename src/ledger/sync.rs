@@ -3,6 +3,7 @@
 //! The merge is our own union of lines: `git notes merge` would pass a deletion on.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use schemars::JsonSchema;
@@ -15,6 +16,8 @@ use crate::git::{Oid, Repo};
 use crate::support::error::{ErrorKind, Result};
 
 const ATTEMPTS: u32 = 40;
+/// How long a rival who holds the remote's lock may take to finish.
+const RIVAL: Duration = Duration::from_secs(3);
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Synced {
@@ -55,20 +58,16 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
     // An earlier `git fetch` may have brought records that the remote has since lost.
     let mut synced = Synced { remote: remote.to_owned(), fetched: absorb()?, ..Synced::default() };
     for attempt in 0.. {
-        match repo.fetch(remote, &fetch_refspec(remote)) {
-            Err(error) if error.kind == ErrorKind::LostRace && attempt < 6 => {
-                back_off(attempt);
-                continue;
-            }
-            fetched => fetched.map_err(|error| with_lock_named(repo, &tracking, error))?,
-        }
+        let theirs = fetch(repo, remote)?;
         synced.fetched |= absorb()?;
         let Some(ours) = repo.resolve(NOTES_REF)? else { break };
         if fetch_only || repo.resolve(&tracking)? == Some(ours) {
             break;
         }
         match repo.push(remote, ours, NOTES_REF) {
-            Err(error) if error.kind != ErrorKind::LostRace => return Err(error),
+            Err(error) if error.kind != ErrorKind::LostRace || !moves(repo, remote, theirs)? => {
+                return Err(error);
+            }
             Err(error) if attempt >= ATTEMPTS => {
                 return Err(error.prefixed(format_args!(
                     "gave up after {ATTEMPTS} tries; the records are safe here"
@@ -84,6 +83,33 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
     }
     synced.unpublished = is_unpublished(repo, remote)?;
     Ok(synced)
+}
+
+/// Brings the remote's notes into the tracking ref, and returns their tip.
+fn fetch(repo: &Repo, remote: &str) -> Result<Option<Oid>> {
+    let tracking = tracking_ref(remote);
+    for attempt in 0.. {
+        match repo.fetch(remote, &fetch_refspec(remote)) {
+            Ok(()) => break,
+            Err(error) if error.kind == ErrorKind::LostRace && attempt < 6 => back_off(attempt),
+            Err(error) => return Err(with_lock_named(repo, &tracking, error)),
+        }
+    }
+    repo.resolve(&tracking)
+}
+
+/// Whether the remote's notes have moved on from `known`, or are about to. A server that cannot write
+/// the ref, or whose hook refuses it, may use the very words of a lost race; but then nobody has won.
+fn moves(repo: &Repo, remote: &str, known: Option<Oid>) -> Result<bool> {
+    let (started, mut attempt) = (Instant::now(), 0);
+    while repo.ask_for_ref(remote, NOTES_REF)? == known {
+        if attempt >= 2 && started.elapsed() > RIVAL {
+            return Ok(false);
+        }
+        attempt += 1;
+        std::thread::sleep(Duration::from_millis(100 << attempt));
+    }
+    Ok(true)
 }
 
 /// Puts back what stock `git notes` has removed or overwritten since the last sync.
