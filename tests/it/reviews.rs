@@ -328,3 +328,16 @@ fn nothing_but_a_clear_accept_passes() {
         format!("```json\n{}\n```\nREVIEW ISSUES: on reflection, no", sidecar("SHIP", &[]));
     assert_eq!(rules(&repo.review("shop-1", taken_back)), ["marker"]);
 }
+
+#[test]
+fn the_manuals_example_is_recorded_as_it_says() {
+    let repo = Repo::shop();
+    repo.write("task.md", "Acceptance: ties go to even").write("src/total.py", lines("total", 2));
+    let manual = repo.read(format!("{ROOT}/docs/reviews.md"));
+    let example = manual.split("```json\n").nth(1).unwrap().split("```").next().unwrap();
+    assert_eq!(repo.review("task.md", example)["route"], "fix");
+    assert_eq!(
+        rules(&repo.review("task.md", example.replace("\"line\": 2", "\"line\": 200"))),
+        ["citation"]
+    );
+}
