@@ -68,6 +68,8 @@ impl Repo {
         let config = Config::start(cwd);
         let mut gix = open(cwd)?.to_thread_local();
         gix.object_cache_size_if_unset(4 << 20);
+        // A replace ref is local, and a push sends the real object. So that is what is reviewed.
+        gix.objects.ignore_replacements = true;
         let root = gix.workdir().map(fs_err::canonicalize).transpose()?;
         Ok(Repo {
             gix,
