@@ -14,7 +14,7 @@ use crate::model::check_results::CheckState;
 use crate::model::history::History;
 use crate::model::item::Item;
 use crate::model::record::Record;
-use crate::model::review::{Layer, Rules, Thresholds};
+use crate::model::review::{Layer, ReviewFinding, Rules, Thresholds};
 use crate::model::verdict::Route;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -43,6 +43,11 @@ pub trait Protocol: Sync {
     /// What it does after a route that we never do ourselves: revert, merge, clean up.
     fn next_steps(&self, _route: Route, _item: &Item, _checkout: &Checkout) -> Vec<Next> {
         Vec::new()
+    }
+
+    /// Whether a review lists this finding only to close it.
+    fn dismisses(&self, _finding: &ReviewFinding) -> bool {
+        false
     }
 
     /// What `report --format NAME` gives for it.

@@ -38,7 +38,7 @@ pub struct Signers {
     checked: RefCell<HashMap<String, Proof>>,
 }
 
-fn program(config: &Config) -> String {
+pub fn program(config: &Config) -> String {
     config.get("gpg.ssh.program").unwrap_or("ssh-keygen").to_owned()
 }
 
@@ -96,15 +96,25 @@ impl SigningKey {
                 Ok(fs_err::read_to_string(folder.path().join("text.sig"))?)
             }
             output => Err(Error::new(format!(
-                "cannot sign, so nothing was recorded: {}",
+                "cannot sign: {}",
                 text::one_line(&decode::lossy(&output.stderr))
-            ))
-            .then(Next::ours("check the set-up", ["doctor"]))),
+            ))),
         }
     }
 
-    /// The Base64 of its public half, if that can be had without a passphrase.
-    fn public_half(&self) -> Option<String> {
+    pub fn require_file(&self) -> Result<()> {
+        match &self.source {
+            KeySource::File(path) if !path.is_file() => {
+                let set = Next::new("name your key", ["git", "config", "user.signingKey", "PATH"]);
+                let path = path.display();
+                Err(Error::new(format!("user.signingKey names {path}, which is no file")).then(set))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `TYPE BASE64`, if that can be had without a passphrase.
+    pub fn public_key(&self) -> Option<String> {
         let line = match &self.source {
             KeySource::Literal(key) => key.clone(),
             KeySource::File(path) if path.extension().is_some_and(|end| end == "pub") => {
@@ -114,7 +124,7 @@ impl SigningKey {
                 fs_err::read_to_string(format!("{}.pub", path.display())).ok()?
             }
         };
-        line.split_whitespace().nth(1).map(str::to_owned)
+        Some(line.split_whitespace().take(2).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -130,7 +140,8 @@ impl Signers {
 
     /// Whom the file lists `key` for. It asks for no passphrase, and proves nothing.
     pub fn principal_of(&self, key: &SigningKey) -> Option<String> {
-        let public = key.public_half()?;
+        let public = key.public_key()?;
+        let (_, public) = public.split_once(' ')?;
         let line = self.text.lines().find(|line| {
             !line.trim_start().starts_with('#')
                 && line.split_whitespace().any(|word| word == public)

@@ -18,6 +18,7 @@ pub const LINE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for one line" };
 pub const REPLY: Limit = Limit { bytes: 8 * MIB, name: "8 MiB for a reply" };
 pub const FILE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an input file" };
 pub const ITEM: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an item" };
+pub const TEST_REPORT: Limit = Limit { bytes: 1024 * MIB, name: "1 GiB for a test report" };
 pub const SEARCHED: Limit = Limit { bytes: MIB, name: "1 MiB for a file that Related searches" };
 pub const FINDINGS: usize = 1000;
 pub const NESTING: usize = 128;

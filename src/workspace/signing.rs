@@ -8,7 +8,8 @@ use crate::git::Identity;
 use crate::integrations::ssh::SigningKey;
 use crate::ledger::{self, Signer};
 use crate::model::record::{Proof, Record};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
+use crate::support::next::Next;
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct SignFlag {
@@ -61,7 +62,10 @@ impl Writer {
     /// Adds `record` to the ledger. Returns a warning if its signature will not count.
     pub fn append(&self, subject: &Subject, record: &mut Record) -> Result<Option<String>> {
         let change = subject.measured()?;
-        let sign = self.key.as_ref().map(|key| move |text: &str| key.sign(text));
+        let failed = |error: Error| {
+            error.noting("nothing was recorded").then(Next::ours("check the set-up", ["doctor"]))
+        };
+        let sign = self.key.as_ref().map(|key| move |text: &str| key.sign(text).map_err(failed));
         ledger::append(
             &change.repo,
             change.head,

@@ -101,12 +101,11 @@ fn init(repo: &Rc<Repo>, into_shared: bool) -> Result<Installed> {
             done.snippets = manager.snippets(root);
             done.next.push(Next::new(
                 format!("once they are added, let {} install its hooks", manager.name()),
-                manager.install_command().iter().copied(),
+                manager.install_command(),
             ));
-            done.warnings.extend(
-                (manager == Manager::PreCommit)
-                    .then(|| "pre-commit tells a hook of only the first ref of a push".to_owned()),
-            );
+            done.warnings.extend(manager.drops_refs().then(|| {
+                format!("{} tells a hook of only the first ref of a push", manager.name())
+            }));
         }
         None if is_shared(repo) && !into_shared => {
             let error = Error::new(format!(

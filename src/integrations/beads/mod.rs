@@ -1,5 +1,6 @@
 //! beads: a tracker whose export is committed beside the code.
 
+mod actor;
 mod bead;
 mod commits;
 mod edits;
@@ -12,9 +13,10 @@ mod tracker;
 
 use std::collections::BTreeSet;
 
+pub use actor::actor;
 pub use commits::{in_commit, unexported_ids};
 pub use files::TrackerAtBase;
-pub use follow_ups::as_markdown;
+pub use follow_ups::{as_json_lines, as_markdown};
 pub use items::{add_uncommitted_account, from_fields};
 pub use tracker::Tracker;
 

@@ -14,7 +14,7 @@ pub use stories::Stories;
 use super::protocol::{Checkout, Protocol, ProtocolReport};
 use crate::git::Stage;
 use crate::model::item::Item;
-use crate::model::review::{Layer, Rules, Sight, Thresholds};
+use crate::model::review::{Layer, ReviewFinding, Rules, Sight, Thresholds};
 use crate::model::verdict::Route;
 use crate::support::error::Result;
 use crate::support::next::Next;
@@ -64,6 +64,10 @@ impl Protocol for Bmad {
             .filter(|(_, paths)| !paths.is_empty())
             .map(|(next, paths)| next.with(paths))
             .collect()
+    }
+
+    fn dismisses(&self, finding: &ReviewFinding) -> bool {
+        rules::is_dropped(finding)
     }
 
     fn report(&self) -> Option<ProtocolReport> {

@@ -15,7 +15,7 @@ pub use folder::Folders;
 
 use super::protocol::{Protocol, ProtocolReport};
 use crate::model::item::Item;
-use crate::model::review::{Rules, Thresholds};
+use crate::model::review::{ReviewFinding, Rules, Thresholds};
 use rules::SpecSealRules;
 
 pub struct SpecSeal;
@@ -31,6 +31,10 @@ impl Protocol for SpecSeal {
 
     fn prompt(&self) -> &'static str {
         include_str!("prompt.md")
+    }
+
+    fn dismisses(&self, finding: &ReviewFinding) -> bool {
+        rules::closes(&finding.verdict) && !rules::opens_with(&finding.verdict, "deferred")
     }
 
     fn report(&self) -> Option<ProtocolReport> {

@@ -40,7 +40,7 @@ pub struct Policy {
     /// Why `settings` may not be what the team meant.
     pub problem: Option<Error>,
     /// Why the rules at the base or on the trunk cannot be read, even if the change repairs them.
-    damage: Option<Error>,
+    pub damage: Option<Error>,
     pub warnings: Vec<String>,
 }
 
