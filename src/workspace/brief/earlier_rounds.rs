@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::change::{Change, Patch, holds, visible};
 use crate::git::{Files, RepoPath};
+use crate::integrations::protocol::ProtocolRef;
 use crate::ledger::SnapshotRef;
 use crate::model::brief::{LastRejection, PastReview, SinceLastReview};
 use crate::model::record::Record;
@@ -33,21 +34,30 @@ pub fn past_review(subject: &Subject, verdict: &Record) -> Result<PastReview> {
 /// The findings of `verdict` that hold nothing up, each at its present line.
 pub fn other_findings(subject: &Subject, verdict: &Record) -> Result<Vec<OpenFinding>> {
     let mut findings = Tracked::optional(subject.history()?, verdict);
+    // Some protocols let a review list a finding and close it at once.
+    if let Some(protocol) = ProtocolRef::named(&verdict.protocol) {
+        findings.retain(|tracked| !protocol.dismisses(&tracked.raised.finding));
+    }
     if let Ok(change) = &subject.change {
-        // The first release gave a NIT no anchor.
         for tracked in findings.iter_mut().filter(|tracked| tracked.raised.anchor.is_none()) {
-            tracked.raised.anchor = anchor_as_reviewed(change, verdict, &tracked.raised);
+            tracked.raised.anchor = anchor_as_reviewed(change, verdict, &tracked.raised)?;
         }
         change.follow_findings(&mut findings)?;
     }
     Ok(findings.iter().map(Tracked::listed).collect())
 }
 
-/// `None` if the reviewed version of the file is not in this clone.
-fn anchor_as_reviewed(change: &Change, verdict: &Record, raised: &Raised) -> Option<Anchor> {
-    let (file, line) = raised.finding.file.as_ref().zip(raised.finding.line)?;
-    let blob = Some(verdict.step_on(file)?.to()?.id).filter(|blob| change.repo.has(*blob))?;
-    Some(Anchor::new(blob.to_string(), &change.repo.blob(blob).ok()?, line.first))
+/// For a finding that was recorded with no anchor, as the first release recorded a NIT. `None` if
+/// the reviewed version of its file is not in this clone.
+pub fn anchor_as_reviewed(
+    change: &Change,
+    verdict: &Record,
+    raised: &Raised,
+) -> Result<Option<Anchor>> {
+    let reviewed = raised.finding.file.as_ref().and_then(|path| verdict.step_on(path)?.to());
+    let reviewed = reviewed.filter(|entry| entry.mode.is_file() && change.repo.has(entry.id));
+    let Some((entry, lines)) = reviewed.zip(raised.finding.line) else { return Ok(None) };
+    Ok(Some(Anchor::new(entry.id.to_string(), &change.repo.blob(entry.id)?, lines.first)))
 }
 
 pub fn last_rejection(subject: &Subject) -> Result<Option<LastRejection>> {
