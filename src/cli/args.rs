@@ -6,13 +6,18 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::generate::GenerateArgs;
+use crate::commands::audit::AuditArgs;
+use crate::commands::bypass::BypassArgs;
 use crate::commands::demo::DemoArgs;
 use crate::commands::diff::DiffArgs;
 use crate::commands::doctor::DoctorArgs;
+use crate::commands::feedback::FeedbackArgs;
 use crate::commands::gate::GateArgs;
 use crate::commands::hook::HookArgs;
 use crate::commands::init::{InitArgs, UninstallArgs};
+use crate::commands::list::ListArgs;
 use crate::commands::log::LogArgs;
+use crate::commands::reply::ReplyArgs;
 use crate::commands::report::ReportArgs;
 use crate::commands::room::RoomArgs;
 use crate::commands::run::RunArgs;
@@ -21,6 +26,7 @@ use crate::commands::status::StatusArgs;
 use crate::commands::sync::SyncArgs;
 use crate::commands::verdict::VerdictArgs;
 use crate::commands::verify::VerifyArgs;
+use crate::commands::waive::WaiveArgs;
 use crate::commands::{Command, Console, Output};
 use crate::render::NamedSchema;
 use crate::support::error::Result;
@@ -73,8 +79,14 @@ commands! {
     Show(ShowArgs),
     Diff(DiffArgs),
     Verdict(VerdictArgs),
+    Feedback(FeedbackArgs),
+    Reply(ReplyArgs),
+    Waive(WaiveArgs),
+    Bypass(BypassArgs),
     Log(LogArgs),
     Status(StatusArgs),
+    List(ListArgs),
+    Audit(AuditArgs),
     Gate(GateArgs),
     Sync(SyncArgs),
     Verify(VerifyArgs),

@@ -1,12 +1,18 @@
 //! One file or folder for each command: its arguments, its work and its view.
 
+pub mod audit;
+pub mod bypass;
 pub mod demo;
 pub mod diff;
 pub mod doctor;
+pub mod feedback;
 pub mod gate;
 pub mod hook;
 pub mod init;
+pub mod list;
 pub mod log;
+mod remark;
+pub mod reply;
 pub mod report;
 pub mod room;
 pub mod run;
@@ -16,6 +22,7 @@ pub mod sync;
 pub mod verdict;
 pub mod verify;
 mod views;
+pub mod waive;
 
 use crate::git::Config;
 use crate::render::{AnyView, NamedSchema, Page, View};
@@ -111,14 +118,5 @@ impl Output {
     pub fn next(mut self, next: impl IntoIterator<Item = Next>) -> Output {
         self.next.extend(next);
         self
-    }
-}
-pub mod feedback {
-    pub fn text(s: &crate::workspace::subject::Subject) -> crate::support::error::Result<String> {
-        Ok(s.tracked()?
-            .iter()
-            .filter_map(|t| t.as_open())
-            .map(|f| format!("{}: {} {}\n", f.place(), f.id, f.text))
-            .collect())
     }
 }

@@ -16,6 +16,7 @@ const MIB: u64 = 1 << 20;
 pub const EXPORT: Limit = Limit { bytes: 1024 * MIB, name: "1 GiB for an export" };
 pub const LINE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for one line" };
 pub const REPLY: Limit = Limit { bytes: 8 * MIB, name: "8 MiB for a reply" };
+pub const DRAFT: Limit = Limit { bytes: 64 * MIB, name: "64 MiB for a draft in the editor" };
 pub const FILE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an input file" };
 pub const ITEM: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an item" };
 pub const TEST_REPORT: Limit = Limit { bytes: 1024 * MIB, name: "1 GiB for a test report" };

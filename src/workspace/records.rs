@@ -85,6 +85,27 @@ pub fn of_branch(
     Ok(history.retaining(|record| kept.contains(&record.id)))
 }
 
+/// Of the records under a branch's name, those on the work that was reviewed last. This is all that
+/// can be told where the branch has no change left, as after it has landed.
+pub fn of_last_work(history: History) -> History {
+    let Some(last) = history.latest().cloned() else { return history };
+    let shares_a_file =
+        |record: &Record| record.files.iter().any(|step| last.step_on(&step.path).is_some());
+    let starts_alike = |record: &Record| {
+        let mut steps = record.files.iter();
+        steps.any(|step| last.step_on(&step.path).is_some_and(|it| it.from() == step.from()))
+    };
+    let ends_other_work =
+        |record: &Record| record.is(Route::Accept) && record.id != last.id && !starts_alike(record);
+    let over = history.followed_by(|record| ends_other_work(record) && shares_a_file(record));
+    let over: HashSet<String> = over.into_iter().map(str::to_owned).collect();
+    history.retaining(|record| {
+        let is_last_work =
+            shares_a_file(record) && !ends_other_work(record) && !over.contains(&record.id);
+        is_last_work || record.id == last.id || record.bypass.is_some()
+    })
+}
+
 /// The damaged lines in which the id of this change, or of one of its commits or files, can still
 /// be read.
 pub fn damage_on(ledger: &Ledger, project: &Project, change: &Change) -> Result<Vec<Damaged>> {
@@ -148,6 +169,7 @@ fn written_alone_by(project: &Project, record: &Record) -> Result<Option<RepoPat
     };
     Ok(changed_in(own)?
         .difference(&changed_in(others)?)
-        .find(|path| record.step_on(path).is_some())
+        // A waiver counts whichever files it lists, so listing none must not hide its writer.
+        .find(|path| record.waiver.is_some() || record.step_on(path).is_some())
         .cloned())
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use crate::change::Change;
 use crate::integrations::protocol::ProtocolRef;
 use crate::model::record::Record;
-use crate::model::review::Anchor;
 use crate::model::rounds::{Dismissal, Duty, Raised, Said, Tracked};
 use crate::support::error::Result;
+use crate::workspace::brief::earlier_rounds::anchor_as_reviewed;
 use crate::workspace::subject::Subject;
 
 /// The verdict's findings, and then those that were waived or refuted before it.
@@ -25,7 +25,7 @@ pub fn of(subject: &Subject, verdict: &Record, committed: Option<&Change>) -> Re
             None => dismissed_in_review(raised, verdict),
         };
         if let (Some(change), None) = (committed, &raised.anchor) {
-            tracked.raised.anchor = anchor(change, verdict, raised)?;
+            tracked.raised.anchor = anchor_as_reviewed(change, verdict, raised)?;
         }
         findings.push(tracked);
     }
@@ -37,21 +37,18 @@ pub fn of(subject: &Subject, verdict: &Record, committed: Option<&Change>) -> Re
     Ok(findings)
 }
 
-/// A finding that obliges nothing is recorded with no anchor. The reviewed file gives one.
-fn anchor(change: &Change, verdict: &Record, raised: &Raised) -> Result<Option<Anchor>> {
-    let reviewed = raised.finding.file.as_ref().and_then(|path| verdict.step_on(path)?.to());
-    let reviewed = reviewed.filter(|entry| entry.mode.is_file() && change.repo.has(entry.id));
-    let Some((entry, lines)) = reviewed.zip(raised.finding.line) else { return Ok(None) };
-    Ok(Some(Anchor::new(entry.id.to_string(), &change.repo.blob(entry.id)?, lines.first)))
-}
-
 /// BMAD's triage and SpecSeal's Verdict column let a review list a finding and close it at once.
 fn dismissed_in_review(raised: &Raised, verdict: &Record) -> Option<Dismissal> {
     let finding = &raised.finding;
     let is_dismissed = ProtocolRef::named(&verdict.protocol)?.dismisses(finding);
     (is_dismissed && raised.duty == Duty::None).then(|| {
         let text = format!("{} {}", finding.verdict, finding.evidence).trim().to_owned();
-        let reason = Said { by: verdict.reviewer.name.clone(), text, unsigned: false };
+        let reason = Said {
+            by: verdict.reviewer.name.clone(),
+            text,
+            unsigned: false,
+            independent: verdict.independent,
+        };
         Dismissal { how: "dismissed", reason }
     })
 }

@@ -42,7 +42,7 @@ pub struct ShowArgs {
 impl Command for ShowArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Brief>(), NamedSchema::of::<Release>()];
 
-    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         if self.release {
             return release::output(
                 &Subject::open(workspace, &self.selection)?,
@@ -54,7 +54,7 @@ impl Command for ShowArgs {
             BriefOptions { patch: self.patch, blind: self.blind, ..BriefOptions::default() };
         let brief = crate::workspace::brief::gather(&subject, options)?;
         let (findings, warnings) = (brief.findings.clone(), brief.details.warnings.clone());
-        let next = after_brief(&subject, &brief)?;
+        let next = after_brief(&subject, &brief, console)?;
         Ok(Output::reading(brief)
             .findings(findings)
             .warnings(subject.all_warnings())
@@ -64,7 +64,7 @@ impl Command for ShowArgs {
 }
 
 /// What to run after reading the brief.
-fn after_brief(subject: &Subject, brief: &Brief) -> Result<Vec<Next>> {
+fn after_brief(subject: &Subject, brief: &Brief, console: &dyn Console) -> Result<Vec<Next>> {
     let change = match &subject.change {
         Ok(change) => change,
         Err(why) => return Ok(why.next.clone()),
@@ -88,7 +88,10 @@ fn after_brief(subject: &Subject, brief: &Brief) -> Result<Vec<Next>> {
     next.extend(checks::verify_first(subject)?);
     let why =
         "record your verdict: open it with REVIEW PASSED:, REVIEW ISSUES: or REVIEW FINDINGS:";
-    next.push(subject.next(why, "verdict").with(["--change", &change.id, "-F", "-"]));
+    let is_person = console.reads_from_person() && console.writes_to_person();
+    let source: &[&str] =
+        if is_person && !console.wants_json() { &["--edit"] } else { &["-F", "-"] };
+    next.push(subject.next(why, "verdict").with(["--change", &change.id]).with(source.to_vec()));
     next.push(subject.next("then read the author's account", "show").with(["--release"]));
     Ok(next)
 }

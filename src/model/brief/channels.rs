@@ -103,7 +103,11 @@ pub struct CommentsAdded {
 impl Channel {
     pub(crate) const OUTSIDE_THE_ROOM: &str = "files outside this room";
 
-    fn new((name, short_name): Names, items: Vec<String>, reason: impl Into<String>) -> Channel {
+    pub(super) fn new(
+        (name, short_name): Names,
+        items: Vec<String>,
+        reason: impl Into<String>,
+    ) -> Channel {
         Channel {
             channel: name.to_owned(),
             inspected: true,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Anchor, LineRange, Review, ReviewFinding};
+use super::{Anchor, Answer, LineRange, Review, ReviewFinding};
 use crate::git::{Identity, RepoPath};
 use crate::model::check_results::{CheckState, Survivor};
 use crate::model::history::History;
@@ -50,6 +50,8 @@ pub struct Case<'a> {
     pub may_not_close: Option<&'a str>,
     /// The findings that were given beside a reply in prose.
     pub findings: &'a [ReviewFinding],
+    /// The answers to open findings that were given beside it.
+    pub answers: &'a [Answer],
     /// Whether `--override` gave a reason.
     pub overridden: bool,
 }

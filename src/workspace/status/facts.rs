@@ -36,9 +36,11 @@ pub fn gather(ledger: &Ledger, range: &RangeFiles) -> Result<Facts> {
         .map(|name| records::of_branch(ledger, project, change, name))
         .transpose()?
         .unwrap_or_default();
+    let base = change.base.to_string();
     // A branch's name is used again, and by others, so only its verdicts on this work name it.
+    // A rejection still does after a rebase.
     let is_recent = |record: &Rc<Record>| {
-        record.items == [branch.unwrap_or_default()] && record.base == change.base.to_string()
+        record.items == [branch.unwrap_or_default()] && (record.base == base || record.rejects())
     };
     involve(
         &mut named,

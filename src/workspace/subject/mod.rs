@@ -199,6 +199,9 @@ impl<'w> Subject<'w> {
             ([item], Ok(change)) if item.kind == ItemKind::Branch && !change.is_empty() => {
                 records::of_branch(ledger, &self.project, change, &item.id)?
             }
+            ([item], _) if item.kind == ItemKind::Branch => {
+                records::of_last_work(ledger.history(&item.id)?)
+            }
             _ => ledger.joint_history(items.iter().map(|item| item.id.as_str()))?,
         };
         let outside = items.iter().flat_map(|item| &item.outside_rounds);

@@ -4,7 +4,7 @@ mod account;
 mod fails_closed;
 mod pushes;
 mod rejections;
-mod signed;
+pub mod signed;
 mod trunks_rules;
 
 use crate::harness::*;

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::harness::*;
 
 /// The shop, whose trunk lists the keys of `author`, `sue` and `bob`. There is a key for `eve` too.
-fn with_signers(require: &str) -> Repo {
+pub fn with_signers(require: &str) -> Repo {
     let repo = Repo::shop_with(&format!("[require]\nsigners = 'signers'\n{require}"));
     let script = r#"for name in author sue bob eve; do
         ssh-keygen -q -t ed25519 -N '' -f ~/$name
@@ -20,7 +20,7 @@ fn with_signers(require: &str) -> Repo {
 }
 
 impl Repo {
-    fn with_key(&self, name: &str) -> &Repo {
+    pub fn with_key(&self, name: &str) -> &Repo {
         self.git(&format!("config user.signingKey '~/{name}'"));
         self
     }
