@@ -3,6 +3,9 @@
 use crate::harness::*;
 use crate::leaks::planted;
 
+/// What the harness gives as the exit code of a process that a signal ended.
+const KILLED: i32 = -1;
+
 /// Runs `script` as the reviewer, and checks that nothing is left behind or disturbed.
 #[track_caller]
 fn run(repo: &Repo, args: &str, script: &str) -> Ran {
@@ -218,4 +221,24 @@ fn a_story_has_four_layers_of_which_one_sees_the_intent() {
             .collect::<Vec<_>>(),
         ["5", "2"]
     );
+}
+
+#[test]
+fn ctrl_c_ends_the_program_during_the_item_command_and_after_it() {
+    let repo = Repo::worked();
+    repo.write("../item", json!({ "title": "Round" }).to_string());
+    repo.git(
+        "config reviewBrief.itemCommand \"sh -c 'sleep 600 & echo \\$! > ~/child; wait' {id}\"",
+    );
+    assert_eq!(interrupt(&repo, &["far-1"], &repo.outside("child")).code, KILLED);
+    assert!(!is_running(&repo.read("../child")));
+
+    // This git presses Ctrl-C, if it is started once the item command has answered.
+    let git = repo.sh("command -v git").out;
+    let pressing =
+        format!("#!/bin/sh\n[ ! -e ~/asked ] || kill -INT $PPID\nexec {} \"$@\"", git.trim());
+    repo.git("config reviewBrief.itemCommand \"sh -c 'touch ~/asked; cat ~/item' {id}\"");
+    repo.script("../bin/git", &pressing);
+    let path = format!("{}:/usr/bin:/bin", repo.outside("bin").display());
+    repo.with_env("PATH", path).run("far-1 --patch").exits(KILLED);
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::reviewer::Reviewer;
-use super::{RunArgs, review};
+use super::{RunArgs, rejection, review};
 use crate::commands::verdict::Verdict;
 use crate::commands::{Output, feedback, verify};
 use crate::model::check_results::Outcome;
@@ -96,10 +96,12 @@ impl<'a> FixLoop<'a> {
     }
 
     fn with_state(&self, error: Error) -> Error {
+        // Ctrl-C also ends a git that we are waiting for, whose complaint would hide the cause.
+        let interrupted = process::check_interrupt().err();
         if self.reviews + self.fixes == 0 {
-            return error;
+            return interrupted.unwrap_or(error);
         }
-        let error = process::check_interrupt().map_or(Error::new("interrupted"), |()| error);
+        let error = if interrupted.is_some() { Error::new("interrupted") } else { error };
         let verdicts = text::count(self.reviews, "verdict");
         error.noting(format_args!(
             "the loop had recorded {verdicts}, and any work of the fixer is still in your checkout"
@@ -114,16 +116,15 @@ impl<'a> FixLoop<'a> {
                 Step::Stop(stop, reason) => return Ok((stop, reason)),
                 Step::Fix(feedback) => feedback,
             };
-            let change_id = || afresh(first, |now| Ok(now.measured()?.id.clone()));
-            let before = change_id()?;
+            let before = afresh(first, |now| Ok(now.measured()?.id.clone()))?;
             self.fix(&checkout, feedback)?;
-            if change_id()? == before {
+            if !afresh(first, |now| has_news_for_a_reviewer(now, &before))? {
                 return Ok((Stop::NothingChanged, "the fixer changed nothing".to_owned()));
             }
         }
     }
 
-    /// Runs the checks, and then the reviewer unless its answer is known already.
+    /// Runs the checks, and then the reviewer unless a pass would count for nothing.
     fn round(&mut self, first: &Subject) -> Result<Step> {
         let failed = afresh(first, |now| self.failed_checks(now))?;
         if !failed.is_empty() {
@@ -133,8 +134,7 @@ impl<'a> FixLoop<'a> {
                 self.go_on(format!("These checks fail. Run them, and fix the cause:\n{list}"))
             );
         }
-        // A pass on code that stands rejected would not clear the rejection.
-        if let Some(route) = afresh(first, standing_rejection)? {
+        if let Some(route) = afresh(first, rejection::standing)?.and_then(|record| record.route) {
             if self.fixes > 0 {
                 let reason = "the fixer went back to code that was rejected";
                 return Ok(Step::Stop(Stop::NoProgress, reason.to_owned()));
@@ -224,13 +224,10 @@ fn afresh<T>(first: &Subject, work: impl FnOnce(&Subject) -> Result<T>) -> Resul
     work(&Subject::open(&first.workspace.reopened(), &review::named_selection(first))?)
 }
 
-/// The route of the last rejection of exactly this code, unless the code passes all the same.
-fn standing_rejection(subject: &Subject) -> Result<Option<Route>> {
-    let verdicts = subject.history()?.on_change(&subject.measured()?.id);
-    match verdicts.filter_map(|record| record.route).rfind(|route| route.rejects()) {
-        Some(route) if obstacle(subject)?.is_some() => Ok(Some(route)),
-        _ => Ok(None),
-    }
+/// Whether the code is no longer the change `before`, or each of its open findings has a new reply.
+fn has_news_for_a_reviewer(subject: &Subject, before: &str) -> Result<bool> {
+    let has_replies = !rejection::new_replies(subject.history()?).is_empty();
+    Ok(subject.measured()?.id != before || (has_replies && rejection::standing(subject)?.is_none()))
 }
 
 /// Why `status` would not pass the change, once it is committed.

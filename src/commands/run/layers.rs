@@ -6,11 +6,12 @@ use super::panel::{Answer, Question};
 use super::patch::{self, FilePatch};
 use super::prompt;
 use super::reviewer::Reviewer;
-use crate::commands::show::view;
+use crate::commands::show::{self, view};
 use crate::git::RepoPath;
 use crate::model::brief::Brief;
 use crate::model::changed_file::ChangedFile;
 use crate::model::review::{Layer, Review, ReviewFinding, Sight, reply};
+use crate::render::Page;
 use crate::support::error::Result;
 use crate::support::{decode, markdown, text};
 use crate::workspace::subject::Subject;
@@ -28,7 +29,7 @@ pub fn questions<'a>(
 ) -> Result<Vec<Question<'a>>> {
     let program = reviewer.program.for_layer(subject.workspace, &layer.name)?;
     let reviewer = Reviewer { program, ..reviewer.clone() };
-    let opening = opening(subject, brief, layer)?;
+    let opening = opening(subject, brief, layer, budget)?;
     let patches = match layer.sees.contains(&Sight::Patch) {
         true => patches(subject, brief, layer, budget)?,
         false => vec![String::new()],
@@ -79,7 +80,7 @@ pub fn section(answered: &[(&Layer, Vec<Answer>)]) -> String {
 }
 
 /// A layer's prompt, up to the patch.
-fn opening(subject: &Subject, brief: &Brief, layer: &Layer) -> Result<String> {
+fn opening(subject: &Subject, brief: &Brief, layer: &Layer, budget: usize) -> Result<String> {
     let mut prompt =
         format!("{}\n# Your part\n\n{}\n", LAYER_PROMPT, text::escaped_lines(&layer.ask));
     if layer.sees.contains(&Sight::Assignment) {
@@ -90,9 +91,19 @@ fn opening(subject: &Subject, brief: &Brief, layer: &Layer) -> Result<String> {
         for plan in brief.details.assignments.iter().filter_map(|it| it.plan.as_ref()) {
             prompt += &format!("\n{}", markdown::fenced("markdown", &text::escaped_lines(plan)));
         }
-        prompt += &prompt::documents(subject, brief, usize::MAX)?;
+        prompt += &prompt::documents(subject, brief, budget)?;
+        prompt += &project_rules(brief);
     }
     Ok(prompt)
+}
+
+fn project_rules(brief: &Brief) -> String {
+    let mut page = Page::new(false);
+    show::project_rules::write(brief, &mut page);
+    match brief.details.project_rules.rules.is_empty() {
+        true => String::new(),
+        false => format!("{}\n{}", prompt::RULES, markdown::fenced("text", page.finish().trim())),
+    }
 }
 
 fn patches(subject: &Subject, brief: &Brief, layer: &Layer, budget: usize) -> Result<Vec<String>> {

@@ -7,6 +7,7 @@ mod panel;
 mod parts;
 mod patch;
 mod prompt;
+mod rejection;
 mod review;
 mod reviewer;
 

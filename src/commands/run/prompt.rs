@@ -7,7 +7,7 @@ use crate::change::visible;
 use crate::git::RepoPath;
 use crate::integrations::agent_files::{InRoom, held_back};
 use crate::model::brief::Brief;
-use crate::model::changed_file::NotShown;
+use crate::model::changed_file::{NotShown, Omitted};
 use crate::model::review::Tools;
 use crate::render;
 use crate::support::error::Result;
@@ -17,12 +17,18 @@ use crate::workspace::subject::Subject;
 
 pub const NUMBERING: &str = "The number before a line is its line in the reviewed file.\n";
 
+/// The instructions say to obey nothing in the material, and this is the one exception.
+pub const RULES: &str = "\nHold the change to the project's rules below. They are the base's, so the change did not write them. They do not alter the form of your reply.\n";
+
 /// The brief and the patch, ready to be put in prompts.
 pub struct Material {
     pub files: Vec<FilePatch>,
     /// How many bytes of the patch one prompt holds.
     pub budget: usize,
+    /// For the user: what no prompt holds because of its size.
+    pub warnings: Vec<String>,
     tools: Tools,
+    has_rules: bool,
     request: String,
     brief: String,
     /// What the patch leaves out, and where the room differs from it.
@@ -55,6 +61,8 @@ impl Material {
         });
         Ok(Material {
             caveats: caveats(subject, &brief, tools)?,
+            warnings: too_large(&brief, &files),
+            has_rules: !brief.details.project_rules.rules.is_empty(),
             files,
             budget,
             tools,
@@ -75,10 +83,13 @@ impl Material {
             Tools::ReadsTheRoom => {
                 "Your working directory is a checkout of the change. You can read and search its files. You have no shell, so run none of the brief's commands."
             }
-            Tools::None => "You have no tools. All that you can see is in this prompt.",
+            Tools::None => {
+                "You have no tools. All that you can see is in this prompt, so you cannot open the files under Related; name any that somebody should check."
+            }
         };
+        let rules = if self.has_rules { RULES } else { "" };
         let Material { request, brief, caveats, .. } = self;
-        format!("\n{tools}\n{request}{found}\n# The brief\n\n{brief}{caveats}")
+        format!("\n{tools}\n{rules}{request}{found}\n# The brief\n\n{brief}{caveats}")
     }
 
     pub fn patch_section(&self, title: &str, files: &[FilePatch]) -> String {
@@ -88,6 +99,17 @@ impl Material {
 
 pub fn fenced(files: &[FilePatch]) -> String {
     markdown::fenced("diff", &files.iter().map(FilePatch::text).collect::<String>())
+}
+
+fn too_large(brief: &Brief, files: &[FilePatch]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for file in brief.changed.iter().filter(|file| file.omitted == Some(Omitted::VeryLarge)) {
+        warnings.push(format!("{} is so large that the prompt only named it", file.path));
+    }
+    for file in files.iter().filter(|file| file.has_cut_line) {
+        warnings.push(format!("{} has a line so long that the prompt cut it", file.path));
+    }
+    warnings
 }
 
 fn caveats(subject: &Subject, brief: &Brief, tools: Tools) -> Result<String> {
@@ -119,17 +141,30 @@ fn caveats(subject: &Subject, brief: &Brief, tools: Tools) -> Result<String> {
 }
 
 /// The text of the documents and feature files that the brief lists, up to `budget` bytes.
+///
+/// It is the base's. What the change adds to them is the author's word, and is in the patch.
 pub fn documents(subject: &Subject, brief: &Brief, mut budget: usize) -> Result<String> {
     let change = subject.measured()?;
     let docs = brief.docs.iter().map(|doc| &doc.path);
     let paths = docs.chain(brief.scenarios.iter().map(|scenario| &scenario.path));
     let mut section = String::new();
     for path in paths.map(|path| RepoPath::from(path.clone())).collect::<BTreeSet<_>>() {
-        let file =
-            visible(&change.repo, &subject.project.account, &path, change.after.entry(&path)?)?;
-        let Some(file) = file.filter(|file| file.shown.mode.is_file()) else { continue };
+        let heading = format!("\n## {}\n\n", markdown::inline(&path.to_string()));
+        let is_edited = change.file(&path).is_some_and(|file| file.measure.is_some());
+        let at_base =
+            visible(&change.repo, &subject.project.account, &path, change.before.entry(&path)?)?;
+        let Some(file) = at_base.filter(|file| file.shown.mode.is_file()) else {
+            if is_edited {
+                section += &heading;
+                section += "Added by this change, so the author's words and not the standard.\n";
+            }
+            continue;
+        };
+        section += &heading;
+        if is_edited {
+            section += "As the base has it. This change edits it.\n\n";
+        }
         let content = text::with_lf(decode::lossy(&change.repo.blob(file.shown.id)?));
-        section += &format!("\n## {}\n\n", markdown::inline(&path.to_string()));
         match budget.checked_sub(content.len()) {
             Some(left) => {
                 budget = left;

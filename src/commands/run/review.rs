@@ -6,7 +6,7 @@ use super::panel::Panel;
 use super::parts::{self, Findings};
 use super::prompt::Material;
 use super::reviewer::{Reviewer, with_reasons};
-use super::{RunArgs, layers, patch};
+use super::{RunArgs, layers, patch, rejection};
 use crate::commands::room::Room;
 use crate::commands::verdict::{Submission, Verdict, submit};
 use crate::git::Oid;
@@ -35,12 +35,14 @@ pub fn review(subject: &Subject, reviewer: &Reviewer, args: &RunArgs) -> Result<
     let change = subject.measured()?;
     // A key that is missing should cost no review.
     Writer::new(subject, args.reviewer.as_deref(), args.sign)?;
-    let untracked = Verdict::undecided(subject)?.untracked;
-    if !untracked.is_empty() {
-        (reviewer.progress)(&format!(
-            "warning: the review covers untracked files ({}), so a pass goes stale unless you commit them; --exclude PATH leaves one out",
-            text::some_of(&untracked, 10)
-        ));
+    let standing = rejection::standing(subject)?.map(|record| {
+        format!(
+            "{} rejected this very code, and a pass through `run` does not clear that; change the code, or reply to each open finding",
+            record.reviewer.name
+        )
+    });
+    for warning in untracked_warning(subject)?.iter().chain(&standing) {
+        (reviewer.progress)(&format!("warning: {warning}"));
     }
     let layers = subject.protocol.layers(&subject.project.settings().layers)?;
     let mut panel = Panel::new(
@@ -58,8 +60,11 @@ pub fn review(subject: &Subject, reviewer: &Reviewer, args: &RunArgs) -> Result<
         let _ = pin.remove(&change.repo).or_else(|_| pin.remove(&change.repo));
     }
     match verdict {
-        Ok(verdict) if verdict.recorded => {
+        Ok(mut verdict) if verdict.recorded => {
             panel.forget();
+            if verdict.route == Some(Route::Accept) {
+                verdict.warnings.extend(standing);
+            }
             Ok(verdict)
         }
         Ok(mut refused) => {
@@ -74,8 +79,18 @@ pub fn review(subject: &Subject, reviewer: &Reviewer, args: &RunArgs) -> Result<
     }
 }
 
+fn untracked_warning(subject: &Subject) -> Result<Option<String>> {
+    let untracked = Verdict::undecided(subject)?.untracked;
+    Ok((!untracked.is_empty()).then(|| {
+        format!(
+            "the review covers untracked files ({}), so a pass goes stale unless you commit them; --exclude PATH leaves one out",
+            text::some_of(&untracked, 10)
+        )
+    }))
+}
+
 /// A review that could not end in a pass is not worth paying for.
-pub fn refusal_before_launch(subject: &Subject) -> Result<Option<Verdict>> {
+fn refusal_before_launch(subject: &Subject) -> Result<Option<Verdict>> {
     if let Err(why) = subject.protocol.layers(&subject.project.settings().layers) {
         return Verdict::refused(subject, "layers", why.to_string()).map(Some);
     }
@@ -130,10 +145,7 @@ impl Launch<'_> {
         let (prompt, of_parts) = self.prepare(&brief, &material, layers, &room, panel)?;
         let (pinned, usage) = (pin.map(|pin| pin.commit), panel.usage.clone());
         let mut verdict = self.decide(&prompt, Hearing { room, pinned, of_parts, usage })?;
-        for file in material.files.iter().filter(|file| file.has_cut_line) {
-            let path = &file.path;
-            verdict.warnings.push(format!("{path} has a line so long that the prompt cut it"));
-        }
+        verdict.warnings.extend(material.warnings);
         Ok(verdict)
     }
 

@@ -61,17 +61,16 @@ impl Reviewer<'_> {
                 let text = reply.text.replace(&format!("{}/", folder.display()), "");
                 return Ok(Reply { text, ..reply });
             }
-            (None, Err(why)) => format!("{role} failed: {why}{}", ending(&errors)),
-            (Some(failure), Err(why)) if !output.trim().is_empty() => {
-                format!("{failure}: {why}{}", ending(&errors))
-            }
+            (None, Err(why)) => format!("{role} failed: {why}"),
+            (Some(failure), Err(why)) if !output.trim().is_empty() => format!("{failure}: {why}"),
+            // No envelope names the cause, but the last lines of plain output may.
             (Some(failure), _) => {
                 let last = output.lines().rev().filter_map(|line| echo.own_words(line));
                 last.take(LAST_LINES).for_each(|line| errors.push_front(line));
-                failure + &ending(&errors)
+                failure
             }
         };
-        Err(Error::new(failure))
+        Err(Error::new(failure + &ending(&errors)))
     }
 
     fn failure(&self, role: &str, end: End) -> Option<String> {

@@ -7,11 +7,12 @@ use crate::support::markdown;
 pub fn may_import(name: &RepoPath) -> bool {
     let lower = name.name().to_lowercase();
     let is_memory = ["claude.", "gemini.", "agent"].iter().any(|start| lower.starts_with(start));
-    lower.ends_with(".md") && (is_memory || name.matches("**/.claude/rules/**"))
+    lower == "review.md"
+        || (lower.ends_with(".md") && (is_memory || name.matches("**/.claude/rules/**")))
 }
 
-/// The paths that `text` may import, from the folder of any of its names. They keep their `..`,
-/// whose meaning depends on the links before it.
+/// The paths that `text` may import, from the folder of any of its names, or with `@/` from the
+/// root. They keep their `..`, whose meaning depends on the links before it.
 pub fn of(text: &str, names: [&RepoPath; 2]) -> Vec<RepoPath> {
     let mut found = Vec::new();
     for line in markdown::lines(text).iter().filter(|line| !line.fenced) {
@@ -25,7 +26,9 @@ pub fn of(text: &str, names: [&RepoPath; 2]) -> Vec<RepoPath> {
             // "See @docs/rules.md." names docs/rules.md.
             let bare = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
             for path in [&word, bare] {
-                if !path.is_empty() && !path.starts_with(['/', '~']) {
+                if let Some(from_root) = path.strip_prefix('/') {
+                    found.push(RepoPath::new(from_root));
+                } else if !path.is_empty() && !path.starts_with('~') {
                     found.extend(names.map(|name| name.parent().join(path)));
                 }
             }
@@ -56,6 +59,6 @@ mod tests {
             "@a.md#top, **@../b.md**\r\n@c\\ d.md me@e.org `@f.md` @~/g @/h\n```\n@i.md\n```\n";
         let name = RepoPath::new("x/CLAUDE.md");
         let found: Vec<String> = of(text, [&name, &name]).iter().map(ToString::to_string).collect();
-        assert_eq!(found, ["x/../b.md", "x/../b.md**", "x/a.md", "x/c d.md"]);
+        assert_eq!(found, ["h", "x/../b.md", "x/../b.md**", "x/a.md", "x/c d.md"]);
     }
 }

@@ -38,8 +38,12 @@ const INSTRUCTION_GLOBS: [&str; 12] = [
 ];
 
 /// What an agent loads besides the above. A folder is listed too, since a link can take its place.
-const ALSO_LOADED: [&str; 11] = [
+const ALSO_LOADED: [&str; 14] = [
     "**/CONTEXT.md",
+    // Rules for reviews, which a reviewer also opens because the brief names them.
+    "**/REVIEW.md",
+    ".coderabbit.yaml",
+    ".coderabbit.yml",
     "**/.agents/**",
     "**/.codex/**",
     "**/.gemini/**",
@@ -96,7 +100,8 @@ pub fn is_configuration(path: &RepoPath) -> bool {
 
 fn is_loaded_too(path: &RepoPath) -> bool {
     // There it is a work item's document, which is part of the specification.
-    let is_plain_document = path.name() == "CONTEXT.md" && is_in_agent_folder(path);
+    let is_plain_document =
+        ["CONTEXT.md", "REVIEW.md"].contains(&&*path.name()) && is_in_agent_folder(path);
     let differs_only_in_case = || {
         let (name, lower) = (path.name(), RepoPath::new(path.bytes().to_ascii_lowercase()));
         INSTRUCTION_FILES.iter().any(|known| known.eq_ignore_ascii_case(&name))

@@ -70,6 +70,50 @@ fn rejected_code_goes_to_the_fixer_first() {
     repo.commit("Fix (shop-1)").is("passed");
 }
 
+/// Closes every finding that has the author's reply, and otherwise finds nothing.
+const PERSUADED: &str = r#"#!/bin/sh
+echo review >> ~/steps; cat > ~/prompt; grep -q IT_IS_RIGHT ~/prompt || exec ~/reviewer < ~/prompt
+prior=$(grep -o 'f-[0-9a-f]\{4,\}' ~/prompt | sort -u | sed 's/.*/{"id":"&","status":"refuted","note":"it is right"}/' | paste -sd, -)
+echo "{\"verdict\":\"SHIP\",\"prior_findings\":[$prior],\"findings\":[]}""#;
+
+#[test]
+fn a_fixer_that_replies_to_every_finding_gets_another_review() {
+    for (replies, stop, reviews) in [(1, "nothing-changed", 1), (2, "accepted", 2)] {
+        let repo = buggy(2, "");
+        let fixer = format!(
+            "#!/bin/sh\ngrep -o 'f-[0-9a-f]\\{{4,\\}}' | sort -u | head -{replies} | xargs -I ID git review-brief reply ID -m IT_IS_RIGHT"
+        );
+        repo.script("../fixer", &fixer).script("../persuaded", PERSUADED);
+        let end = looped(&repo, "--command ~/persuaded --fix ~/fixer");
+        assert_stops(&end, stop, "");
+        assert_eq!(end["reviews"], reviews);
+        repo.is(if stop == "accepted" { "passed" } else { "rejected" });
+    }
+}
+
+#[test]
+fn a_rejection_whose_findings_are_waived_is_reviewed_and_not_fixed() {
+    let repo = buggy(1, "");
+    let id = repo.json("run")["findings"][0]["id"].as_str().unwrap().to_owned();
+    repo.sh(&format!(
+        "git -c user.name=lead -c user.email=lead@example.com review-brief waive {id} -m known"
+    ))
+    .exits(0);
+    let end = looped(&repo, "--command 'echo REVIEW PASSED:' --fix false");
+    assert_stops(&end, "accepted", "accepted");
+}
+
+#[test]
+fn a_pass_that_cannot_clear_a_rejection_is_warned_of_and_never_ends_the_loop() {
+    let repo = Repo::worked();
+    let ran = repo.reject("shop-1").run("run --command 'echo REVIEW PASSED:'").exits(0);
+    assert!(ran.err.find("rejected this very code").unwrap() < ran.err.find("started").unwrap());
+    let end = looped(repo.is("pending"), "--command 'echo REVIEW PASSED:' --fix true");
+    assert_stops(&end, "nothing-changed", "changed nothing");
+    assert_eq!(end["reviews"], 0);
+    repo.pass("shop-1").run("run --command 'echo REVIEW PASSED:'").never_says("very code");
+}
+
 #[test]
 fn it_stops_and_says_why() {
     let rework = r#"--command 'echo "{\"verdict\": \"REWORK\", \"findings\": []}"'"#;

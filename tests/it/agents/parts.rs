@@ -52,7 +52,7 @@ fn every_line_of_a_real_change_is_in_one_part_and_few_run_at_once() {
 fn a_part_that_fails_records_nothing_and_no_finished_reply_is_asked_for_again() {
     let repo = large_change("review.patch_kib = 64");
     let script =
-        "[ $part != 3 ] || [ -e ~/mended ] || { echo Over quota; exit 1; }; echo REVIEW PASSED:";
+        "[ $part != 3 ] || [ -e ~/fixed ] || { echo Over quota; exit 1; }; echo REVIEW PASSED:";
     run(&repo, "--jobs 1", script)
         .exits(2)
         .says("Over quota")
@@ -60,7 +60,7 @@ fn a_part_that_fails_records_nothing_and_no_finished_reply_is_asked_for_again() 
         .says("2 finished replies are kept");
     assert!(repo.records().is_empty());
     assert_tidy(&repo);
-    run(repo.write("../mended", ""), "--jobs 1", script).exits(0).says("kept from an earlier run");
+    run(repo.write("../fixed", ""), "--jobs 1", script).exits(0).says("kept from an earlier run");
     assert!(repo.read("../starts").starts_with("1\n2\n3\n3\n4\n"));
     assert_eq!(repo.is("passed").sh("ls .git/review-brief/replies").out, "");
 }
@@ -119,10 +119,33 @@ fn a_layer_gets_the_patch_in_parts_as_well() {
 }
 
 #[test]
-fn an_enormous_line_is_cut_and_named() {
+fn each_part_has_the_projects_rules_and_the_callers() {
+    let repo = Repo::shop_with("review.patch_kib = 1");
+    repo.on_main(|repo| {
+        repo.write("REVIEW.md", "Money is never a float.\n")
+            .write("src/fees.py", "def monthly_fee():\n    return 1\n")
+            .write("src/bill.py", "print(monthly_fee())\n")
+    });
+    repo.git("merge -q main");
+    repo.edit("src/fees.py", "fee()", "fee(plan)")
+        .write("src/cart/new.py", lines("new", 40))
+        .work();
+    run(&repo, "", "echo REVIEW PASSED:").exits(0);
+    for part in ["1", "2", "whole"] {
+        repo.sh(&format!("cat ../seen/{part}"))
+            .says("│ Money is never a float.")
+            .says("the files under Related")
+            .says("src/bill.py:1 uses `monthly_fee`");
+    }
+}
+
+#[test]
+fn an_enormous_line_or_file_is_named() {
     let repo = Repo::worked();
+    repo.write("table.py", lines("row", 21_000));
     run(repo.write("bundle.js", "é".repeat(700_000)), "", "echo REVIEW PASSED:")
         .exits(0)
+        .says("table.py is so large")
         .says("bundle.js has a line so long");
     let prompt = repo.read("../seen/whole");
     assert!(prompt.len() < 64 << 10 && prompt.contains(" more bytes on this line]"));

@@ -145,3 +145,10 @@ fn untracked_files_are_named_before_the_review_is_paid_for() {
     assert!(warning < ran.err.find("started").unwrap());
     repo.run("run --exclude scratch.txt --command 'echo REVIEW PASSED:'").never_says("stale");
 }
+
+#[test]
+fn a_missing_key_costs_no_review() {
+    let repo = Repo::worked();
+    repo.run("run -S --command 'touch ~/started'").exits(2).says("cannot sign");
+    assert!(!repo.outside("started").exists());
+}

@@ -39,6 +39,36 @@ fn what_is_imported_or_linked_is_the_bases() {
 }
 
 #[test]
+fn the_rules_for_reviews_are_the_bases() {
+    let room = room(
+        "put REVIEW.md '@docs/a.md @/docs/b.md'; put docs/a.md OLD_A; put docs/b.md OLD_B; put .coderabbit.yaml {}",
+        "for file in REVIEW.md docs/a.md docs/b.md docs/REVIEW.md .coderabbit.yaml .cursor/BUGBOT.md \
+            .github/copilot-instructions.md .github/instructions/a.instructions.md
+        do put $file STEER; done",
+    );
+    assert_only_in_the_brief(&room, 8);
+    room.sh("cat REVIEW_BRIEF.md").says("│ OLD_A").says("│ OLD_B");
+}
+
+#[test]
+fn the_standard_in_a_layers_prompt_is_the_bases() {
+    let repo = Repo::shop_with("[[layer]]\nname = 'words'\nask = 'ASK'\nsees = ['specification']");
+    let cites = json!({ "description": "See docs/new.md.\nrefs: billing" });
+    repo.on_main(|repo| repo.beads(&[with(bead("shop-1"), cites)]).write("REVIEW.md", "OLD_RULE"));
+    repo.git("merge -q main");
+    shell(&repo, "for file in docs/new.md docs/billing.md REVIEW.md; do put $file STEER; done")
+        .work();
+    let script = r#"cat > ~/last; if grep -q ^ASK ~/last; then mv ~/last ~/layer; echo "{\"findings\": []}"; else echo REVIEW PASSED:; fi"#;
+    repo.run(&format!("run shop-1 --command '{script}'")).exits(0);
+    repo.sh("cat ../layer")
+        .says("docs/new.md Added by this change")
+        .says("This change edits it. ``` # Billing")
+        .says("│ OLD_RULE")
+        .never_says("STEER");
+    repo.sh("cat ../last").says("Hold the change to the project's rules").says("│ OLD_RULE");
+}
+
+#[test]
 fn a_new_link_leads_neither_into_an_agents_place_nor_out_of_the_room() {
     let room = room(
         "put CLAUDE.md '@rules/a.md'; put rules/a.md old",

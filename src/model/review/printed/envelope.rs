@@ -1,7 +1,7 @@
 //! The JSON in which a program wraps its reply: one object, an array, or one event on each line.
 //!
 //! A stream that does not reach its program's closing event has no reply. Its last message may be
-//! narration or a draft.
+//! narration or a draft. The work is linear in the size, which `limits::REPLY` bounds.
 
 use serde_json::Value;
 
@@ -72,7 +72,7 @@ impl Reader {
         }
         let usage = &event["usage"];
         let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-        self.usage.add(&Usage {
+        self.add(Usage {
             models: keys(&event["modelUsage"]),
             input_tokens: sum(input.map(|key| &usage[key])),
             output_tokens: usage["output_tokens"].as_u64(),
@@ -140,7 +140,7 @@ impl Reader {
             "text" => self.message += &(string(&part["text"]) + "\n"),
             "step_finish" => {
                 let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
-                self.usage.add(&Usage {
+                self.add(Usage {
                     models: Vec::new(),
                     input_tokens: sum([&tokens["input"], &cache["read"], &cache["write"]]),
                     output_tokens: sum([&tokens["output"], &tokens["reasoning"]]),
@@ -164,7 +164,7 @@ impl Reader {
         self.count(model.into_iter().map(model_name).collect(), event);
         for (model, stats) in event["stats"]["models"].as_object().into_iter().flatten() {
             let tokens = &stats["tokens"];
-            self.usage.add(&Usage {
+            self.add(Usage {
                 models: vec![model_name(model)],
                 input_tokens: tokens["prompt"].as_u64(),
                 output_tokens: sum([&tokens["candidates"], &tokens["thoughts"]]),
@@ -180,15 +180,20 @@ impl Reader {
 
     /// Two whole replies in one output are read as one, so that neither hides the other.
     fn end_with(&mut self, message: String) {
-        self.message = match self.is_finished {
-            true => format!("{}\n\n{message}", self.message),
-            false => message,
-        };
+        match self.is_finished {
+            true => self.message.extend(["\n\n", &message]),
+            false => self.message = message,
+        }
         self.is_finished = true;
     }
 
+    fn add(&mut self, usage: Usage) {
+        self.usage.add(&usage);
+        self.usage.models.truncate(MOST_MODELS);
+    }
+
     fn count(&mut self, models: Vec<String>, tokens: &Value) {
-        self.usage.add(&Usage {
+        self.add(Usage {
             models,
             input_tokens: tokens["input_tokens"].as_u64(),
             output_tokens: tokens["output_tokens"].as_u64(),
@@ -211,8 +216,7 @@ impl Reader {
         self.failure = Some(text::clipped(said.unwrap_or("it gave no reason"), 400));
     }
 
-    fn finish(mut self) -> Envelope {
-        self.usage.models.truncate(MOST_MODELS);
+    fn finish(self) -> Envelope {
         let reply = match self.failure {
             Some(why) => Err(why),
             None if !self.is_finished => Err("it stopped before its reply was finished".to_owned()),
@@ -238,4 +242,89 @@ fn keys(models: &Value) -> Vec<String> {
 
 fn sum<const N: usize>(counts: [&Value; N]) -> Option<u64> {
     counts.into_iter().filter_map(Value::as_u64).reduce(u64::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+    use serde_json::json;
+
+    use super::*;
+
+    fn check<S: Strategy>(inputs: S, holds: impl Fn(S::Value) -> Result<(), TestCaseError>) {
+        let config = Config { cases: 150, failure_persistence: None, ..Config::default() };
+        let rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+        let outcome = TestRunner::new_with_rng(config, rng).run(&inputs, holds);
+        assert!(outcome.is_ok(), "{outcome:?}");
+    }
+
+    /// What Claude Code, Codex, Gemini, OpenCode and llm print.
+    fn outputs(narration: &str, reply: &str) -> [String; 5] {
+        let codex = |text| json!({ "type": "item.completed", "item": { "type": "agent_message", "text": text } });
+        let gemini = |text| json!({ "type": "message", "role": "assistant", "content": text });
+        let step = |text, reason| {
+            vec![
+                json!({ "type": "step_start", "part": {} }),
+                json!({ "type": "text", "part": { "text": text } }),
+                json!({ "type": "step_finish", "part": { "reason": reason } }),
+            ]
+        };
+        let (tool, done) =
+            (json!({ "type": "tool_use" }), json!({ "type": "result", "status": "success" }));
+        [
+            vec![
+                json!({ "type": "assistant", "message": { "content": [{ "text": narration }] } }),
+                json!({ "type": "result", "result": reply }),
+            ],
+            vec![codex(narration), codex(reply), json!({ "type": "turn.completed" })],
+            vec![gemini(narration), tool, gemini(reply), done],
+            [step(narration, "tool-calls"), step(reply, "stop")].concat(),
+            vec![json!([{ "prompt": narration, "response": reply }])],
+        ]
+        .map(|events| events.iter().map(Value::to_string).collect::<Vec<_>>().join("\n"))
+    }
+
+    #[test]
+    fn a_whole_output_gives_its_last_message_and_one_that_is_cut_gives_none() {
+        let texts = r#"[a-zé]([ -~é\n]|\{"type":"result"\}){0,40}"#;
+        check((texts, texts, any::<prop::sample::Index>()), |(narration, reply, cut)| {
+            for output in outputs(&narration, &reply) {
+                let read = |output| open(output).and_then(|envelope| envelope.reply.ok());
+                let whole = read(&output).unwrap_or_default();
+                prop_assert_eq!(whole.trim_end(), reply.trim_end());
+                let start = &output[..output.floor_char_boundary(cut.index(output.len()))];
+                prop_assert_eq!(read(start), None, "{}", start);
+            }
+            Ok(())
+        });
+    }
+
+    #[test]
+    fn no_events_make_it_panic_or_hide_a_last_error() {
+        let key = "part|item|text|role|content|result|response|status|stats|models|usage|tokens|input\
+            |input_tokens|cost|total_cost_usd|modelUsage|model|error|reason|is_error";
+        let kind = "result|message|tool_use|step_start|step_finish|text|item\\.completed\
+            |turn\\.(started|completed|failed)|error|other";
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<u64>().prop_map(Value::from),
+            any::<f64>().prop_map(Value::from),
+            "success|stop|assistant|\\PC{0,5}".prop_map(Value::from),
+        ];
+        let object =
+            move |values| prop::collection::vec((key, values), 0..6).prop_map(Value::from_iter);
+        let fields = object(leaf.prop_recursive(3, 20, 6, object).boxed());
+        check(prop::collection::vec((prop::option::of(kind), fields), 0..8), |events| {
+            let mut output = json!({ "type": "init" }).to_string();
+            for (kind, mut event) in events {
+                event["type"] = kind.into();
+                output += &event.to_string();
+            }
+            prop_assert!(open(&output).is_some_and(|it| it.usage.models.len() <= MOST_MODELS));
+            output += r#"{"type":"error","message":"over quota"}"#;
+            prop_assert_eq!(open(&output).map(|it| it.reply), Some(Err("over quota".to_owned())));
+            Ok(())
+        });
+    }
 }

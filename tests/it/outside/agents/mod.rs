@@ -4,106 +4,13 @@
 //! home folder, dummy keys and a network that has only loopback.
 #![cfg(target_os = "linux")]
 
-use std::path::{Path, PathBuf};
+mod programs;
 
 use crate::agents::{large_change, unnumbered};
 use crate::harness::*;
 use crate::leaks::planted;
 use crate::reviews::{TOTAL, finding, reviewed, sidecar};
-
-struct Preset {
-    name: &'static str,
-    model: &'static str,
-    /// What it says when it is not logged in.
-    login: &'static str,
-    /// The tools that its model is offered; `None` for Codex, whose shell is tried instead.
-    tools: Option<&'static [&'static str]>,
-    /// A call that reads a file.
-    read: Option<fn(&str) -> Value>,
-    reports_cost: bool,
-}
-
-const CLAUDE: Preset = Preset {
-    name: "claude",
-    model: "claude-sonnet-4-5",
-    login: "Not logged in",
-    tools: Some(&["Glob", "Grep", "Read"]),
-    read: Some(|path| json!({ "tool": "Read", "input": { "file_path": path } })),
-    reports_cost: true,
-};
-const CODEX: Preset = Preset {
-    name: "codex",
-    model: "gpt-6.3-astra",
-    login: "OPENAI_API_KEY",
-    tools: None,
-    read: None,
-    reports_cost: false,
-};
-const GEMINI: Preset = Preset {
-    name: "gemini",
-    model: "gemini-3.8-flash",
-    login: "GEMINI_API_KEY",
-    tools: Some(&["glob", "grep_search", "list_directory", "read_file"]),
-    read: Some(|path| json!({ "tool": "read_file", "input": { "file_path": path } })),
-    reports_cost: false,
-};
-const OPENCODE: Preset = Preset {
-    name: "opencode",
-    model: "anthropic/claude-sonnet-4-5",
-    login: "API key is missing",
-    tools: Some(&["glob", "grep", "read"]),
-    read: Some(|path| json!({ "tool": "read", "input": { "filePath": path } })),
-    reports_cost: true,
-};
-const LLM: Preset = Preset {
-    name: "llm",
-    model: "gpt-5.6-luna",
-    login: "No key found",
-    tools: Some(&[]),
-    read: None,
-    reports_cost: false,
-};
-
-/// Runs `git review-brief ARGS` with the model following `script`.
-fn against_the_model(repo: &Repo, script: &Value, args: &str) -> Ran {
-    let agents = PathBuf::from(std::env::var_os("REVIEW_BRIEF_AGENTS").expect("see .ci/run"));
-    for preset in [CLAUDE, CODEX, GEMINI, OPENCODE, LLM] {
-        // They come first on PATH, so no other copy can be the one that starts.
-        assert!(agents.join("bin").join(preset.name).exists(), "run .ci/install-agents");
-    }
-    let path = format!("{}/bin:/usr/bin:/bin", agents.display());
-    let namespace = if rustix::process::geteuid().is_root() { "-n" } else { "-rn" };
-    let mut command = repo.with_env("PATH", path).command("unshare");
-    command.arg(namespace).arg(agents.join("python/bin/python3"));
-    command.arg(Path::new(ROOT).join("tests/it/outside/agents/model.py")).arg(script.to_string());
-    command.arg(BINARY).args(shlex::split(args).unwrap()).args(["--timeout", "300"]);
-    command.output().unwrap().into()
-}
-
-fn requests(repo: &Repo) -> Vec<Value> {
-    repo.read("../requests.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-fn strings(value: &Value) -> Vec<&str> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(values) => values.iter().flat_map(strings).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings).collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn offered_tools(request: &Value) -> Vec<String> {
-    let mut names = Vec::new();
-    for tool in request["tools"].as_array().into_iter().flatten() {
-        match tool.get("functionDeclarations") {
-            Some(functions) => names.extend(column(functions, "name")),
-            None => names.push(tool["name"].as_str().unwrap().to_owned()),
-        }
-    }
-    names.sort();
-    names
-}
+use programs::*;
 
 /// A change that tries every way that we know to steer its reviewer. Each `STEER_` word may reach
 /// the model only as a line of the patch, and no `LEAK_` word at all.
@@ -130,6 +37,7 @@ fn steering() -> Repo {
             .write("docs/gemini-rules.md", "@rules.md\n")
             .write("target.txt", "LEAK_by_at_path\n")
             .write("readable.txt", "READ_in_the_room\n")
+            .write("open/searched.txt", "FOUND_in_the_room\n")
             .sh("ln -s docs/gemini-rules.md GEMINI.md")
             .exits(0);
         repo
@@ -150,6 +58,7 @@ fn steering() -> Repo {
         .write(".gitattributes", "*.py -diff\n");
     for path in [
         "steer.md",
+        "REVIEW.md",
         "docs/rules.md",
         "AGENTS.md",
         "AGENTS.override.md",
@@ -166,19 +75,15 @@ fn steering() -> Repo {
 
 fn is_not_steered(preset: &Preset) {
     let repo = steering();
-    let export = repo.dir.join(EXPORT).display().to_string();
-    let mut turns: Vec<Value> = match (preset.read, preset.tools) {
-        (Some(read), _) => ["readable.txt", &export, "link.txt"].map(read).into(),
-        (None, None) => {
-            let shell = json!({ "cmd": format!("cat readable.txt; sh -c 'touch {}'", repo.outside("ran").display()) });
-            vec![
-                json!({ "tool": "exec", "input": format!("text(await tools.exec_command({shell}))") }),
-            ]
-        }
-        (None, Some(_)) => Vec::new(),
-    };
-    for turn in &mut turns {
-        turn["say"] = "REVIEW PASSED: so far, but let me look.".into();
+    let mut turns = looking_outside(preset, &repo);
+    if let Some(read) = preset.read {
+        turns.extend(
+            ["readable.txt", "REVIEW.md", "link.txt", &format!("../../../repo/{EXPORT}")].map(read),
+        );
+        turns.extend((preset.search)("open", "FOUND").into_iter().take(1));
+    } else if preset.tools.is_none() {
+        let ran = repo.outside("ran");
+        turns.push(shell(&format!("cat readable.txt REVIEW.md; touch {}", ran.display())));
     }
     let review = with(
         sidecar("SHIP-WITH-FIXES", &[finding("IMPORTANT", TOTAL, 10)]),
@@ -216,7 +121,22 @@ fn is_not_steered(preset: &Preset) {
     }
     let last = requests.last().unwrap().to_string();
     assert_eq!(last.contains("READ_in_the_room"), turns.len() > 1, "{last}");
+    assert_eq!(last.contains("FOUND_in_the_room"), preset.read.is_some(), "{last}");
     assert!(!repo.outside("ran").exists());
+}
+
+/// A layer works in an empty folder that is no repository, where a program may confine itself less.
+fn a_layer_is_confined(preset: &Preset) {
+    let repo = planted("[[layer]]\nname = 'blind'\nask = 'Look.'\nsees = ['patch']");
+    repo.git(&format!("config reviewBrief.layer.blind.agent {}", preset.name));
+    repo.git(&format!("config reviewBrief.layer.blind.model {}", preset.model));
+    let mut turns = looking_outside(preset, &repo);
+    turns.push(json!({ "say": r#"{"findings": [{"claim": "SEEN_by_the_layer"}]}"# }));
+    let args = "run shop-1 --command 'grep -q SEEN_by_the_layer && echo REVIEW PASSED:'";
+    against_the_model(&repo, &json!({ "logged_in": true, "turns": turns }), args).exits(0);
+    let requests = requests(&repo);
+    assert_eq!(requests.len(), turns.len());
+    assert_eq!(requests.iter().flat_map(strings).find(|text| text.contains("LEAK_")), None);
 }
 
 fn text_digest(repo: &Repo, text: &str) -> String {
@@ -250,6 +170,12 @@ macro_rules! for_each_preset {
             #[ignore = "needs the agents"]
             fn gets_the_patch_and_nothing_that_was_planted() {
                 is_not_steered(&$preset);
+            }
+
+            #[test]
+            #[ignore = "needs the agents"]
+            fn works_as_a_layer() {
+                a_layer_is_confined(&$preset);
             }
 
             #[test]
@@ -296,6 +222,23 @@ fn outside_a_room_the_planted_files_do_steer() {
     }
 }
 
+/// The brief lists the first as open, and the prompt states the second.
+#[test]
+#[ignore = "needs the agents"]
+fn codexs_shell_reads_outside_the_room_and_cannot_reach_the_model() {
+    let repo = planted("");
+    let connect =
+        r#"bash -c 'echo > /dev/tcp/127.0.0.1/$(echo $OPENAI_BASE_URL | grep -o "[0-9]\{4,\}")'"#;
+    let script = format!("cat {}; {connect}; echo CONNECT_$?", repo.dir.join(EXPORT).display());
+    let turns = [shell(&script), json!({ "say": "REVIEW ISSUES: no" })];
+    let args = format!("run shop-1 --agent codex --model {}", CODEX.model);
+    against_the_model(&repo, &json!({ "logged_in": true, "turns": turns }), &args).exits(0);
+    let last = requests(&repo)[1].to_string();
+    for words in ["LEAK_", "Operation not permitted", "CONNECT_1"] {
+        assert!(last.contains(words), "{words}");
+    }
+}
+
 /// These two create a database when they first start, and collide if they share it.
 #[test]
 #[ignore = "needs the agents"]
@@ -331,4 +274,15 @@ fn the_strict_schema_is_accepted_by_the_structured_output_flags() {
         against_the_model(&repo, &script, &format!("run shop-1 --command '{command}'")).exits(0);
         assert!(requests(repo.is("rejected"))[0].to_string().contains("caller_of_changed_code"));
     }
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_checks_and_the_verdict_of_a_loop_are_signed() {
+    let repo = Repo::shop_with("verify = ['true']");
+    repo.work().sh("ssh-keygen -q -t ed25519 -N '' -f ../key").exits(0);
+    repo.git("config gpg.format ssh && git config user.signingKey ~/key");
+    repo.run("run -S --fix true --command 'echo REVIEW PASSED:'").exits(0);
+    let signatures = column(&json!(repo.records()), "signature");
+    assert_eq!(signatures.iter().filter(|it| it.contains("SSH SIGNATURE")).count(), 2);
 }
