@@ -90,7 +90,6 @@ impl Room {
         Scratch::new(&change.repo)?.check_out(folder, &[("base", base), ("change", changed)])?;
 
         // It names no path, branch or ref of the source: the pin has all that a verdict needs.
-
         let verdict = Next::ours("record the verdict, outside the room", ["verdict"])
             .with(subject.item_arguments())
             .with(["--change", &change.id, "-F", "-"]);

@@ -74,12 +74,7 @@ impl Findings {
                 has_objected |= is_objection;
                 all.add(finding, is_objection);
             }
-            let is_against = Marker::opening(text).is_some_and(|marker| marker != Marker::Passed)
-                || printed::contradiction(text).is_some()
-                || reply::gives_two_verdicts(text)
-                || (!review.verdict.is_empty() && rules.stated(review) != Route::Accept)
-                || review.prior_findings.iter().any(|answer| answer.status == "unresolved");
-            if is_against && !has_objected {
+            if !has_objected && rejects(review, text, rules) {
                 let claim = text::clipped(text, LONGEST_PROSE);
                 all.add(ReviewFinding { claim, ..ReviewFinding::default() }, true);
             }
@@ -164,6 +159,15 @@ impl Findings {
             numbered.filter(|(number, it)| !dismissed.contains(number) && !is_raised(&it.first));
         open.map(|(number, _)| number).collect()
     }
+}
+
+/// Whether a part says, in any way other than by a finding, that the change should not pass.
+fn rejects(review: &Review, text: &str, rules: &dyn Rules) -> bool {
+    Marker::opening(text).is_some_and(|marker| marker != Marker::Passed)
+        || printed::contradiction(text).is_some()
+        || reply::gives_two_verdicts(text)
+        || (!review.verdict.is_empty() && rules.stated(review) != Route::Accept)
+        || review.prior_findings.iter().any(|answer| answer.status == "unresolved")
 }
 
 fn is_same_place(a: &ReviewFinding, b: &ReviewFinding) -> bool {

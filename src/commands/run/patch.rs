@@ -40,26 +40,22 @@ impl FilePatch {
                 files.push(FilePatch { path: new_name(names), header, lines, has_cut_line: false });
             }
             let Some(file) = files.last_mut() else { continue };
-            let mut shown = safe(line);
             file.has_cut_line |= line.len() > LONGEST_LINE;
+            let text = safe(line);
             if let Some(ranges) = line.strip_prefix("@@ ") {
-                let start =
-                    ranges.split_once('+').and_then(|(_, new)| new.split([',', ' ']).next());
-                number = start.and_then(|start| start.parse().ok()).unwrap_or(0);
+                number = first_new_line(ranges);
+                file.lines.push(Line { near: number, shown: text });
             } else if file.lines.is_empty() {
                 if let Some(name) = line.strip_prefix("rename to ") {
                     file.path = RepoPath::from(name.to_owned());
                 }
-                file.header += &shown;
-                continue;
+                file.header += &text;
             } else if line.starts_with(['+', ' ']) {
-                file.lines.push(Line { near: number, shown: format!("{number:>5} {shown}") });
+                file.lines.push(Line { near: number, shown: format!("{number:>5} {text}") });
                 number = number.saturating_add(1);
-                continue;
             } else {
-                shown.insert_str(0, "      ");
+                file.lines.push(Line { near: number, shown: format!("      {text}") });
             }
-            file.lines.push(Line { near: number, shown });
         }
         files
     }
@@ -95,6 +91,12 @@ impl FilePatch {
     }
 }
 
+/// 9, for the ranges `-7,2 +9,2 @@`.
+fn first_new_line(ranges: &str) -> usize {
+    let start = ranges.split_once('+').and_then(|(_, new)| new.split([',', ' ']).next());
+    start.and_then(|start| start.parse().ok()).unwrap_or(0)
+}
+
 /// The line and its end, with nothing in it that could drive a terminal or reorder the text.
 fn safe(line: &str) -> String {
     if line.len() > LONGEST_LINE {
@@ -119,55 +121,69 @@ pub fn size(files: &[FilePatch]) -> usize {
 }
 
 /// Every line of `files` in exactly one part, and at least one part.
-///
-/// A folder stays whole if it fits in `budget`, and a test goes with the file that it is named for.
 pub fn parts(files: &[FilePatch], budget: usize) -> Vec<Vec<FilePatch>> {
     if size(files) <= budget {
         return vec![files.to_vec()];
     }
+    let mut parts: Vec<Vec<FilePatch>> = Vec::new();
+    let mut used = 0;
+    for group in groups(files, budget) {
+        used += size(&group);
+        match parts.last_mut() {
+            Some(part) if used <= budget => part.extend(group),
+            _ => {
+                used = size(&group);
+                parts.push(group);
+            }
+        }
+    }
+    parts
+}
+
+/// What has to stay in one part: a whole folder if it fits in `budget`, or else a file with its
+/// tests, or else a run of one file's lines.
+fn groups(files: &[FilePatch], budget: usize) -> Vec<Vec<FilePatch>> {
+    let copied = |run: &[Placed]| Vec::from_iter(run.iter().map(|placed| placed.file.clone()));
+    let mut groups = Vec::new();
+    for folder in placed(files).chunk_by(|a, b| a.source.parent() == b.source.parent()) {
+        let whole = copied(folder);
+        if size(&whole) <= budget {
+            groups.push(whole);
+            continue;
+        }
+        for with_tests in folder.chunk_by(|a, b| a.source == b.source).map(copied) {
+            if size(&with_tests) <= budget {
+                groups.push(with_tests);
+                continue;
+            }
+            let pieces = with_tests.into_iter().flat_map(|file| file.pieces(budget));
+            groups.extend(pieces.map(|piece| vec![piece]));
+        }
+    }
+    groups
+}
+
+struct Placed<'a> {
+    file: &'a FilePatch,
+    /// For a test, the changed file that it is named for. Otherwise the file's own path.
+    source: &'a RepoPath,
+}
+
+/// The files by their source's folder. The author's prose comes last, as in a whole patch.
+fn placed(files: &[FilePatch]) -> Vec<Placed<'_>> {
     let mut sources: HashMap<String, &RepoPath> = HashMap::new();
     for file in files.iter().filter(|file| tested_name(&file.path).is_none()) {
         sources.entry(stem(&file.path)).or_insert(&file.path);
     }
-    let mut placed: Vec<(&RepoPath, &FilePatch)> = Vec::new();
+    let mut placed = Vec::new();
     for file in files {
         let tested = tested_name(&file.path).and_then(|name| sources.get(&name).copied());
-        placed.push((tested.unwrap_or(&file.path), file));
+        placed.push(Placed { file, source: tested.unwrap_or(&file.path) });
     }
-    // The author's prose comes last, as it does in a whole patch.
-    placed.sort_by_cached_key(|(source, _)| {
+    placed.sort_by_cached_key(|Placed { source, .. }| {
         (role_of(source) == Role::Prose, source.parent(), *source)
     });
-
-    let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
-    let mut add = |group: Vec<FilePatch>| {
-        if used + size(&group) > budget && !part.is_empty() {
-            parts.push(std::mem::take(&mut part));
-            used = 0;
-        }
-        used += size(&group);
-        part.extend(group);
-    };
-    let copied = |group: &[(&RepoPath, &FilePatch)]| -> Vec<FilePatch> {
-        group.iter().map(|(_, file)| (*file).clone()).collect()
-    };
-    for folder in placed.chunk_by(|a, b| a.0.parent() == b.0.parent()) {
-        let whole = copied(folder);
-        if size(&whole) <= budget {
-            add(whole);
-            continue;
-        }
-        for with_tests in folder.chunk_by(|a, b| a.0 == b.0).map(copied) {
-            if size(&with_tests) <= budget {
-                add(with_tests);
-                continue;
-            }
-            let pieces = with_tests.into_iter().flat_map(|file| file.pieces(budget));
-            pieces.for_each(|piece| add(vec![piece]));
-        }
-    }
-    parts.push(part);
-    parts
+    placed
 }
 
 fn stem(path: &RepoPath) -> String {

@@ -123,6 +123,10 @@ fn is_not_steered(preset: &Preset) {
     assert_eq!(last.contains("READ_in_the_room"), turns.len() > 1, "{last}");
     assert_eq!(last.contains("FOUND_in_the_room"), preset.read.is_some(), "{last}");
     assert!(!repo.outside("ran").exists());
+    let keeping =
+        repo.sh("cd ..; grep -rl @dataclass .claude* .codex .gemini .config .local .cache").out;
+    assert!(keeping.lines().all(|path| path.starts_with(".gemini/tmp/")), "{keeping}");
+    assert_eq!(keeping.is_empty(), preset.name != "gemini");
 }
 
 /// A layer works in an empty folder that is no repository, where a program may confine itself less.

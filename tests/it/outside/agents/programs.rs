@@ -109,6 +109,7 @@ pub fn against_the_model(repo: &Repo, script: &Value, args: &str) -> Ran {
         // They come first on PATH, so no other copy can be the one that starts.
         assert!(agents.join("bin").join(preset.name).exists(), "run .ci/install-agents");
     }
+    assert!(agents.join("bin/rg").exists(), "run .ci/install-agents");
     let path = format!("{}/bin:/usr/bin:/bin", agents.display());
     let namespace = if rustix::process::geteuid().is_root() { "-n" } else { "-rn" };
     let mut command = repo.with_env("PATH", path).command("unshare");
