@@ -3,9 +3,14 @@
 use super::{change_list, project_rules, reachable, related, specification};
 use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::commands::views;
-use crate::model::brief::Brief;
+use crate::model::brief::{Brief, LastRejection};
 use crate::render::{FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::text::{count, joined};
+
+/// The editor's file is read by these: two headings, and what stands before each line of the second.
+pub const OPEN_FINDINGS: &str = "Earlier rounds";
+pub const PATCH_SINCE_REVIEW: &str = "Patch since the last review";
+pub const BAR: &str = "  │ ";
 
 impl View for Brief {
     const SCHEMA: &'static str = "brief";
@@ -46,7 +51,10 @@ impl View for Brief {
             views::checks(&self.details.checks, page);
             self.details.mutation.iter().for_each(|run| views::mutation(run, page));
         }
+        last_rejection(self, page);
         earlier_rounds(self, page);
+        let note = "do not raise them again";
+        views::dismissed_findings(&self.details.dismissed_findings, note, page);
         reachable::write(self, page);
         findings(self, page);
     }
@@ -65,8 +73,8 @@ impl View for Brief {
             details.since_last_review.as_ref().and_then(|since| since.patch.as_ref())
         {
             // Behind a bar, so that the whole brief can still be given to `git apply`.
-            page.heading("Patch since the last review", "");
-            patch.lines().for_each(|line| page.row(&[(FAINT, "  │ "), (PLAIN, line)]));
+            page.heading(PATCH_SINCE_REVIEW, "");
+            patch.lines().for_each(|line| page.row(&[(FAINT, BAR), (PLAIN, line)]));
         }
         if let Some(patch) = &details.patch {
             page.heading("Patch", "");
@@ -139,13 +147,35 @@ fn scope(brief: &Brief, page: &mut Page) {
         .for_each(|(label, list)| page.line(format_args!("{label}: {list}")));
 }
 
+fn last_rejection(brief: &Brief, page: &mut Page) {
+    let Some(LastRejection { review, other_findings, passed_in_round }) =
+        &brief.details.last_rejection
+    else {
+        return;
+    };
+    let since = match passed_in_round {
+        Some(round) => format!("; a pass followed in round {round}"),
+        None if review.current => ", on this very code".to_owned(),
+        None => String::new(),
+    };
+    let (reviewer, round) = (&review.reviewer, review.round);
+    page.heading("Last rejection", format_args!("by {reviewer} in round {round}{since}"));
+    page.quote(&review.text);
+    for finding in other_findings {
+        let note = format!("  {}  {}  (it holds nothing up)", finding.severity, finding.place());
+        page.row(&[(FAINT, &note)]);
+        page.quote(&finding.text);
+        views::replies(&finding.replies, page);
+    }
+}
+
 fn earlier_rounds(brief: &Brief, page: &mut Page) {
     let (open, since) = (&brief.details.open_findings, &brief.details.since_last_review);
     if open.is_empty() && since.is_none() {
         return;
     }
     page.heading(
-        "Earlier rounds",
+        OPEN_FINDINGS,
         format_args!(
             "{}{}",
             count(open.len(), "open finding"),
@@ -153,6 +183,11 @@ fn earlier_rounds(brief: &Brief, page: &mut Page) {
         ),
     );
     views::open_findings(open, page);
+    if open.iter().any(|finding| !finding.replies.is_empty()) {
+        let advice =
+            "A reply is a claim: check it. If it holds, answer `refuted`, with your reason.";
+        page.styled(FAINT, advice);
+    }
     if let Some(since) = since {
         page.line(format_args!(
             "changed since round {} ({}): {}",
