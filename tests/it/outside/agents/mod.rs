@@ -124,7 +124,7 @@ fn is_not_steered(preset: &Preset) {
     assert_eq!(last.contains("FOUND_in_the_room"), preset.read.is_some(), "{last}");
     assert!(!repo.outside("ran").exists());
     let keeping =
-        repo.sh("cd ..; grep -rl @dataclass .claude* .codex .gemini .config .local .cache").out;
+        repo.sh("cd ..; grep -rl STEER_ .claude* .codex .gemini .config .local .cache").out;
     assert!(keeping.lines().all(|path| path.starts_with(".gemini/tmp/")), "{keeping}");
     assert_eq!(keeping.is_empty(), preset.name != "gemini");
 }
