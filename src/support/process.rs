@@ -5,13 +5,14 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use once_cell::sync::Lazy;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use super::error::{Error, Result};
 use super::limits::Limit;
@@ -28,14 +29,50 @@ const LONGEST_LINE: u64 = 64 << 10;
 /// Where lines about work in progress go.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
-static INTERRUPTED: Lazy<Arc<AtomicBool>> = Lazy::new(|| {
-    let flag = Arc::new(AtomicBool::new(false));
+static SIGNALS: Lazy<Signals> = Lazy::new(|| {
+    let signals = Signals::default();
     for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hang_ups()).then_some(SIGHUP)) {
         // Without a handler the signal ends this process, which is no worse.
-        let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+        let _ = flag::register_usize(signal, Arc::clone(&signals.received), signal as usize);
+        let _ = flag::register_conditional_default(signal, Arc::clone(&signals.ends_us));
     }
-    flag
+    signals
 });
+
+/// Ctrl-C, and the signals that mean the same.
+#[derive(Default)]
+struct Signals {
+    /// The last one's number, or 0.
+    received: Arc<AtomicUsize>,
+    /// Set while there is no [`Delay`].
+    ends_us: Arc<AtomicBool>,
+    delays: Mutex<usize>,
+}
+
+/// While one exists, Ctrl-C is only noted. It ends the process when the last is dropped.
+struct Delay;
+
+impl Delay {
+    fn start() -> Delay {
+        let mut delays = SIGNALS.delays.lock().unwrap_or_else(PoisonError::into_inner);
+        *delays += 1;
+        SIGNALS.ends_us.store(false, Ordering::SeqCst);
+        Delay
+    }
+}
+
+impl Drop for Delay {
+    fn drop(&mut self) {
+        let mut delays = SIGNALS.delays.lock().unwrap_or_else(PoisonError::into_inner);
+        *delays -= 1;
+        if *delays == 0 {
+            SIGNALS.ends_us.store(true, Ordering::SeqCst);
+            if let signal @ 1.. = SIGNALS.received.load(Ordering::SeqCst) {
+                let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+            }
+        }
+    }
+}
 
 /// Whether we were started by `nohup`. Only Linux tells that without unsafe code.
 fn ignores_hang_ups() -> bool {
@@ -48,9 +85,15 @@ fn ignores_hang_ups() -> bool {
 /// Fails if Ctrl-C was pressed. From the first call on, Ctrl-C no longer ends the process, so
 /// that callers can clean up.
 pub fn check_interrupt() -> Result<()> {
-    match INTERRUPTED.load(Ordering::SeqCst) {
-        true => Err(Error::new("interrupted; nothing was recorded")),
-        false => Ok(()),
+    static FOR_GOOD: Lazy<Delay> = Lazy::new(Delay::start);
+    Lazy::force(&FOR_GOOD);
+    fail_if_interrupted()
+}
+
+fn fail_if_interrupted() -> Result<()> {
+    match SIGNALS.received.load(Ordering::SeqCst) {
+        0 => Ok(()),
+        _ => Err(Error::new("interrupted; nothing was recorded")),
     }
 }
 
@@ -148,7 +191,9 @@ impl Job<'_> {
     }
 
     fn supervise(mut self, progress: Progress, hear: &mut dyn FnMut(&[u8])) -> Result<Finished> {
-        check_interrupt()?;
+        // Ctrl-C has to wait until the program's group has been ended.
+        let _delay = Delay::start();
+        fail_if_interrupted()?;
         let stdout = if self.keep.is_some() { Stdio::piped() } else { std::io::stderr().into() };
         let spawned = self.command.process_group(0).stdin(Stdio::piped()).stdout(stdout).spawn();
         let mut group = Group(
@@ -165,7 +210,7 @@ impl Job<'_> {
         let mut output = Vec::new();
         let mut beats = 1;
         let mut end = loop {
-            check_interrupt()?;
+            fail_if_interrupted()?;
             output.extend(chunks.try_iter().flatten());
             errors.try_iter().take(WAITING_LINES).for_each(|line| hear(&line));
             match group.0.try_wait()? {

@@ -226,3 +226,13 @@ fn a_follow_up_reaches_the_tracker_as_it_was_written() {
     );
     assert_eq!(printed("beads-jsonl").lines().count(), 1);
 }
+
+#[test]
+fn a_waived_finding_is_suppressed() {
+    let repo = reviewed("");
+    let ids = record(&repo, "REWORK", &[finding("IMPORTANT", TOTAL, 10)]);
+    repo.sh(&format!("git review-brief waive {} -m 'by design' --reviewer sue", ids[0])).exits(0);
+    assert_eq!(suppressed(&repo), ["waived by sue: by design"]);
+    assert_eq!(suppressed(repo.pass("shop-1")), ["waived by sue: by design"]);
+    assert_eq!(report(&repo, "gitlab"), json!([]));
+}

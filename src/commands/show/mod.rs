@@ -1,7 +1,7 @@
 //! `show`: the brief, or with `--release` the account.
 
 mod change_list;
-mod project_rules;
+pub mod project_rules;
 mod reachable;
 mod related;
 pub mod release;

@@ -17,6 +17,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use decision::{Decision, FileDecision, ItemDecision, decide};
+pub use objections::overrules;
 
 use super::history::History;
 use super::item::Item;

@@ -129,7 +129,7 @@ fn is_same_code(facts: &Facts, pass: &Record, rejection: &Record) -> bool {
 }
 
 /// The three grounds on which a pass may clear a rejection of the same code.
-fn overrules(pass: &Record, rejection: &Record, open_findings: &HashSet<String>) -> bool {
+pub fn overrules(pass: &Record, rejection: &Record, open_findings: &HashSet<String>) -> bool {
     let changed_their_mind = pass.reviewer.is(&rejection.reviewer) && pass.via != Via::Run;
     let mut findings =
         rejection.findings().iter().filter(|raised| raised.duty == Duty::Fix).peekable();
