@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Change;
+use super::reviewed_tree::TreeReader;
 use crate::git::{Oid, RepoPath, lines};
 use crate::model::review::{Anchor, ReviewedTree};
 use crate::model::rounds::Tracked;
@@ -11,22 +12,25 @@ use crate::support::error::Result;
 impl Change {
     /// Moves each finding to its line in this change.
     pub fn follow_findings(&self, findings: &mut [Tracked]) -> Result<()> {
-        if !findings.is_empty() {
-            let renamed = self.renames()?.into_iter().map(|(to, from)| (from, to)).collect();
-            findings.iter_mut().for_each(|tracked| follow(tracked, self, &renamed));
+        if findings.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let renamed = self.renames()?.into_iter().map(|(to, from)| (from, to)).collect();
+        self.with_reader(|reader| {
+            findings.iter_mut().for_each(|tracked| follow(tracked, reader, &renamed))
+        })
     }
 }
 
 /// Through the diff where the cited version is here, and by the line's neighbours where it is not.
-fn follow(tracked: &mut Tracked, change: &Change, renamed: &HashMap<RepoPath, RepoPath>) {
+fn follow(tracked: &mut Tracked, reader: &TreeReader, renamed: &HashMap<RepoPath, RepoPath>) {
+    let change = reader.change;
     let finding = tracked.raised.finding.clone();
     let Some(cited) = finding.file else { return };
     let same_file = [Some(&cited), renamed.get(&cited)]
         .into_iter()
         .flatten()
-        .find(|path| change.after.exists(path).unwrap_or(false));
+        .find(|path| reader.read(change.after.exists(path)) == Some(true));
     let (Some(line), Some(anchor)) = (finding.line, tracked.raised.anchor.clone()) else {
         return same_file
             .into_iter()
@@ -36,11 +40,12 @@ fn follow(tracked: &mut Tracked, change: &Change, renamed: &HashMap<RepoPath, Re
         let path = same_file.unwrap_or(&cited);
         let then =
             Oid::from_hex(anchor.blob.as_bytes()).ok().filter(|blob| change.repo.has(*blob))?;
-        let edits = lines::diff(&change.repo.blob(then).ok()?, &change.cited_version(path)?.1);
+        let edits =
+            lines::diff(&reader.read(change.repo.blob(then))?, &reader.cited_version(path)?.1);
         Some((path.clone(), lines::follow(&edits, line.first.checked_sub(1)?)? + 1))
     };
     let by_neighbours = |path: &RepoPath, anchor: &Anchor| {
-        Some((anchor.find(&change.cited_version(path)?.1, line.first)?, path.clone()))
+        Some((anchor.find(&reader.cited_version(path)?.1, line.first)?, path.clone()))
     };
     // A file that the change both added and renamed is in no rename that git can see.
     let in_other_files = || {
@@ -60,7 +65,7 @@ fn follow(tracked: &mut Tracked, change: &Change, renamed: &HashMap<RepoPath, Re
     };
     match same_file.and_then(|_| by_diff()).or_else(searched).or_else(by_diff) {
         Some((path, first)) => {
-            let anchor = change.anchor(&path, first);
+            let anchor = reader.anchor(&path, first);
             tracked.move_to(path, Some(line.moved_to(first)), anchor);
         }
         None => {

@@ -1,41 +1,70 @@
 //! The change, as the review engine asks about it.
 
+use std::cell::OnceCell;
+
 use bstr::ByteSlice;
 
 use super::Change;
-use crate::git::{Mode, Oid, RepoPath, lines};
+use crate::git::{Entry, Mode, Oid, RepoPath, lines};
 use crate::model::review::{Anchor, LineRange, ReviewedTree};
+use crate::support::error::{Error, Result};
 
 const CONTEXT: usize = 3;
 
+/// The engine's questions have plain reader. So a read that fails is kept here, and becomes the
+/// result of [`Change::with_reader`] in place of whatever was concluded without it.
+pub struct TreeReader<'a> {
+    pub(super) change: &'a Change,
+    failure: OnceCell<Error>,
+}
+
 impl Change {
-    /// The version that a citation means: the reviewed one, or the base's of a deleted file.
-    pub fn cited_version(&self, path: &RepoPath) -> Option<(Oid, Vec<u8>)> {
-        let entry = self.after.entry(path).ok()?.or_else(|| self.file(path)?.delta.old)?;
-        let content = if entry.mode == Mode::Submodule {
-            Vec::new()
-        } else {
-            self.repo.blob(entry.id).ok()?
-        };
-        Some((entry.id, content))
+    pub fn with_reader<T>(&self, ask: impl FnOnce(&TreeReader) -> T) -> Result<T> {
+        let reader = TreeReader { change: self, failure: OnceCell::new() };
+        let conclusion = ask(&reader);
+        reader.failure.into_inner().map_or(Ok(conclusion), Err)
     }
 }
 
-impl ReviewedTree for Change {
+impl TreeReader<'_> {
+    pub(super) fn read<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.failure.set(error)).ok()
+    }
+
+    fn content(&self, entry: Entry) -> Option<Vec<u8>> {
+        match entry.mode {
+            Mode::Submodule => Some(Vec::new()),
+            _ => self.read(self.change.repo.blob(entry.id)),
+        }
+    }
+
+    fn files(&self) -> impl Iterator<Item = (RepoPath, Entry)> + use<> {
+        self.read(self.change.after.all()).into_iter().flatten()
+    }
+
+    /// The version that a citation means: the reviewed one, or the base's of a deleted file.
+    pub(super) fn cited_version(&self, path: &RepoPath) -> Option<(Oid, Vec<u8>)> {
+        let reviewed = self.read(self.change.after.entry(path))?;
+        let entry = reviewed.or_else(|| self.change.file(path)?.delta.old)?;
+        Some((entry.id, self.content(entry)?))
+    }
+}
+
+impl ReviewedTree for TreeReader<'_> {
     fn line_count(&self, path: &RepoPath) -> Option<usize> {
         self.cited_version(path).map(|(_, content)| content.lines().count())
     }
 
     fn is_changed(&self, path: &RepoPath) -> bool {
-        self.file(path).is_some()
+        self.change.file(path).is_some()
     }
 
     fn is_in_hunk(&self, path: &RepoPath, cited: LineRange) -> bool {
-        let Some(file) = self.file(path) else { return false };
-        let (Some(old), Some(new)) = (file.delta.old, file.delta.new) else { return true };
-        let (Ok(old), Ok(new)) = (self.repo.blob(old.id), self.repo.blob(new.id)) else {
-            return true;
-        };
+        let Some(file) = self.change.file(path) else { return false };
+        let sides = [file.delta.old, file.delta.new].map(|side| {
+            side.filter(|it| it.mode != Mode::Submodule).and_then(|it| self.content(it))
+        });
+        let [Some(old), Some(new)] = sides else { return true };
         lines::diff(&old, &new).iter().any(|edit| {
             cited.first <= edit.new.end + CONTEXT
                 && edit.new.start < cited.last.saturating_add(CONTEXT)
@@ -49,17 +78,17 @@ impl ReviewedTree for Change {
     }
 
     fn lacks(&self, mut words: Vec<String>, folder: &RepoPath) -> Vec<String> {
-        let mut files: Vec<_> = if words.is_empty() {
-            Vec::new()
-        } else {
-            self.after.all().unwrap_or_default().into_iter().collect()
-        };
+        if words.is_empty() {
+            return words;
+        }
+        let mut files: Vec<_> = self
+            .files()
+            .filter(|(path, entry)| entry.mode.is_file() && !path.is_within(folder))
+            .collect();
         // What a review names is most often in the files that changed.
         files.sort_by_key(|(path, _)| !self.is_changed(path));
-        for (path, entry) in
-            files.iter().filter(|(path, entry)| entry.mode.is_file() && !path.is_within(folder))
-        {
-            let content = self.repo.blob(entry.id).unwrap_or_default();
+        for (path, entry) in files {
+            let Some(content) = self.content(entry) else { break };
             words.retain(|word| !has_word(&content, word) && !has_word(path.bytes(), word));
             if words.is_empty() {
                 break;
@@ -69,23 +98,19 @@ impl ReviewedTree for Change {
     }
 
     fn paths_matching(&self, glob: &str) -> Vec<RepoPath> {
-        let left_out = self.left_out.iter().map(|file| file.path.clone());
-        let paths = self.after.all().unwrap_or_default().into_keys().chain(left_out);
+        let left_out = self.change.left_out.iter().map(|file| file.path.clone());
+        let paths = self.files().map(|(path, _)| path).chain(left_out);
         paths.filter(|path| path.matches(glob)).collect()
     }
 
     fn has_path_ending(&self, tail: &str) -> bool {
         let is_at_root = RepoPath::normalized(tail).is_some_and(|path| {
             self.line_count(&path).is_some()
-                || self.after.children(&path).is_ok_and(|files| !files.is_empty())
+                || self
+                    .read(self.change.after.children(&path))
+                    .is_some_and(|files| !files.is_empty())
         });
-        is_at_root
-            || self
-                .after
-                .all()
-                .unwrap_or_default()
-                .keys()
-                .any(|path| path.bytes().ends_with_str(format!("/{tail}")))
+        is_at_root || self.files().any(|(path, _)| path.bytes().ends_with_str(format!("/{tail}")))
     }
 }
 

@@ -25,7 +25,7 @@ const SHORTEST_ID: usize = 4;
 /// The flags that say who writes a record.
 #[derive(clap::Args)]
 pub struct WriterFlags {
-    /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, git's user]
+    /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, bd's actor setting, git's user]
     #[arg(long, value_name = "NAME")]
     reviewer: Option<String>,
     #[command(flatten)]

@@ -38,6 +38,13 @@ impl RepoPath {
         (!path.starts_with(b"/") && !path.contains(&0)).then(|| RepoPath::new(parts.join(&b'/')))
     }
 
+    /// The second of `a/NAME b/NAME`, which follow `diff --git`. The two are equally long except in a
+    /// rename, which names its file again on a later line.
+    pub fn in_diff_header(names: &str) -> RepoPath {
+        let second = RepoPath::from(names.get(names.len() / 2 + 1..).unwrap_or(names).to_owned());
+        RepoPath::new(second.bytes().strip_prefix(b"b/").unwrap_or(second.bytes()))
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }

@@ -413,3 +413,14 @@ fn a_fresh_clone_finds_its_verdict_and_an_altered_one_among_many_notes() {
     forge.author.sh(&format!("{lost} && rm -f .git/review-brief/index")).exits(0);
     forge.author.run("status --require").exits(2).says("cannot read the note");
 }
+
+#[test]
+fn a_flag_means_the_remotes_branch_and_not_a_runners_old_copy() {
+    let forge = Forge::new();
+    forge.author.pass("shop-1").run("sync").exits(0);
+    let job = forge.checkout(BRANCH);
+    job.git(&format!("switch -qC {BRANCH}"));
+    forge.author.write("sneak", "").commit("More (shop-1)");
+    forge.push(BRANCH);
+    job.run(&format!("gate --since main --head {BRANCH}")).exits(3).says("sneak");
+}

@@ -150,15 +150,15 @@ impl Job {
         commit.ok_or_else(|| nothing_checked(format!("{id} is not a commit")))
     }
 
-    /// A flag's revision as this clone knows it. In a job, `main` is often only `origin/main`.
+    /// A flag's revision. A branch is the remote's, since a runner's own copy may be old.
     fn revision(&mut self, name: &str) -> Result<String> {
         if let Ok(id) = Oid::from_hex(name.as_bytes()) {
             return Ok(self.commit(id)?.to_string());
         }
         let repo = self.workspace.repo()?;
-        if repo.resolve(name)?.is_none()
-            && let Some(tip) = repo.remote_branch(&self.remote, name)?
-        {
+        let is_in_full = name == "HEAD"
+            || [&*self.remote, "refs"].iter().any(|start| name.starts_with(&format!("{start}/")));
+        if !is_in_full && let Some(tip) = repo.remote_branch(&self.remote, name)? {
             return Ok(tip.name);
         }
         Ok(name.to_owned())

@@ -37,7 +37,12 @@ impl FilePatch {
         for line in patch.split_terminator('\n') {
             if let Some(names) = line.strip_prefix("diff --git ") {
                 let (header, lines) = (String::new(), Vec::new());
-                files.push(FilePatch { path: new_name(names), header, lines, has_cut_line: false });
+                files.push(FilePatch {
+                    path: RepoPath::in_diff_header(names),
+                    header,
+                    lines,
+                    has_cut_line: false,
+                });
             }
             let Some(file) = files.last_mut() else { continue };
             file.has_cut_line |= line.len() > LONGEST_LINE;
@@ -107,13 +112,6 @@ fn safe(line: &str) -> String {
         Some(line) => format!("{}\r\n", text::escaped(line)),
         None => format!("{}\n", text::escaped(line)),
     }
-}
-
-/// The second of `a/NAME b/NAME`. The two are equally long except in a rename, which names its
-/// file again on a later line.
-fn new_name(names: &str) -> RepoPath {
-    let quoted = RepoPath::from(names.get(names.len() / 2 + 1..).unwrap_or(names).to_owned());
-    RepoPath::new(quoted.bytes().strip_prefix(b"b/").unwrap_or(quoted.bytes()))
 }
 
 pub fn size(files: &[FilePatch]) -> usize {

@@ -184,7 +184,8 @@ impl Launch<'_> {
         }
         let answers: Vec<_> = answers.collect();
         let rules = subject.protocol.rules(&subject.items, &subject.project.settings().review);
-        let findings = Findings::merge(&answers, &*rules, subject.measured()?);
+        let findings =
+            subject.measured()?.with_reader(|tree| Findings::merge(&answers, &*rules, tree))?;
         let reports = findings.section(&parts, &answers, material.budget);
         Ok((format!("{instructions}{}\n{reports}", material.context(&found)), findings))
     }

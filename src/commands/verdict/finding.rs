@@ -44,16 +44,17 @@ pub fn from_flag(value: &str) -> Result<ReviewFinding, &'static str> {
 
 /// The finding with its path from the root. It may have been typed from the user's folder.
 pub fn located(subject: &Subject, mut finding: ReviewFinding) -> Result<ReviewFinding> {
-    let change = subject.measured()?;
-    let is_known = |path: &RepoPath| change.line_count(path).is_some();
-    if let Some(typed) = &finding.file {
-        let readings = subject.project.paths_for(subject.workspace, typed.bytes());
-        // Of two files that it could mean, the changed one.
-        let known = readings.into_iter().filter(is_known).min_by_key(|it| !change.is_changed(it));
-        finding.file = known.or(finding.file);
-    }
-    citations::normalize_place(&mut finding.file, &mut finding.line, is_known);
-    Ok(finding)
+    subject.measured()?.with_reader(|tree| {
+        let is_known = |path: &RepoPath| tree.line_count(path).is_some();
+        if let Some(typed) = &finding.file {
+            let readings = subject.project.paths_for(subject.workspace, typed.bytes());
+            // Of two files that it could mean, the changed one.
+            let known = readings.into_iter().filter(is_known).min_by_key(|it| !tree.is_changed(it));
+            finding.file = known.or(finding.file);
+        }
+        citations::normalize_place(&mut finding.file, &mut finding.line, is_known);
+        finding
+    })
 }
 
 #[cfg(test)]

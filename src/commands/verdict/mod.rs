@@ -45,7 +45,7 @@ pub struct VerdictArgs {
     /// The change that was briefed; refused if the work is no longer that, unless it is pinned
     #[arg(long, value_name = "ID")]
     change: Option<String>,
-    /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, git's user]
+    /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, bd's actor setting, git's user]
     #[arg(long, value_name = "NAME")]
     reviewer: Option<String>,
     #[command(flatten)]

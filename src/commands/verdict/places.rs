@@ -83,12 +83,8 @@ impl Side {
 }
 
 impl FileInPatch {
-    /// `names` is `a/NAME b/NAME`. The two are equally long except in a rename, which names its
-    /// file again on a later line.
     fn new(names: &str, start: usize) -> FileInPatch {
-        let second = RepoPath::from(names.get(names.len() / 2 + 1..).unwrap_or(names).to_owned());
-        let path = RepoPath::new(second.bytes().strip_prefix(b"b/").unwrap_or(second.bytes()));
-        FileInPatch { path, start, is_deleted: false, hunk: None }
+        FileInPatch { path: RepoPath::in_diff_header(names), start, is_deleted: false, hunk: None }
     }
 
     /// `None` if `line` comes after this file's patch. A removed line is placed at what follows it.

@@ -193,39 +193,40 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
         .map(|review| review.loopbacks)
         .max();
     let findings = submission.findings.iter().map(|given| finding::located(subject, given.clone()));
-    let case = Case {
-        tree: change,
-        change_id: &change.id,
-        change_size: change.size(),
-        criteria: subject.criteria().count(),
-        round: record.round,
-        history,
-        tracked: &subject.tracked()?,
-        checks: &checks::states(subject)?,
-        survivors: history.mutation(&change.id).map_or(&[], |mutation| &mutation.survivors),
-        outside_scope: &outside_scope,
-        loopbacks: subject
-            .items
-            .iter()
-            .map(|item| item.loopbacks)
-            .chain(earlier_loopbacks)
-            .max()
-            .unwrap_or(0),
-        reviewer: &record.reviewer,
-        resolved: &submission.resolved,
-        may_not_close: record
-            .independence_note
-            .as_deref()
-            .filter(|_| subject.project.settings().require.independent),
-        findings: &findings.collect::<Result<Vec<_>>>()?,
-        answers: &submission.answers,
-        overridden: submission.overridden.is_some(),
-    };
-    Ok(judge(
-        &submission.text,
-        &*subject.protocol.rules(&subject.items, &subject.project.settings().review),
-        &case,
-    ))
+    let findings = findings.collect::<Result<Vec<_>>>()?;
+    let (tracked, checks) = (subject.tracked()?, checks::states(subject)?);
+    let rules = subject.protocol.rules(&subject.items, &subject.project.settings().review);
+    change.with_reader(|tree| {
+        let case = Case {
+            tree,
+            change_id: &change.id,
+            change_size: change.size(),
+            criteria: subject.criteria().count(),
+            round: record.round,
+            history,
+            tracked: &tracked,
+            checks: &checks,
+            survivors: history.mutation(&change.id).map_or(&[], |mutation| &mutation.survivors),
+            outside_scope: &outside_scope,
+            loopbacks: subject
+                .items
+                .iter()
+                .map(|item| item.loopbacks)
+                .chain(earlier_loopbacks)
+                .max()
+                .unwrap_or(0),
+            reviewer: &record.reviewer,
+            resolved: &submission.resolved,
+            may_not_close: record
+                .independence_note
+                .as_deref()
+                .filter(|_| subject.project.settings().require.independent),
+            findings: &findings,
+            answers: &submission.answers,
+            overridden: submission.overridden.is_some(),
+        };
+        judge(&submission.text, &*rules, &case)
+    })
 }
 
 /// The verdicts and bypasses, on any item, that are about this change's commits or files.

@@ -49,3 +49,11 @@ fn a_torn_rejection_still_blocks() {
 fn an_explicit_range_with_no_commits_warns() {
     Repo::worked().run("status --require --since HEAD").exits(0).says("nothing was checked");
 }
+
+#[test]
+fn a_cited_file_that_cannot_be_read_is_an_error_and_not_a_bad_citation() {
+    let repo = Repo::worked();
+    repo.sh("rm .git/objects/$(git rev-parse HEAD:src/cart/cart.py | sed 's|..|&/|')").exits(0);
+    let verdict = "verdict shop-1 -m 'REVIEW ISSUES: no' --finding 'src/cart/cart.py:3: Wrong.'";
+    repo.run(verdict).exits(2).says("cat-file");
+}
