@@ -9,12 +9,12 @@ use crate::model::SETTINGS_FILE;
 use crate::model::account::{Redaction, Redactor};
 use crate::support::limits;
 
-/// Withholding must not be a place to hide code. So inside `.beads/`, only a file with one of these
-/// endings, or with none, can be account.
-const DATA_ENDINGS: [&str; 31] = [
-    "jsonl", "json", "yaml", "yml", "xml", "csv", "tsv", "md", "txt", "log", "out", "diff",
-    "patch", "png", "jpg", "jpeg", "gif", "webp", "pdf", "sql", "db", "darc", "lock", "gz", "zst",
-    "bak", "backup", "old", "orig", "new", "tmp",
+/// Withholding must not be a place to hide code. So where a whole folder is account, that holds only
+/// for the files with one of these endings, or with none.
+const DATA_ENDINGS: [&str; 34] = [
+    "jsonl", "json", "yaml", "yml", "xml", "csv", "tsv", "md", "rst", "adoc", "org", "txt", "log",
+    "out", "diff", "patch", "png", "jpg", "jpeg", "gif", "webp", "pdf", "sql", "db", "darc",
+    "lock", "gz", "zst", "bak", "backup", "old", "orig", "new", "tmp",
 ];
 
 /// All of it is read at the base, so that a change cannot widen what is withheld.
@@ -23,6 +23,7 @@ pub struct AccountFiles {
     pub export: Option<RepoPath>,
     pub tracker: TrackerAtBase,
     pub withhold: Vec<String>,
+    pub signers: Option<RepoPath>,
     /// Globs for the folders of Beadloom's work items.
     pub work_items: Vec<String>,
     /// The `prompts` setting.
@@ -63,13 +64,22 @@ impl Redactor for AccountFiles {
 impl AccountFiles {
     /// What each format, and the settings, say of a path.
     fn rules(&self, path: &RepoPath) -> Vec<RedactionRule> {
-        if is_code(path) {
+        let is_never_account = path.name() == SETTINGS_FILE
+            || self.signers.as_ref() == Some(path)
+            || agent_files::has_instruction_name(path)
+            || (path.matches("**/.beads/**") && !is_named_as_data(path));
+        if is_never_account {
             return Vec::new();
         }
         let mut rules: Vec<RedactionRule> =
             ITEM_SOURCES.iter().filter_map(|source| source.redaction(path, self)).collect();
+        // `notes` and `notes/*` take in only data. `notes/*.html` spells out another kind of file.
         let is_named = |glob: &String| {
-            path.matches(glob) || path.matches(&format!("{}/**", glob.trim_end_matches('/')))
+            let in_folder = || path.matches(&format!("{}/**", glob.trim_end_matches('/')));
+            match is_named_as_data(path) {
+                true => path.matches(glob) || in_folder(),
+                false => path.matches(glob) && !glob.ends_with('*'),
+            }
         };
         if self.withhold.iter().any(is_named)
             || (path.name() == "ACTIVE.md" && self.in_work_item(path))
@@ -127,19 +137,20 @@ fn always(rules: &[RedactionRule]) -> Option<Redaction> {
     })
 }
 
-fn is_code(path: &RepoPath) -> bool {
+/// Whether a file's name has one of the endings of data, or none.
+fn is_named_as_data(path: &RepoPath) -> bool {
     let name = path.name().to_lowercase();
     // A copy's name may go on with a number or a date: `issues.jsonl.2024-05-01`, `issues.jsonl~`.
     let endings = name.trim_end_matches('~').split('.').skip(1);
-    let ending = endings.filter(|part| part.starts_with(char::is_alphabetic)).last();
-    let is_data = |ending: &str| {
-        DATA_ENDINGS.iter().any(|data| ending.split(['-', '_']).next() == Some(data))
-    };
-    name == SETTINGS_FILE
-        || (path.matches("**/.beads/**")
-            && (!ending.is_none_or(is_data) || agent_files::has_instruction_name(path)))
+    match endings.filter(|part| part.starts_with(char::is_alphabetic)).last() {
+        Some(ending) => {
+            ending.split(['-', '_']).next().is_some_and(|it| DATA_ENDINGS.contains(&it))
+        }
+        // Makefile, Dockerfile, Gemfile and their like.
+        None => !name.ends_with("file"),
+    }
 }
 
 fn may_be_script(path: &RepoPath) -> bool {
-    path.matches("**/.beads/**") && !path.name().contains('.')
+    !path.name().contains('.')
 }

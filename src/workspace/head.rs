@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::policy::Policy;
 use crate::change::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
-use crate::git::{self, Files, Oid, Repo, Tip};
+use crate::git::{Files, Oid, Repo, Tip};
 use crate::integrations::beadloom::Beadloom;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -161,16 +161,4 @@ pub fn usual_trunk(repo: &Repo) -> Result<Option<(String, Tip)>> {
 /// The trunk as its remote has it: under the same name, or else as the branch that it follows.
 fn published(repo: &Repo, trunk: &str) -> Result<Option<Tip>> {
     Ok(repo.remote_branch(repo.remote_of(trunk), trunk)?.or(repo.upstream(trunk)?))
-}
-
-/// Refuses a move of `branch` that only takes commits off it. Its range would be empty, so nothing
-/// would be reviewed, and yet the code changes.
-pub fn refuse_rewind(repo: &Repo, branch: &str, before: Oid, after: Oid) -> Result<()> {
-    if before == after || !repo.is_ancestor(after, before) {
-        return Ok(());
-    }
-    let undone = format!("{}..{}", git::short(after), git::short(before));
-    let revert = Next::new("keep them, and undo them by a commit", ["git", "revert", &undone]);
-    let message = format!("this push only takes commits off {branch}, with no review");
-    Err(Error::refused(message).then(revert))
 }

@@ -10,6 +10,7 @@ pub mod policy;
 pub mod project;
 pub mod records;
 pub mod related;
+pub mod rewind;
 pub mod selection;
 pub mod settings;
 pub mod signing;

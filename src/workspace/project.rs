@@ -128,6 +128,7 @@ impl Project {
             prompts: policy.at_base.as_ref().and_then(|it| it.prompts.clone()).unwrap_or_default(),
             base: trees.base.clone(),
             withhold: policy.settings.withhold.clone(),
+            signers: policy.signers.as_ref().map(|signers| signers.path.clone()),
             // If they cannot be read, `work_items` above has reported it.
             work_items: work_item_folders(policy.at_base.as_ref(), &trees.base).unwrap_or_default(),
         };

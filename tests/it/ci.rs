@@ -418,6 +418,7 @@ fn a_fresh_clone_finds_its_verdict_and_an_altered_one_among_many_notes() {
 fn a_flag_means_the_remotes_branch_and_not_a_runners_old_copy() {
     let forge = Forge::new();
     forge.author.pass("shop-1").run("sync").exits(0);
+    forge.push(BRANCH);
     let job = forge.checkout(BRANCH);
     job.git(&format!("switch -qC {BRANCH}"));
     forge.author.write("sneak", "").commit("More (shop-1)");

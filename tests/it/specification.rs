@@ -69,9 +69,7 @@ fn a_spec_id_may_be_a_folder_or_an_address_and_a_file_cites_from_its_own_folder(
         .map(|(id, spec)| with(bead(id), json!({ "spec_id": spec })));
     let task = ("work/task.md", "# Task\n\nAs [this](../api.md) and task.md say.\n");
     let repo = with_files("", &[(EXPORT, &export(&beads)), task, ("api.md", "x")]);
-    repo.run("shop-1")
-        .exits(0)
-        .says("https://example.com/7 (cited by the item) not in the repository");
+    repo.run("shop-1").exits(0).says("https://example.com/7 (cited by the item) a web address");
     repo.run("shop-2").exits(0).says("docs (cited by the item)");
     assert_eq!(column(&repo.json("work/task.md")["docs"], "path"), ["docs/billing.md", "api.md"]);
 }
@@ -309,4 +307,12 @@ fn lock_files_minified_files_and_text_that_is_not_utf8_are_named() {
     }
     repo.run("room --into ../room").exits(0);
     assert!(repo.beside("room").read("REVIEW_BRIEF.md").contains("not UTF-8: latin.py"));
+}
+
+#[test]
+fn a_commits_subject_names_the_work_item_where_the_branch_does_not() {
+    let (repo, plan) = (Repo::shop(), ".claude/development/docs/features/KEY-6/PLAN.md");
+    repo.on_main(|repo| repo.write(plan, "# Plan\n")).git("merge -q main");
+    repo.work().run("").never_says(plan);
+    repo.commit("[KEY-6] Round").run("").says(plan);
 }

@@ -9,10 +9,10 @@ use crate::integrations::forges::{Event, QueuedSource};
 use crate::ledger;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
-use crate::workspace::head::{Head, TrunkChoice, refuse_rewind};
+use crate::workspace::head::{Head, TrunkChoice};
 use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{Status, Strictness};
-use crate::workspace::{Workspace, guessed_branch};
+use crate::workspace::{Workspace, guessed_branch, rewind};
 
 /// The flags count for more than the event. With neither, HEAD is measured from the trunk.
 pub fn judge(
@@ -132,7 +132,7 @@ impl Job {
             return Err(nothing_checked(format!("{trunk} is new, so it has no previous tip")));
         };
         let before = self.commit(before)?;
-        refuse_rewind(self.workspace.repo()?, trunk, before, head)?;
+        rewind::refuse(&self.workspace, trunk, before, head)?;
         Ok(before.to_string())
     }
 

@@ -1,18 +1,16 @@
 //! Which commits a pushed branch is judged on.
 
-use std::rc::Rc;
-
 use super::ref_update::RefUpdate;
 use crate::change::CommitRange;
 use crate::git::{self, Oid, Repo, RepoPath, Tip};
 use crate::model::SETTINGS_FILE;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
-use crate::workspace::Workspace;
-use crate::workspace::head::{Head, TrunkChoice, refuse_rewind};
+use crate::workspace::head::{Head, TrunkChoice};
 use crate::workspace::policy::PushRule;
 use crate::workspace::project::Project;
 use crate::workspace::settings::Push;
+use crate::workspace::{Workspace, rewind};
 
 const ALL_NEW: &str = "nothing of it is on the remote";
 
@@ -62,7 +60,7 @@ impl<'a> Target<'a> {
         let (trunk, own) = (last_fetched(&self.trunk)?, last_fetched(self.branch)?);
         let is_unrelated =
             |trunk: &Tip| !repo.is_shallow() && matches!(repo.merge_base(trunk.id, id), Ok(None));
-        let range = match self.range(repo, own) {
+        let range = match self.range(workspace, own) {
             Err(_) if trunk.as_ref().is_some_and(is_unrelated) => {
                 CommitRange::whole_history(repo, id, ALL_NEW)
             }
@@ -74,8 +72,8 @@ impl<'a> Target<'a> {
     }
 
     /// `last_fetched` is the branch as the remote had it at the last fetch.
-    fn range(&self, repo: &Rc<Repo>, last_fetched: Option<Tip>) -> Result<CommitRange> {
-        let id = self.head.id;
+    fn range(&self, workspace: &Workspace, last_fetched: Option<Tip>) -> Result<CommitRange> {
+        let (repo, id) = (workspace.repo()?, self.head.id);
         let Some(theirs) = self.update.remote.as_ref().filter(|_| self.is_guarded) else {
             return match self.branch == self.trunk {
                 true => from_the_start(repo, id),
@@ -91,7 +89,7 @@ impl<'a> Target<'a> {
                 return Err(Error::new(message).then(Next::new("fetch them", ["git", "fetch"])));
             }
         };
-        refuse_rewind(repo, self.branch, tip.id, id)?;
+        rewind::refuse(workspace, self.branch, tip.id, id)?;
         CommitRange::forking(repo, id, &tip, reason)
     }
 }

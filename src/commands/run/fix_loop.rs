@@ -85,7 +85,7 @@ impl<'a> FixLoop<'a> {
     pub fn run(mut self, subject: &Subject) -> Result<Output> {
         let (stop, reason) =
             self.until_it_stops(subject).map_err(|error| self.with_state(error))?;
-        let mut verdict = self.last.map_or_else(|| Verdict::undecided(subject), Ok)?;
+        let mut verdict = self.last.map_or_else(|| Verdict::blank(subject), Ok)?;
         let (warnings, mut next) = (verdict.warnings.clone(), std::mem::take(&mut verdict.next));
         if self.fixes > 0 {
             next.insert(0, Next::new("see what the fixer left uncommitted", ["git", "status"]));

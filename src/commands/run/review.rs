@@ -41,7 +41,7 @@ pub fn review(subject: &Subject, reviewer: &Reviewer, args: &RunArgs) -> Result<
             record.reviewer.name
         )
     });
-    for warning in untracked_warning(subject)?.iter().chain(&standing) {
+    for warning in Verdict::blank(subject)?.untracked_warning().iter().chain(&standing) {
         (reviewer.progress)(&format!("warning: {warning}"));
     }
     let layers = subject.protocol.layers(&subject.project.settings().layers)?;
@@ -77,16 +77,6 @@ pub fn review(subject: &Subject, reviewer: &Reviewer, args: &RunArgs) -> Result<
             Err(panel.what_is_kept().into_iter().fold(error, Error::noting))
         }
     }
-}
-
-fn untracked_warning(subject: &Subject) -> Result<Option<String>> {
-    let untracked = Verdict::undecided(subject)?.untracked;
-    Ok((!untracked.is_empty()).then(|| {
-        format!(
-            "the review covers untracked files ({}), so a pass goes stale unless you commit them; --exclude PATH leaves one out",
-            text::some_of(&untracked, 10)
-        )
-    }))
 }
 
 /// A review that could not end in a pass is not worth paying for.

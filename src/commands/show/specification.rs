@@ -87,6 +87,7 @@ fn list(brief: &Brief, documents: &[&Document], page: &mut Page) {
             DocumentState::Edited => "  edited by this change",
             DocumentState::Removed => "  removed by this change",
             DocumentState::Missing => "  MISSING",
+            DocumentState::Elsewhere if doc.path.contains("://") => "  a web address",
             DocumentState::Elsewhere => "  not in the repository",
             DocumentState::Withheld => "  withheld",
         };

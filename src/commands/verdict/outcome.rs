@@ -12,7 +12,7 @@ use crate::model::verdict::Route;
 use crate::render::{BAD, FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Exit, Result};
 use crate::support::next::Next;
-use crate::support::text::joined;
+use crate::support::text::{joined, some_of};
 use crate::workspace::base_suggestions;
 use crate::workspace::subject::Subject;
 
@@ -55,8 +55,17 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn untracked_warning(&self) -> Option<String> {
+        (!self.untracked.is_empty()).then(|| {
+            format!(
+                "the review covers untracked files ({}), so a pass goes stale unless you commit them; --exclude PATH leaves one out",
+                some_of(&self.untracked, 10)
+            )
+        })
+    }
+
     /// What is known before the reply is read.
-    pub fn undecided(subject: &Subject) -> Result<Verdict> {
+    pub fn blank(subject: &Subject) -> Result<Verdict> {
         let change = subject.measured()?;
         let untracked = change.reviewable_files().filter(|file| file.stage == Stage::Untracked);
         Ok(Verdict {
@@ -71,7 +80,7 @@ impl Verdict {
     }
 
     pub fn refused(subject: &Subject, rule: &'static str, message: String) -> Result<Verdict> {
-        Ok(Verdict { refusals: vec![Refusal { rule, message }], ..Verdict::undecided(subject)? })
+        Ok(Verdict { refusals: vec![Refusal { rule, message }], ..Verdict::blank(subject)? })
     }
 
     /// The refusal of a change that has nothing in it.

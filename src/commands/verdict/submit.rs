@@ -134,7 +134,7 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
         independent: record.independent,
         independence_note: record.independence_note.clone(),
         refusals: ruling.objections.refusals,
-        ..Verdict::undecided(subject)?
+        ..Verdict::blank(subject)?
     };
     verdict.warnings.extend(ruling.objections.warnings);
     let Some((route, judgement)) = ruling.verdict else {
@@ -144,6 +144,14 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
     (verdict.route, verdict.native_route, verdict.evidence_failed) =
         (Some(route), Some(judgement.native_route.clone()), judgement.evidence_failed());
     (verdict.findings, verdict.resolved) = (judgement.findings.clone(), judgement.resolved.clone());
+    // `run` has said this before the review.
+    if route == Route::Accept && submission.prompt_hash.is_none() {
+        verdict.warnings.extend(verdict.untracked_warning());
+    }
+    if route.rejects() && subject.has_no_item() && subject.project.branch.is_none() {
+        let warning = "this names no item and no branch, so it cannot follow the work through an amend; switch to the branch, or give --head BRANCH";
+        verdict.warnings.push(warning.to_owned());
+    }
     if submission.dry_run {
         return Ok(verdict);
     }

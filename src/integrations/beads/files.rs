@@ -7,7 +7,7 @@ use once_cell::unsync::OnceCell;
 use serde_json::{Map, Value};
 
 use super::export::Export;
-use super::locations::ExportPlace;
+use super::locations::{ExportPlace, FOLDER};
 use crate::git::RepoPath;
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::item_source::RedactionRule;
@@ -61,20 +61,26 @@ impl TrackerAtBase {
         let content = decode::as_utf8(content.to_vec());
         let lines: Vec<&[u8]> =
             content.lines().filter(|line| !line.trim_ascii().is_empty()).take(20).collect();
-        let objects = lines.iter().filter_map(|line| serde_json::from_slice(line).ok());
-        objects.filter(|fields| self.is_exported_line(path, fields)).count() * 2 > lines.len()
+        let (mut beads, mut others) = (0, 0);
+        for fields in lines.iter().filter_map(|line| serde_json::from_slice::<Map<_, _>>(line).ok())
+        {
+            let is_header = fields.contains_key("_schema");
+            let is_memory = fields.get("_type").is_some_and(|kind| kind == "memory");
+            match self.is_bead(path, &fields) {
+                true => beads += 1,
+                false => others += usize::from(is_header || is_memory),
+            }
+        }
+        beads > 0 && (beads + others) * 2 > lines.len()
     }
 
-    fn is_exported_line(&self, path: &RepoPath, fields: &Map<String, Value>) -> bool {
+    fn is_bead(&self, path: &RepoPath, fields: &Map<String, Value>) -> bool {
         let has = |key: &str| fields.contains_key(key);
-        if has("_schema") || fields.get("_type").is_some_and(|kind| kind == "memory") {
-            return true;
-        }
         let Some(prefix) = fields.get("id").and_then(Value::as_str).and_then(prefix_of) else {
             return false;
         };
         let is_ours = || match self.prefixes.get_or_init(|| self.read_prefixes()) {
-            Ok(known) if known.is_empty() => has("issue_type"),
+            Ok(known) if known.is_empty() => has("issue_type") && self.has_folder(),
             Ok(known) => known.contains(prefix),
             // Then the file is reviewed, and reading an item reports the error.
             Err(_) => false,
@@ -82,6 +88,10 @@ impl TrackerAtBase {
         has("title")
             && ["status", "issue_type", "comments"].into_iter().any(has)
             && (self.configured.contains(path) || is_ours())
+    }
+
+    fn has_folder(&self) -> bool {
+        self.place.files.children(&RepoPath::new(FOLDER)).is_ok_and(|files| !files.is_empty())
     }
 
     fn read_prefixes(&self) -> Result<HashSet<String>> {

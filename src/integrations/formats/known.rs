@@ -7,7 +7,7 @@ use super::layout::{Layout, Part, Shape, Title};
 use super::naming::Naming;
 use super::places::Archive;
 
-pub const ALL: [&Format; 6] = [&CLASSIC_BMAD, &BACKLOG, &OPENSPEC, &SPEC_KIT, &KIRO, &GSD];
+pub const ALL: &[&Format] = &[&CLASSIC_BMAD, &BACKLOG, &OPENSPEC, &SPEC_KIT, &KIRO, &GSD];
 
 const PROSE: Layout = Layout::all(Reviewed);
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::coverage::{Coverage, cover_with};
+use super::coverage::{Coverage, Edges, cover_with};
 use super::objections::{self, Objection};
-use super::passes::{Obstacle, Passes};
+use super::passes::{Assessment, Passes};
 use super::{Bearing, Facts, Placement, State};
 use crate::git::RepoPath;
 use crate::model::history::Damaged;
@@ -100,22 +100,31 @@ pub fn decide(facts: &Facts) -> Decision {
 }
 
 impl<'a> Covered<'a> {
+    /// By the candidates that are sound. Telling that can cost a walk of the history, so it is asked
+    /// only of those that would count, and the coverage is worked out again if one fails.
     fn by(
         facts: &Facts,
         placements: &[&'a Placement],
-        counts: impl Fn(usize, &'a Record) -> bool,
+        is_candidate: impl Fn(&Record) -> bool,
+        is_sound: impl Fn(&'a Record) -> bool,
     ) -> Covered<'a> {
-        let usable = placements
-            .iter()
-            .enumerate()
-            .filter(|(index, placed)| !placed.edges.is_empty() && counts(*index, &placed.record));
-        let verdicts = usable.map(|(index, placed)| (index, &placed.edges)).collect();
-        let coverage = cover_with(&facts.ends, &facts.stand_ins, &verdicts);
-        let counted = coverage
-            .counted
-            .iter()
-            .map(|index| (placements[*index].record.id.as_str(), placements[*index]));
-        Covered { counted: counted.collect(), coverage }
+        let mut candidates: BTreeMap<usize, &Edges> = (0..)
+            .zip(placements)
+            .filter(|(_, placed)| !placed.edges.is_empty() && is_candidate(&placed.record))
+            .map(|(index, placed)| (index, &placed.edges))
+            .collect();
+        loop {
+            let coverage = cover_with(&facts.ends, &facts.stand_ins, &candidates);
+            let before = candidates.len();
+            candidates.retain(|index, _| {
+                !coverage.counted.contains(index) || is_sound(&placements[*index].record)
+            });
+            if candidates.len() == before {
+                let counted = coverage.counted.iter().map(|index| placements[*index]);
+                let counted = counted.map(|placed| (placed.record.id.as_str(), placed)).collect();
+                return Covered { counted, coverage };
+            }
+        }
     }
 
     fn is_whole(&self) -> bool {
@@ -132,32 +141,25 @@ impl<'a> Deciding<'a> {
     fn new(facts: &'a Facts) -> Deciding<'a> {
         let placements: Vec<&Placement> = facts.placements.values().collect();
         let passes = Passes::new(facts);
-        // Judging a pass can cost a walk of the history. One that could not count even if every record
-        // did is let be: it covers nothing, and only helps to tell which files are news.
-        let could_count = Covered::by(facts, &placements, |_, record| {
-            record.is(Route::Accept) || record.bypass.is_some()
-        });
-        let is_harmless = |index: usize| !could_count.coverage.counted.contains(&index);
-        let is_standing = |index, record: &'a Record| {
-            record.is(Route::Accept) && (is_harmless(index) || passes.stands(record))
-        };
-        let is_qualified = |index, record: &'a Record| {
-            is_standing(index, record)
-                && (is_harmless(index) || passes.unmet_requirement(record).is_none())
-        };
+        let is_pass = |record: &Record| record.is(Route::Accept);
+        let is_qualified =
+            |pass: &'a Record| passes.stands(pass) && passes.unmet_requirement(pass).is_none();
         let is_bypass = |record: &Record| {
             facts.requirements.allows_bypass
                 && record.bypass.is_some()
                 && !matches!(record.proof, Proof::Lacking(_))
         };
-        let by_all_passes = Covered::by(facts, &placements, is_standing);
-        let mut by_qualified_passes = Covered::by(facts, &placements, is_qualified);
+        let by_all_passes = Covered::by(facts, &placements, is_pass, |pass| passes.stands(pass));
+        let mut by_qualified_passes = Covered::by(facts, &placements, is_pass, is_qualified);
         if !by_qualified_passes.is_whole()
             && placements.iter().any(|placed| is_bypass(&placed.record))
         {
-            let with_bypasses = Covered::by(facts, &placements, |index, record| {
-                is_qualified(index, record) || is_bypass(record)
-            });
+            let with_bypasses = Covered::by(
+                facts,
+                &placements,
+                |record| is_pass(record) || is_bypass(record),
+                |record| is_bypass(record) || is_qualified(record),
+            );
             if with_bypasses.is_whole() {
                 by_qualified_passes = with_bypasses;
             }
@@ -220,16 +222,18 @@ impl<'a> Deciding<'a> {
         let last = |wanted: &dyn Fn(&Record) -> bool| {
             records.iter().rfind(|record| wanted(record)).copied()
         };
-        let (counted, hoped) = (
+        let (counted, standing) = (
             last(&|record| self.by_qualified_passes.has(record)),
             last(&|record| self.by_all_passes.has(record)),
         );
         let (latest, last_pass) =
             (last(&|record| record.route.is_some()), last(&|record| record.is(Route::Accept)));
-        let Obstacle { state, reason, wants_checks } =
-            self.in_the_way(id).unwrap_or_else(|| self.by_coverage(id, counted, hoped, last_pass));
+        let Assessment { state, reason, wants_checks } = self
+            .in_the_way(id)
+            .unwrap_or_else(|| self.by_coverage(id, counted, standing, last_pass));
         let mut files = self.facts.items.get(id).map(|item| item.files.clone()).unwrap_or_default();
-        let about = counted.or(hoped).into_iter().chain(latest.filter(|record| record.rejects()));
+        let about =
+            counted.or(standing).into_iter().chain(latest.filter(|record| record.rejects()));
         let paths = about.flat_map(|record| &record.files).map(|step| &step.path);
         files.extend(paths.filter(|path| self.facts.is_changed(path)).cloned());
         let is_sound = |record: &&'a Rc<Record>| {
@@ -255,7 +259,7 @@ impl<'a> Deciding<'a> {
     }
 
     /// What keeps an item from passing, whatever is covered: the worst, and of equals the latest.
-    fn in_the_way(&self, id: &str) -> Option<Obstacle> {
+    fn in_the_way(&self, id: &str) -> Option<Assessment> {
         let history = &self.facts.history;
         let is_ours = |items: &[String]| items.iter().any(|item| item == id);
         let objections =
@@ -274,20 +278,20 @@ impl<'a> Deciding<'a> {
             .chain(&history.settled)
             .filter(|line| is_ours(&line.items) && !is_settled(line));
         let damaged = damaged.map(|line| {
-            Obstacle::pending(format!("{}; a later pass on {id} settles it", line.problem))
+            Assessment::pending(format!("{}; a later pass on {id} settles it", line.problem))
         });
         damaged
-            .chain(objections.rev().map(|objection| objection.obstacle.clone()))
-            .min_by_key(|obstacle| obstacle.state)
+            .chain(objections.rev().map(|objection| objection.assessment.clone()))
+            .min_by_key(|assessment| assessment.state)
     }
 
     fn by_coverage(
         &self,
         id: &str,
         counted: Option<&Rc<Record>>,
-        hoped: Option<&'a Rc<Record>>,
+        standing: Option<&'a Rc<Record>>,
         last_pass: Option<&Rc<Record>>,
-    ) -> Obstacle {
+    ) -> Assessment {
         let (facts, coverage) = (self.facts, &self.by_qualified_passes.coverage);
         let item = facts.items.get(id);
         // What no commit attributes to another item is taken to be this one's.
@@ -299,7 +303,7 @@ impl<'a> Deciding<'a> {
         if let Some(record) = counted.filter(|_| own_gaps.is_empty()) {
             let name = &record.reviewer.name;
             if let Some(reason) = &record.bypass {
-                return Obstacle::new(
+                return Assessment::new(
                     State::Bypassed,
                     format!("bypassed by {name}, and not reviewed since: {reason}"),
                 );
@@ -307,7 +311,7 @@ impl<'a> Deciding<'a> {
             let is_absent =
                 !record.has_no_item() && item.is_none_or(|item| item.item.found().is_none());
             let unchecked = if is_absent { "; assignment not checked" } else { "" };
-            return Obstacle::new(
+            return Assessment::new(
                 State::Passed,
                 format!("passed by {name} in round {}{unchecked}", record.round),
             );
@@ -315,21 +319,22 @@ impl<'a> Deciding<'a> {
         if coverage.uncovered.is_empty() || (last_pass.is_none() && own_gaps.is_empty()) {
             let unbriefed =
                 if last_pass.is_none() { "; its assignment was never briefed" } else { "" };
-            return Obstacle::new(
+            return Assessment::new(
                 State::Passed,
                 format!("its commits are covered by another item's verdict{unbriefed}"),
             );
         }
         if let Some(why) = &facts.exemption {
-            return Obstacle::new(State::Exempt, why.clone());
+            return Assessment::new(State::Exempt, why.clone());
         }
-        if let Some(unmet) =
-            hoped.filter(|_| counted.is_none()).and_then(|pass| self.passes.unmet_requirement(pass))
+        if let Some(unmet) = standing
+            .filter(|_| counted.is_none())
+            .and_then(|pass| self.passes.unmet_requirement(pass))
         {
             return unmet;
         }
         let Some(pass) = last_pass else {
-            return Obstacle::new(State::Unreviewed, "no verdict".to_owned());
+            return Assessment::new(State::Unreviewed, "no verdict".to_owned());
         };
         let gaps =
             if own_gaps.is_empty() { coverage.culprits().iter().collect() } else { own_gaps };
@@ -341,7 +346,7 @@ impl<'a> Deciding<'a> {
                 text::some_of(self.differing(pass, gaps), 10)
             )
         };
-        Obstacle::new(State::Stale, lost_because.unwrap_or_else(differs))
+        Assessment::new(State::Stale, lost_because.unwrap_or_else(differs))
     }
 
     /// Where only part of a reviewed change is here, the files that are not are what differs.

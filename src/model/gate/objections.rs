@@ -8,18 +8,19 @@ use std::collections::{BTreeSet, HashSet};
 
 use once_cell::unsync::Lazy;
 
-use super::passes::{Obstacle, Passes, shares_an_item};
+use super::passes::{Assessment, Passes, shares_an_item};
 use super::{Facts, Fate, State};
 use crate::git::RepoPath;
 use crate::model::history::History;
 use crate::model::record::{Judgement, Record, Via};
 use crate::model::rounds::{Duty, Tracked};
+use crate::model::step::Step;
 use crate::model::verdict::Route;
 
 /// A verdict that has not been answered.
 pub struct Objection<'a> {
     pub record: &'a Record,
-    pub obstacle: Obstacle,
+    pub assessment: Assessment,
 }
 
 /// An objection, while its answer is looked for.
@@ -66,9 +67,12 @@ pub fn standing<'a>(
             let record = objection.record;
             let may_answer =
                 if record.has_no_item() { is_here } else { shares_an_item(pass, record) };
-            let falls_short = record.is_new_rejection()
-                && is_same_code(facts, pass, record)
-                && !overrules(pass, record, &open_findings);
+            let lacks_grounds =
+                || record.is_new_rejection() && !overrules(pass, record, &open_findings);
+            let falls_short = is_same_code(facts, pass, record) && lacks_grounds();
+            if !falls_short && looks_past(facts, pass, record) && lacks_grounds() {
+                return true;
+            }
             let is_elsewhere = !is_here
                 && record.is_new_rejection()
                 && matches!(facts.fate_of(record), Fate::Intact(_));
@@ -93,7 +97,7 @@ pub fn standing<'a>(
         });
     }
     open.into_iter()
-        .map(|open| Objection { record: open.record, obstacle: open.obstacle() })
+        .map(|open| Objection { record: open.record, assessment: open.assessment() })
         .collect()
 }
 
@@ -128,6 +132,13 @@ fn is_same_code(facts: &Facts, pass: &Record, rejection: &Record) -> bool {
         || matches!(facts.fate_of(rejection), Fate::Intact(seen) if saw(seen) && is_at_head())
 }
 
+/// Whether the rejected code is all still there, and `pass` is not about all of it.
+fn looks_past(facts: &Facts, pass: &Record, rejection: &Record) -> bool {
+    let is_left_out =
+        |step: &Step| facts.is_changed(&step.path) && pass.step_on(&step.path).is_none();
+    matches!(facts.fate_of(rejection), Fate::Intact(_)) && rejection.files.iter().any(is_left_out)
+}
+
 /// The three grounds on which a pass may clear a rejection of the same code.
 pub fn overrules(pass: &Record, rejection: &Record, open_findings: &HashSet<String>) -> bool {
     let changed_their_mind = pass.reviewer.is(&rejection.reviewer) && pass.via != Via::Run;
@@ -153,28 +164,28 @@ impl<'a> Open<'a> {
         }
     }
 
-    fn obstacle(&self) -> Obstacle {
+    fn assessment(&self) -> Assessment {
         let (record, name) = (self.record, &self.record.reviewer.name);
         if let Some(pass) = self.passed_anyway {
-            return Obstacle::pending(format!(
+            return Assessment::pending(format!(
                 "{} passed the very code that {name} rejected; that needs a pass by hand from {name}, every finding closed, or --override REASON",
                 pass.reviewer.name
             ));
         }
         if self.passed_elsewhere {
-            return Obstacle::new(
+            return Assessment::new(
                 State::Stale,
                 format!("passed on another change, and this is the code that {name} rejected"),
             );
         }
         if record.is_new_rejection() {
             let said = record.review.as_ref().map(Judgement::summary).unwrap_or_default();
-            return Obstacle::new(
+            return Assessment::new(
                 State::Rejected,
                 format!("REVIEW ISSUES from {name} in round {}: {said}", record.round),
             );
         }
-        Obstacle::pending(match record.route {
+        Assessment::pending(match record.route {
             Some(Route::SecondReview) => "a second review is awaited".to_owned(),
             Some(Route::Undecided) => format!("{name} left it undecided"),
             _ => format!("{name} accepted while findings were open"),

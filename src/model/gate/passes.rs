@@ -11,22 +11,22 @@ use crate::model::record::{Proof, Record};
 use crate::model::verdict::Route;
 use crate::support::lookup::Lookup;
 
-/// Why something keeps a range from passing, and the state that this leaves.
+/// A state, and the reason for it.
 #[derive(Clone)]
-pub struct Obstacle {
+pub struct Assessment {
     pub state: State,
     pub reason: String,
-    /// Whether running the checks would remove it.
+    /// Whether running the checks is what would improve it.
     pub wants_checks: bool,
 }
 
-impl Obstacle {
-    pub fn new(state: State, reason: String) -> Obstacle {
-        Obstacle { state, reason, wants_checks: false }
+impl Assessment {
+    pub fn new(state: State, reason: String) -> Assessment {
+        Assessment { state, reason, wants_checks: false }
     }
 
-    pub fn pending(reason: String) -> Obstacle {
-        Obstacle::new(State::Pending, reason)
+    pub fn pending(reason: String) -> Assessment {
+        Assessment::new(State::Pending, reason)
     }
 }
 
@@ -34,7 +34,7 @@ pub struct Passes<'a> {
     facts: &'a Facts,
     /// The verdicts on each change, oldest first.
     by_change: HashMap<&'a str, Vec<&'a Record>>,
-    /// Each change and command of a check that has passed.
+    /// Each change and command of a check whose latest run passed.
     passed_checks: HashSet<(&'a str, &'a str)>,
     /// For the changes that were asked about: their passes that stand.
     standing: RefCell<HashMap<&'a str, Rc<Standing<'a>>>>,
@@ -49,14 +49,25 @@ struct Standing<'a> {
 impl<'a> Passes<'a> {
     pub fn new(facts: &'a Facts) -> Passes<'a> {
         let (mut by_change, mut passed_checks) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        let mut failed = HashSet::new();
         for record in facts.history.records() {
             let change = record.change_id.as_str();
             if record.route.is_some() {
                 by_change.entry(change).or_default().push(&**record);
             }
-            let passed = record.results.iter().filter(|result| result.outcome() == Outcome::Passed);
-            passed_checks.extend(passed.map(|result| (change, result.command.as_str())));
+            for result in &record.results {
+                let runs = if result.outcome() == Outcome::Passed {
+                    &mut passed_checks
+                } else {
+                    &mut failed
+                };
+                runs.insert((change, result.command.as_str()));
+            }
         }
+        passed_checks.retain(|check @ (change, command)| {
+            let latest = || facts.history.result(change, command);
+            !failed.contains(check) || latest().is_some_and(|run| run.outcome() == Outcome::Passed)
+        });
         Passes { facts, by_change, passed_checks, standing: RefCell::default() }
     }
 
@@ -74,7 +85,7 @@ impl<'a> Passes<'a> {
         let is_pass =
             |record: &&&Record| matches!(record.route, Some(Route::Accept | Route::SecondReview));
         let mut passes: Vec<&Record> = verdicts.iter().filter(is_pass).copied().collect();
-        // A later rejection on the same items has dropped all that an earlier one would.
+        // Newest first, so that a rejection is skipped where a later one on the same items supersedes it.
         let mut later_items: HashSet<&[String]> = HashSet::new();
         let earlier = self
             .facts
@@ -115,39 +126,39 @@ impl<'a> Passes<'a> {
     }
 
     /// What is wrong with this one verdict.
-    fn defect(&self, pass: &Record) -> Option<Obstacle> {
+    fn defect(&self, pass: &Record) -> Option<Assessment> {
         if let Some(why) = self.distrust(pass) {
-            return Some(Obstacle::pending(why));
+            return Some(Assessment::pending(why));
         }
         if let Some(wanted) =
             self.facts.requirements.protocol.as_ref().filter(|wanted| **wanted != pass.protocol)
         {
-            return Some(Obstacle::pending(format!(
+            return Some(Assessment::pending(format!(
                 "passed under {}, and the project's protocol is {wanted}",
                 pass.protocol
             )));
         }
         pass.assignment.iter().find_map(|(id, then)| match &self.facts.items.get(id)?.item {
-            Lookup::Found(item) if !item.is_worded_as(&then.head) => Some(Obstacle::new(
+            Lookup::Found(item) if !item.is_worded_as(&then.head) => Some(Assessment::new(
                 State::Stale,
                 format!("the assignment of {id} has changed since it passed"),
             )),
             Lookup::Unreadable(error) => {
-                Some(Obstacle::pending(format!("the assignment of {id} cannot be read: {error}")))
+                Some(Assessment::pending(format!("the assignment of {id} cannot be read: {error}")))
             }
             _ => None,
         })
     }
 
     /// Why a pass that stands does not meet the project's requirements.
-    pub fn unmet_requirement(&self, pass: &'a Record) -> Option<Obstacle> {
+    pub fn unmet_requirement(&self, pass: &'a Record) -> Option<Assessment> {
         if let Some(defect) = self.defect(pass) {
             return Some(defect);
         }
         let (wanted, reviewers) =
             (self.facts.requirements.reviewers, self.standing_on(&pass.change_id).reviewers);
         if reviewers < wanted {
-            return Some(Obstacle::pending(format!(
+            return Some(Assessment::pending(format!(
                 "passed by {reviewers} of the {wanted} reviewers required"
             )));
         }
@@ -161,7 +172,7 @@ impl<'a> Passes<'a> {
         let reason = format!("the trunk requires `{missing}`, which has not passed on this change");
         pass.overridden
             .is_none()
-            .then(|| Obstacle { wants_checks: true, ..Obstacle::pending(reason) })
+            .then(|| Assessment { wants_checks: true, ..Assessment::pending(reason) })
     }
 }
 

@@ -1,24 +1,25 @@
 //! The documents and scenarios that specify a subject's items.
 
-use crate::git::RepoPath;
+use crate::git::{Commit, RepoPath};
 use crate::integrations::beadloom::WorkItem;
 use crate::model::brief::{BriefInput, DocumentState, ScenarioSearch};
 use crate::model::finding::FindingKind;
 use crate::model::item::ItemKind;
+use crate::model::mentions;
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use crate::workspace::project::Specification;
 use crate::workspace::subject::Subject;
 
-/// The work item that `--work-item` or the branch names.
+/// The work item that `--work-item` names, or else the branch, or else a commit's subject.
 pub fn work_item(subject: &Subject) -> Result<Option<WorkItem>> {
     let folders = &subject.project.work_items;
     let Some(key) = &subject.selection.work_item else {
-        return subject
-            .project
-            .branch
-            .as_ref()
-            .map_or(Ok(None), |branch| WorkItem::named(subject.files(), folders, branch));
+        let subjects = subject.project.trees.commits.iter().map(|it| Commit::subject(&it.message));
+        let words: Vec<&str> = subjects.flat_map(mentions::words).collect();
+        let names = [subject.project.branch.clone(), Some(words.join("/"))].into_iter().flatten();
+        let named = |name: String| WorkItem::named(subject.files(), folders, &name).transpose();
+        return names.filter_map(named).next().transpose();
     };
     let missing = || {
         Error::new(format!(

@@ -48,7 +48,7 @@ pub struct Policy {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RulesOf {
     Today,
-    /// For a change that landed at this time: none.
+    /// For a change that landed at this time. Today's trunk is ignored, and keys are checked as of then.
     ItsTime(jiff::Timestamp),
 }
 
@@ -220,10 +220,8 @@ impl Policy {
     pub fn exemption(&self, change: &Change, commits: &[Commit]) -> Option<String> {
         // Whoever merges a bot's work does not become its author.
         let is_all_by = |author: &String| {
-            commits
-                .iter()
-                .filter(|commit| commit.parents.len() < 2)
-                .all(|commit| commit.author.is(&Identity::parse(author)))
+            let mut own = commits.iter().filter(|commit| commit.parents.len() < 2).peekable();
+            own.peek().is_some() && own.all(|commit| commit.author.is(&Identity::parse(author)))
         };
         let rules: Vec<&Exempt> = self
             .settings

@@ -1,7 +1,7 @@
 //! What the trunk's present settings add to those at a change's base.
 //!
 //! A rule that asks more of a change holds if either has it. One that asks less holds only if the
-//! trunk has it. A trunk that has the change already cannot speak for it, so then the base does.
+//! trunk has it. If the trunk already contains the change, only the base's rules hold.
 
 use std::rc::Rc;
 
@@ -28,9 +28,6 @@ impl Policy {
             && Some(trunk.id) != trees.base_commit
             && let Some(present) = self.settings_on(repo, &trunk)?
         {
-            let require = &mut self.settings.require;
-            require.independent |= present.require.independent;
-            require.reviewers = require.reviewers.max(present.require.reviewers);
             let may_matter =
                 self.at_base.as_ref() != Some(&present) || present.require.signers.is_some();
             if may_matter
@@ -62,6 +59,8 @@ impl Policy {
 
     fn take(&mut self, present: Settings, is_newer_than_base: bool) {
         let settings = &mut self.settings;
+        settings.require.independent |= present.require.independent;
+        settings.require.reviewers = settings.require.reviewers.max(present.require.reviewers);
         self.gate_checks = present.verify;
         (settings.protocol, settings.exempt, settings.protect) =
             (present.protocol, present.exempt, present.protect);

@@ -16,6 +16,8 @@ fn product_data_and_code_need_a_review_whatever_they_look_like() {
         (".beads/artifacts/shop-1/view.tsx", row(json!(1))),
         (".beads/backup/Main.kt", row(json!(1))),
         (".beads/backup/run.jsonl.ps1", row(json!(1))),
+        (".beads/backup/Makefile", row(json!(1))),
+        ("prices.jsonl", json!({ "_schema": 1, "price": 10 }).to_string()),
         (".beads/issues.lua", row(json!(1))),
         (".beads/config.yaml", "actor: me".to_owned()),
     ] {
@@ -70,4 +72,21 @@ fn status_prints_no_title_that_the_range_edited() {
     let repo = Repo::worked();
     repo.beads(&[with(bead("shop-1"), json!({ "title": "LEAK" }))]).commit("Retitle");
     repo.run("status").says("Work on shop-1").never_says("LEAK");
+}
+
+#[test]
+fn a_folder_that_the_settings_withhold_hides_no_code_instructions_or_keys() {
+    let repo = Repo::shop_with(
+        "withhold = ['notes', 'logs/*', 'pages/*.html']\n[require]\nsigners = 'notes/keys'",
+    );
+    repo.on_main(|repo| repo.write("notes/keys", "")).git("merge -q main");
+    for (state, paths) in [
+        ("empty", ["notes/done.md", "notes/DIARY", "logs/run.log", "pages/report.html"]),
+        ("unreviewed", ["notes/run.sh", "notes/CLAUDE.md", "logs/tool.py", "notes/keys"]),
+    ] {
+        for path in paths {
+            repo.write(path, "text").commit(path).is(state).git("reset -q --hard HEAD^");
+        }
+    }
+    repo.write("notes/run", "#!/bin/sh\n").commit("A script").is("unreviewed");
 }

@@ -7,6 +7,8 @@ use crate::push::gated;
 fn a_rewound_trunk_is_refused_with_revert_as_the_way() {
     let repo = gated("require");
     repo.work().pass("shop-1").sh("git push origin HEAD:main").exits(0);
+    let disguised = "git push -f origin $(git commit-tree -p HEAD^ -m Empty HEAD^^{tree}):main";
+    repo.sh(disguised).exits(1).says("only takes commits off main");
     let rewind = "push -f origin HEAD^:main";
     repo.sh(&format!("git {rewind}"))
         .exits(1)

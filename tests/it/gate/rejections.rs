@@ -94,3 +94,18 @@ fn a_later_one_in_a_note_or_a_comment_is_shown() {
     repo.pass("shop-1").beads(&[with(bead("shop-1"), json!({ "comments": [comment] }))]);
     repo.commit("Export").run("status").says("REVIEW ISSUES").never_says("LEAK");
 }
+
+#[test]
+fn a_pass_on_only_another_file_says_nothing_of_the_rejected_code() {
+    let repo = rejected("shop-1");
+    repo.pass("shop-1").write("README", "x").commit("Docs (shop-1)");
+    repo.pass("shop-1 --since HEAD^").is("pending").pass("shop-1").is("passed");
+}
+
+#[test]
+fn a_verdict_warns_where_it_will_not_mean_what_its_reviewer_thinks() {
+    let repo = Repo::worked();
+    repo.write("scratch.txt", "x").run("verdict -m 'REVIEW PASSED: x'").says("--exclude PATH");
+    repo.git("switch -q --detach");
+    repo.run("verdict --no-item -m 'REVIEW ISSUES: x'").says("cannot follow the work");
+}

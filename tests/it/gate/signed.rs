@@ -151,11 +151,11 @@ fn no_damage_to_a_signature_passes_or_panics() {
 fn the_manuals_set_up_signs_and_its_server_hook_keeps_every_record() {
     let repo = Repo::empty();
     let page = repo.read(format!("{ROOT}/docs/signing.md"));
-    let blocks: Vec<&str> =
-        page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let blocks = crate::manual::blocks(&page, "sh");
     let key = "mkdir ~/.ssh && ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519";
     repo.sh(&format!("set -e\n{key}\n{}{}", blocks[0], blocks[1])).exits(0);
-    repo.publish().script("../origin.git/hooks/update", blocks[2]).git("switch -qc work");
+    repo.write(SETTINGS, &crate::manual::blocks(&page, "toml")[0]).commit("Require signatures");
+    repo.publish().script("../origin.git/hooks/update", &blocks[2]).git("switch -qc work");
     repo.write("a", "").commit("Work").pass("--no-item").is("passed").run("sync").exits(0);
     repo.reject("--no-item").run("sync").exits(0);
 

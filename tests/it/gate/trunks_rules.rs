@@ -55,3 +55,42 @@ fn a_change_cannot_exempt_itself() {
         repo.write("code", "").commit("Code").is("unreviewed");
     }
 }
+
+#[test]
+fn a_check_that_fails_after_it_passed_holds_the_change_again() {
+    let repo = Repo::shop_with("verify = ['test ! -e ../broken']");
+    repo.work().run("verify shop-1").exits(0);
+    repo.pass("shop-1").is("passed").write("../broken", "").run("verify shop-1").exits(1);
+    repo.is("pending").sh("rm ../broken && git review-brief verify shop-1").exits(0);
+    repo.is("passed");
+}
+
+#[test]
+fn a_change_that_tightens_the_rules_is_not_held_to_them_once_it_has_landed() {
+    let repo = Repo::shop();
+    repo.write(SETTINGS, "[require]\nreviewers = 2").commit("Two reviewers").pass("--no-item");
+    repo.is("passed").git("branch -f main");
+    repo.run("status --require --since HEAD^").exits(0);
+}
+
+#[test]
+fn a_bypass_does_not_make_the_authors_own_passes_count() {
+    let repo = Repo::shop_with(&format!("{INDEPENDENT}bypass = true"));
+    let total = "src/billing/total.py";
+    repo.work().pass("shop-1 --reviewer author");
+    repo.edit(total, "total line 20", "twenty").commit("More (shop-1)");
+    repo.pass("shop-1 --reviewer author --since HEAD^");
+    repo.on_main(|repo| repo.edit(total, "total line 35", "distant"));
+    repo.sh("git reset -q --soft HEAD~2 && git commit -qm 'Both (shop-1)' && git rebase -q main")
+        .exits(0);
+    repo.is("pending").run("bypass -m urgent").exits(0);
+    repo.is("bypassed");
+}
+
+#[test]
+fn a_merge_by_somebody_else_is_not_the_bots() {
+    let repo = Repo::shop_with("[[exempt]]\npaths = '*.lock'\nauthor = 'bot'");
+    repo.on_main(|repo| repo.write("other", "")).write("Cargo.lock", "1");
+    repo.sh("git merge -q --no-ff --no-commit main && git add -A && git commit -qm Merge").exits(0);
+    repo.is("unreviewed");
+}
