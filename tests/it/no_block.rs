@@ -28,6 +28,16 @@ fn the_trunk_may_make_one_of_the_reviewed_edits_too() {
 }
 
 #[test]
+fn the_trunk_may_make_one_of_two_reviewed_edits_to_a_file() {
+    for script in ["git rebase -q main", "git merge -q --no-edit main"] {
+        let repo = Repo::worked();
+        repo.edit(TOTAL, "total line 30\n", "both\n").commit("More (shop-1)").pass("shop-1");
+        repo.on_main(|repo| repo.edit(TOTAL, "total line 30\n", "both\n")).sh(script).exits(0);
+        repo.is("passed").edit(TOTAL, "both\n", "total line 30\n").commit("Undo").is("stale");
+    }
+}
+
+#[test]
 fn another_edit_of_the_trunk_does_not_stand_in_for_a_reviewed_one() {
     let repo = two_files();
     repo.pass("shop-1").on_main(|repo| repo.edit(CART, "cart line 10\n", "TEN\n"));

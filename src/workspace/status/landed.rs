@@ -1,5 +1,7 @@
 //! Whether the trunk has a branch's edits although it lacks its commits, as after a squash or a rebase.
 
+use std::collections::HashSet;
+
 use super::timeline::{Timeline, first_parents};
 use crate::change::Change;
 use crate::git::{Files, Oid};
@@ -41,7 +43,7 @@ pub fn in_history(
     changes: &[(Oid, &[Step])],
 ) -> Result<Vec<bool>> {
     let repo = workspace.repo()?;
-    let mut bases: std::collections::HashSet<Oid> = changes.iter().map(|(base, _)| *base).collect();
+    let mut bases: HashSet<Oid> = changes.iter().map(|(base, _)| *base).collect();
     let mut commits = Vec::new();
     for commit in first_parents(repo, trunk).take(MOST_COMMITS) {
         let commit = commit?;

@@ -144,9 +144,14 @@ impl Status {
             selection.showing(repo, &range)
         })?;
         if selection.since.is_none() && status.commits > 1 {
-            let (branches, trunk) = (&Branches::read(repo)?, &head.trunk(repo, choice)?);
-            let below = Below { branches, trunk };
-            status.tell_apart(workspace, &project, below, selection.head.as_deref())?;
+            let told_apart = Branches::read(repo).and_then(|branches| {
+                let below = Below { branches: &branches, trunk: &head.trunk(repo, choice)? };
+                status.tell_apart(workspace, &project, below, selection.head.as_deref())
+            });
+            // Whether the range may land does not depend on the other branches.
+            let not_told =
+                |error| format!("the branches below this one were not looked at: {error}");
+            status.warnings.extend(told_apart.err().map(not_told));
         }
         if looks_at_nothing {
             status.warnings.push(format!(

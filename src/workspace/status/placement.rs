@@ -45,7 +45,8 @@ impl<'a> Placer<'a> {
                 // The base has it already, so the verdict holds whether or not the step is taken.
                 found.push((own.1, own.1));
             } else {
-                if found.is_empty() {
+                // After a merge of the trunk, the step's own commits are here and lead nowhere.
+                if found.is_empty() || !range.starts_at_the_base(&step.path)? {
                     found.extend(self.beside_the_trunk(step)?);
                 }
                 to_make.push(step);
@@ -61,9 +62,7 @@ impl<'a> Placer<'a> {
         // This reads whole files, so it is not asked of a record that has nothing here.
         for step in if made_here.is_empty() { Vec::new() } else { to_make.clone() } {
             let base = range.ends(&step.path)?.0;
-            let starts_at_the_base =
-                range.edits_of(&step.path).first().is_some_and(|(_, (old, _))| *old == base);
-            let is_ours = made_here.contains(&step.path) && starts_at_the_base;
+            let is_ours = made_here.contains(&step.path) && range.starts_at_the_base(&step.path)?;
             if !is_ours && self.is_in_the_base(step)? {
                 edges.entry(step.path.clone()).or_default().push((base, base));
                 to_make.retain(|other| other.path != step.path);
@@ -150,7 +149,7 @@ impl<'a> Placer<'a> {
             |version: Version, like: Entry| version.is_some_and(|entry| entry.mode == like.mode);
         if base == head
             || base == Some(from)
-            || range.has(&step.path, Some(from))
+            || range.edits_of(&step.path).iter().any(|(_, (_, made))| *made == Some(from))
             || !has_mode(base, from)
             || !has_mode(head, to)
         {

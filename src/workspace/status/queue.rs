@@ -111,6 +111,7 @@ impl Queue {
             [local, repo.upstream(&trunk)?].into_iter().flatten().map(|tip| tip.id).collect();
         trunk_tips.dedup();
         if trunk_tips.is_empty() {
+            // Its error says how to fetch the trunk.
             head.unpublished_range(repo, TrunkChoice::AsRemoteSays)?;
         }
         // A failure here is no one branch's.

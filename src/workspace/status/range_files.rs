@@ -138,6 +138,13 @@ impl<'a> RangeFiles<'a> {
         self.files.get(path).map_or(&[], |file| &file.commits)
     }
 
+    /// Whether the first commit to touch the file starts from the base's version. It does not where
+    /// the trunk changed the file and was then merged in.
+    pub fn starts_at_the_base(&self, path: &RepoPath) -> Result<bool> {
+        let base = self.ends(path)?.0;
+        Ok(self.edits_of(path).first().is_some_and(|(_, (old, _))| *old == base))
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
         self.files.keys()
     }

@@ -98,7 +98,6 @@ impl Status {
         let (mut parts, mut since) = (Vec::new(), None::<&Tip>);
         for branch in below.into_iter().map(Some).chain([None]) {
             let end = branch.map_or(whole.head, |branch| branch.tip.id);
-            // After a merge of the trunk into the upper branch, the whole range starts beside this one.
             let start = Tip { name: whole.base_ref.clone(), id: whole.base };
             let range =
                 CommitRange::forking(repo, end, since.unwrap_or(&start), "the branch below")?;
