@@ -12,11 +12,12 @@ use super::facts;
 use super::progress::Progress;
 use super::range_files::RangeFiles;
 use super::stretches::{Stretch, stretches};
-use super::timeline::{Timeline, first_parents, project_of};
-use crate::change::{CommitRange, UncommittedWork};
-use crate::git::{Commit, Entry, Identity, RepoPath};
+use super::timeline::{Span, Timeline, first_parents, project_of};
+use crate::change::{Change, CommitRange, UncommittedWork};
+use crate::git::{Commit, Entry, Identity, Oid, RepoPath};
 use crate::model::SETTINGS_FILE;
 use crate::model::gate::{Decision, Facts, ItemDecision, State, decide};
+use crate::model::record::Record;
 use crate::support::error::Result;
 use crate::workspace::Workspace;
 use crate::workspace::project::Project;
@@ -94,6 +95,16 @@ struct Outcome {
     resembles: Vec<String>,
 }
 
+struct Auditor<'a> {
+    workspace: &'a Workspace,
+    /// Oldest first. The first `earlier` of them lie before the range.
+    commits: &'a [Commit],
+    earlier: usize,
+    positions: HashMap<Oid, usize>,
+    /// The ids of the changes that single commits have been found to make.
+    landed_alone: HashSet<String>,
+}
+
 /// Newest first.
 pub fn audit(
     workspace: &Workspace,
@@ -101,14 +112,13 @@ pub fn audit(
     progress: &mut Progress,
 ) -> Result<Vec<AuditedCommit>> {
     let (commits, earlier) = commits_of(workspace, range)?;
+    let positions = commits.iter().map(|commit| commit.id).zip(0..).collect();
+    let mut auditor =
+        Auditor { workspace, commits: &commits, earlier, positions, landed_alone: HashSet::new() };
     let (audited, mut outcomes) = (&commits[earlier..], Vec::new());
-    for commit in audited {
+    for position in earlier..commits.len() {
         progress.at(outcomes.len(), audited.len(), "commits");
-        outcomes.push(judge(
-            &whole_project(workspace, std::slice::from_ref(commit))?,
-            workspace,
-            &BTreeSet::new(),
-        )?);
+        outcomes.push(auditor.try_alone(position)?);
     }
     if outcomes.iter().any(Outcome::may_improve) && !workspace.ledger()?.is_empty() {
         let found = Timeline::with(workspace, &commits, |timeline| {
@@ -116,7 +126,7 @@ pub fn audit(
         })?;
         for (done, stretch) in found.iter().enumerate() {
             progress.at(done, found.len(), "reviews of several commits");
-            try_together(workspace, &commits, stretch, &mut outcomes)?;
+            auditor.try_together(stretch, &mut outcomes)?;
         }
     }
     let used: HashSet<String> =
@@ -159,76 +169,109 @@ fn commits_of(workspace: &Workspace, range: &CommitRange) -> Result<(Vec<Commit>
     Ok((commits, earlier))
 }
 
-/// With the commits that merges bring in, since those name the items.
-fn whole_project(workspace: &Workspace, commits: &[Commit]) -> Result<Project> {
-    let mut project = project_of(workspace, commits)?;
-    if commits.iter().any(|commit| commit.parents.len() > 1) {
-        let range = project.range()?;
-        project.trees.commits = workspace.repo()?.commits(range.base, range.head)?;
-    }
-    Ok(project)
-}
-
-/// Judges the stretch for each of its members. `outcomes` are those of the last of `commits`.
-fn try_together(
-    workspace: &Workspace,
-    commits: &[Commit],
-    stretch: &Stretch,
-    outcomes: &mut [Outcome],
-) -> Result<()> {
-    let (repo, earlier) = (workspace.repo()?, commits.len() - outcomes.len());
-    let mut by_rules: HashMap<[Option<Entry>; 2], Outcome> = HashMap::new();
-    let mut signers: Option<RepoPath> = None;
-    for &position in stretch.members.iter().filter(|position| **position >= earlier) {
-        let outcome = &mut outcomes[position - earlier];
-        if !outcome.may_improve() {
-            continue;
+impl Auditor<'_> {
+    /// With the commits that merges bring in, since those name the items.
+    fn project(&self, span: Span) -> Result<Project> {
+        let mut project = project_of(self.workspace, &self.commits[span])?;
+        if project.trees.commits.iter().any(|commit| commit.parents.len() > 1) {
+            let range = project.range()?;
+            project.trees.commits = self.workspace.repo()?.commits(range.base, range.head)?;
         }
-        // The rules are the member's own: a review that starts far back does not escape later ones.
-        let parent =
-            repo.tree_of(commits[position].parents.first().copied().unwrap_or(repo.empty_tree()))?;
-        let rules = |signers: &Option<RepoPath>| -> Result<_> {
-            let keys = signers.as_ref().map(|path| repo.entry(parent, path)).transpose()?;
-            Ok([repo.entry(parent, &RepoPath::new(SETTINGS_FILE))?, keys.flatten()])
+        Ok(project)
+    }
+
+    fn try_alone(&mut self, position: usize) -> Result<Outcome> {
+        let project = self.project(position..=position)?;
+        let change = project.measure(&UncommittedWork::default())?;
+        let is_elsewhere = |record: &Record| {
+            self.landed_alone.contains(&record.change_id)
+                || self.lies_outside(record, &(position..=position))
         };
-        if !by_rules.contains_key(&rules(&signers)?) {
-            let own = project_of(workspace, &commits[position..=position])?;
-            signers = own.policy.signers.as_ref().map(|signers| signers.path.clone());
-            let mut project = whole_project(workspace, &commits[stretch.span()])?;
-            (project.policy, project.account) = (own.policy, own.account);
-            let others = stretch.span().filter(|at| stretch.members.binary_search(at).is_err());
-            let others: HashSet<_> = others.map(|at| commits[at].id).collect();
-            project.trees.commits.retain(|commit| !others.contains(&commit.id));
-            by_rules.insert(rules(&signers)?, judge(&project, workspace, &stretch.foreign)?);
+        let outcome = self.judge(&project, &change, &is_elsewhere)?;
+        if outcome.state == State::Passed {
+            self.landed_alone.insert(change.id);
         }
-        let together = &by_rules[&rules(&signers)?];
-        if together.says_more_than(outcome) {
-            *outcome = together.clone();
-        }
+        Ok(outcome)
     }
-    Ok(())
+
+    /// Judges the stretch for each of its members that may gain by it.
+    fn try_together(&self, stretch: &Stretch, outcomes: &mut [Outcome]) -> Result<()> {
+        // The last outcome, and the rules that gave it.
+        let mut known: Option<(Rules, Outcome)> = None;
+        for &position in stretch.members.iter().filter(|position| **position >= self.earlier) {
+            let outcome = &mut outcomes[position - self.earlier];
+            if !outcome.may_improve() {
+                continue;
+            }
+            // The rules are the member's own: a review that starts far back does not escape later ones.
+            let own = project_of(self.workspace, &self.commits[position..=position])?;
+            let rules = rules_of(&own)?;
+            let together = match known.take().filter(|(earlier, _)| *earlier == rules) {
+                Some((_, together)) => together,
+                None => self.judge_stretch(stretch, own)?,
+            };
+            if together.says_more_than(outcome) {
+                *outcome = together.clone();
+            }
+            known = Some((rules, together));
+        }
+        Ok(())
+    }
+
+    /// Under the rules of `member`, and as if the foreign files had been left alone.
+    fn judge_stretch(&self, stretch: &Stretch, member: Project) -> Result<Outcome> {
+        let mut project = self.project(stretch.span())?;
+        (project.policy, project.account) = (member.policy, member.account);
+        project.trees.commits.retain(|commit| {
+            self.positions
+                .get(&commit.id)
+                .is_none_or(|at| stretch.members.binary_search(at).is_ok())
+        });
+        let mut undone = UncommittedWork::default();
+        for path in &stretch.foreign {
+            undone.overlay.insert(path.clone(), project.trees.base.entry(path)?);
+        }
+        let is_elsewhere = |record: &Record| self.lies_outside(record, &stretch.span());
+        self.judge(&project, &project.measure(&undone)?, &is_elsewhere)
+    }
+
+    /// Whether the record's work began after `span`, or had landed before it. A busy file leads to
+    /// all such records, and to try each on every commit would be quadratic.
+    fn lies_outside(&self, record: &Record, span: &Span) -> bool {
+        record.base_and_head().is_some_and(|(base, head)| {
+            // A review of uncommitted work has an early head too, and may be about the span.
+            let has_landed = self.landed_alone.contains(&record.change_id)
+                && self.positions.get(&head).is_some_and(|head| head < span.start());
+            has_landed || self.positions.get(&base).is_some_and(|base| base >= span.end())
+        })
+    }
+
+    fn judge(
+        &self,
+        project: &Project,
+        change: &Change,
+        is_elsewhere: &dyn Fn(&Record) -> bool,
+    ) -> Result<Outcome> {
+        if let Err(error) = project.policy.require_readable_or_repaired(change) {
+            let reason = format!("not judged, since the rules of its time cannot be read: {error}");
+            return Ok(Outcome { judged: false, ..Outcome::plain(State::Unreviewed, &reason) });
+        }
+        if change.is_empty() {
+            return Ok(Outcome::plain(State::Empty, "it changes nothing that needs a review"));
+        }
+        let range = RangeFiles::read(project, change)?;
+        let facts = facts::gather(self.workspace.ledger()?, &range, is_elsewhere)?;
+        Ok(Outcome::of(&facts, &decide(&facts)))
+    }
 }
 
-/// The gate's decision on the project's commits, as if they had left `foreign` alone.
-fn judge(
-    project: &Project,
-    workspace: &Workspace,
-    foreign: &BTreeSet<RepoPath>,
-) -> Result<Outcome> {
-    let mut undone = UncommittedWork::default();
-    for path in foreign {
-        undone.overlay.insert(path.clone(), project.trees.base.entry(path)?);
-    }
-    let change = project.measure(&undone)?;
-    if let Err(error) = project.policy.require_readable_or_repaired(&change) {
-        let reason = format!("not judged, since the rules of its time cannot be read: {error}");
-        return Ok(Outcome { judged: false, ..Outcome::plain(State::Unreviewed, &reason) });
-    }
-    if change.is_empty() {
-        return Ok(Outcome::plain(State::Empty, "it changes nothing that needs a review"));
-    }
-    let facts = facts::gather(workspace.ledger()?, &RangeFiles::read(project, &change)?)?;
-    Ok(Outcome::of(&facts, &decide(&facts)))
+/// The versions of the settings and of the signers.
+type Rules = [Option<Entry>; 2];
+
+fn rules_of(project: &Project) -> Result<Rules> {
+    let base = &project.trees.base;
+    let signers = project.policy.signers.as_ref().map(|signers| base.entry(&signers.path));
+    Ok([base.entry(&RepoPath::new(SETTINGS_FILE))?, signers.transpose()?.flatten()])
 }
 
 const NO_VERDICT: &str = "no verdict";

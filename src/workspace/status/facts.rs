@@ -28,7 +28,13 @@ pub const UNKNOWN_ITEM: &str = "(unknown item)";
 /// Each item that the range names, and the commits that name it.
 type Named = BTreeMap<String, BTreeSet<Oid>>;
 
-pub fn gather(ledger: &Ledger, range: &RangeFiles) -> Result<Facts> {
+/// A record for which `is_elsewhere` holds is known to be about other commits. It is read only if its
+/// item is involved.
+pub fn gather(
+    ledger: &Ledger,
+    range: &RangeFiles,
+    is_elsewhere: &dyn Fn(&Record) -> bool,
+) -> Result<Facts> {
     let (project, change, placer) = (range.project, range.change, Placer::new(range));
     let mut named = named_items(ledger, project)?;
     let branch = project.branch.as_deref();
@@ -52,7 +58,7 @@ pub fn gather(ledger: &Ledger, range: &RangeFiles) -> Result<Facts> {
         .map(|name| ledger.history(name))
         .transpose()?
         .and_then(|history| history.latest().cloned());
-    for record in candidates(ledger, range)?
+    for record in candidates(ledger, range, is_elsewhere)?
         .into_iter()
         .chain(last_by_name)
         .chain(on_the_branch.records().cloned())
@@ -132,12 +138,17 @@ fn place(
 }
 
 /// The records with a step that could lie in the range.
-fn candidates(ledger: &Ledger, range: &RangeFiles) -> Result<Vec<Rc<Record>>> {
+fn candidates(
+    ledger: &Ledger,
+    range: &RangeFiles,
+    is_elsewhere: &dyn Fn(&Record) -> bool,
+) -> Result<Vec<Rc<Record>>> {
     let (mut keys, mut asked, mut records) = (range.keys(), HashSet::new(), Vec::new());
     // After a squash, a chain passes through versions that no commit has.
     while !keys.is_empty() && !ledger.is_empty() {
         asked.extend(keys.iter().cloned());
-        let found = ledger.records(keys.drain())?;
+        let mut found = ledger.records(keys.drain())?;
+        found.retain(|record| record.change_id == range.change.id || !is_elsewhere(record));
         for step in found.iter().flat_map(|record| &record.files) {
             let onward = Key::From(step.path.clone(), step.to());
             if !asked.contains(&onward)

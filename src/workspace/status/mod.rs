@@ -202,7 +202,7 @@ impl Status {
         // A rejected change that has been reverted can take no verdict, and carries nothing.
         if !change.is_empty() {
             let range = RangeFiles::read(project, change)?;
-            let facts = facts::gather(ledger, &range)?;
+            let facts = facts::gather(ledger, &range, &|_| false)?;
             Report { range: &range, facts: &facts, decision: &decide(&facts) }
                 .fill(&mut status, selection)?;
         }
