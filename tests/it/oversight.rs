@@ -285,3 +285,29 @@ fn long_runs_show_progress_and_names_stay_text() {
     sh(&repo, "for n in $(seq 99); do git commit -q --allow-empty -m $n; done");
     assert!(repo.run("audit --since v1 --json").err.contains("0 of 100 commits checked"));
 }
+
+#[test]
+fn a_bypass_shows_on_each_of_its_commits_until_a_review_follows() {
+    let repo = shop("[require]\nbypass = true");
+    touch(touch(&repo, TOTAL, 10, "Hotfix"), TOTAL, 11, "And this");
+    repo.run("bypass --no-item -m 'checkout is down'").exits(0);
+    assert_eq!(listed(&repo), ["work bypassed nobody"]);
+    repo.on_main(|repo| repo.edit(TOTAL, "total line 30\n", ""));
+    assert_eq!(audited(sh(&repo, REBASE_AND_LAND)), "unreviewed bypassed bypassed");
+    repo.run("audit --since HEAD~2").exits(0).says("checkout is down");
+    assert_eq!(audited(repo.pass("--no-item --since v1")), "passed passed passed");
+}
+
+#[test]
+fn replies_to_all_the_open_findings_make_it_the_reviewers_turn() {
+    let repo = Repo::worked();
+    let findings = format!("--finding '{TOTAL}:10: wrong' --finding '{TOTAL}:11: untested'");
+    repo.review(&format!("shop-1 {findings}"), "REVIEW ISSUES: two");
+    let ids = column(&repo.json("shop-1")["open_findings"], "id");
+    for (id, turn) in ids.iter().zip(["author", "reviewer"]) {
+        repo.run("list").says("2 open findings");
+        repo.run(&format!("reply {id} -m 'it is right'")).exits(0);
+        assert_eq!(listed(&repo), [format!("work rejected {turn}")]);
+    }
+    assert_eq!(ids.len(), 2);
+}

@@ -173,7 +173,7 @@ impl<'a> RangeFiles<'a> {
             Delta { path: step.path.clone(), old: step.from(), new: step.to() },
         );
         (from == to
-            && !self.change.reviewable(&step.path).is_some_and(|file| file.versions().0 != from))
+            && self.change.reviewable(&step.path).is_none_or(|file| file.versions().0 == from))
             || is_account(&self.project.account, &delta) == Some(true)
     }
 
