@@ -6,7 +6,7 @@ use super::ITEM_SOURCES;
 use super::account_files::AccountFiles;
 use super::beads::Tracker;
 use crate::change::{File, Trees};
-use crate::git::{Commit, RepoPath};
+use crate::git::{Commit, Oid, RepoPath};
 use crate::model::account::Redaction;
 use crate::model::item::Item;
 use crate::support::error::{Error, Result};
@@ -30,6 +30,11 @@ pub trait ItemSource {
     /// The ids of this format's items that the clue points to.
     fn named_in(&self, _reader: &ItemReader, _clue: Clue) -> Result<BTreeSet<String>> {
         Ok(BTreeSet::new())
+    }
+
+    /// The items in files that each of the range's commits names. A tracker is not asked this.
+    fn named_by_each_commit(&self, _reader: &ItemReader) -> Result<Vec<(Oid, String)>> {
+        Ok(Vec::new())
     }
 
     /// What this format's items are called, if the project has any. It only words an error.
@@ -208,6 +213,12 @@ impl ItemReader<'_> {
             ..=MOST_BY_FILES => Inferred { ids, ..Inferred::default() },
             _ => Inferred { too_many: ids, ..Inferred::default() },
         })
+    }
+
+    /// Each commit that names an item in a file, with that item's id.
+    pub fn named_by_each_commit(&self) -> Result<Vec<(Oid, String)>> {
+        let by_source = ITEM_SOURCES.iter().map(|source| source.named_by_each_commit(self));
+        Ok(by_source.collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// The ids that the clue points to, in every format.

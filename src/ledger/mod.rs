@@ -31,7 +31,15 @@ pub const NOTES_REF: &str = "refs/notes/review-brief";
 pub struct Ledger {
     repo: Rc<Repo>,
     index: Index,
-    notes: RefCell<HashMap<Oid, Rc<Vec<NoteLine>>>>,
+    notes: RefCell<HashMap<Oid, Rc<Vec<KeyedLine>>>>,
+    /// The history that was asked for last. An audit asks for that of one branch at every commit.
+    last_history: RefCell<Option<(HashSet<Key>, History)>>,
+}
+
+type KeyedLine = (Vec<Key>, NoteLine);
+
+fn keyed_lines(note: &[u8]) -> Vec<KeyedLine> {
+    NoteLine::parse_note(note).into_iter().map(|line| (Key::of(&line), line)).collect()
 }
 
 /// The local notes ref and the tracking ones, by name.
@@ -46,7 +54,12 @@ fn tips(repo: &Repo) -> Result<BTreeMap<String, Oid>> {
 impl Ledger {
     pub fn open(repo: &Rc<Repo>) -> Result<Ledger> {
         let index = Index::of(repo, tips(repo)?.into_values().collect())?;
-        Ok(Ledger { repo: Rc::clone(repo), index, notes: RefCell::default() })
+        Ok(Ledger {
+            repo: Rc::clone(repo),
+            index,
+            notes: RefCell::default(),
+            last_history: RefCell::default(),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -58,15 +71,13 @@ impl Ledger {
         let mut found = Vec::new();
         for blob in self.index.notes_with(keys) {
             let known = self.notes.borrow().get(&blob).cloned();
-            let lines = known.map_or_else(
-                || self.repo.blob(blob).map(|note| Rc::new(NoteLine::parse_note(&note))),
-                Ok,
-            )?;
+            let lines = known
+                .map_or_else(|| self.repo.blob(blob).map(|note| Rc::new(keyed_lines(&note))), Ok)?;
             found.extend(
                 lines
                     .iter()
-                    .filter(|line| Key::of(line).iter().any(|key| keys.contains(key)))
-                    .cloned(),
+                    .filter(|(its_keys, _)| its_keys.iter().any(|key| keys.contains(key)))
+                    .map(|(_, line)| line.clone()),
             );
             self.notes.borrow_mut().insert(blob, lines);
         }
@@ -89,8 +100,14 @@ impl Ledger {
 
     /// The records of several items, as one history.
     pub fn joint_history<'a>(&self, items: impl IntoIterator<Item = &'a str>) -> Result<History> {
+        let keys = items.into_iter().map(Key::item).collect();
+        if let Some((_, history)) =
+            self.last_history.borrow().as_ref().filter(|(last, _)| *last == keys)
+        {
+            return Ok(history.clone());
+        }
         let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), Vec::new());
-        for line in self.lines(&items.into_iter().map(Key::item).collect())? {
+        for line in self.lines(&keys)? {
             match line {
                 NoteLine::Record { record, .. } => records.push(record),
                 NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
@@ -99,7 +116,9 @@ impl Ledger {
             }
         }
         damaged.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(History::new(records, damaged, handwritten))
+        let history = History::new(records, damaged, handwritten);
+        self.last_history.replace(Some((keys, history.clone())));
+        Ok(history)
     }
 
     /// Every damaged line, each once.

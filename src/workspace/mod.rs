@@ -27,6 +27,7 @@ use once_cell::unsync::OnceCell;
 
 use crate::change::ROOM_MARK;
 use crate::git::{Clock, Config, Files, Repo};
+use crate::integrations::beads::ParsedExports;
 use crate::ledger::Ledger;
 use crate::support::decode::{self, Decoder};
 use crate::support::disk::{self, FileId};
@@ -45,6 +46,7 @@ pub struct Workspace {
     repo: OnceCell<Result<Rc<Repo>>>,
     config_outside_a_repo: OnceCell<Config>,
     ledger: OnceCell<Ledger>,
+    exports: ParsedExports,
 }
 
 /// The environment's variables.
@@ -80,6 +82,7 @@ impl Workspace {
             repo: OnceCell::new(),
             config_outside_a_repo: OnceCell::new(),
             ledger: OnceCell::new(),
+            exports: ParsedExports::default(),
         }
     }
 

@@ -112,7 +112,8 @@ impl Project {
         let export = policy.settings.export.as_ref().map(inside).transpose()?;
         let here = from_cwd(workspace, &trees, b"").unwrap_or_default();
         let beads_dir = workspace.env.get("BEADS_DIR").map(|folder| workspace.cwd.join(folder));
-        let tracker = Tracker::new(&trees, &here, export.clone(), beads_dir.as_deref());
+        let tracker = Tracker::new(&trees, &here, export.clone(), beads_dir.as_deref())
+            .sharing(&workspace.exports);
 
         let beadloom =
             if Beadloom(&trees.base).is_present()? { &trees.base } else { trees.newest() }.clone();

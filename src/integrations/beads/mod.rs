@@ -18,7 +18,7 @@ pub use commits::{in_commit, unexported_ids};
 pub use files::TrackerAtBase;
 pub use follow_ups::{as_json_lines, as_markdown};
 pub use items::{add_uncommitted_account, from_fields};
-pub use tracker::Tracker;
+pub use tracker::{ParsedExports, Tracker};
 
 use super::account_files::AccountFiles;
 use super::item_source::{Clue, ItemName, ItemReader, ItemSource, RedactionRule};

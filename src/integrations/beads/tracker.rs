@@ -1,7 +1,7 @@
 //! Finding a bead in the tracker's exports, in the order that they are trusted. The tracker is never run.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::thread::JoinHandle;
@@ -35,9 +35,34 @@ pub struct Tracker {
     base: ExportPlace,
     fallbacks: OnceCell<Result<Vec<ExportPlace>>>,
     working: Option<Files>,
-    /// By path and blob: the base's export is often head's.
-    parsed: RefCell<HashMap<(RepoPath, Oid), Rc<Export>>>,
+    parsed: ParsedExports,
     ahead: RefCell<Option<Ahead>>,
+}
+
+/// The exports that were used last, oldest first, each with its blob's id. The base's export is often
+/// head's, and one commit's is often the next one's.
+#[derive(Clone, Default)]
+pub struct ParsedExports(Rc<RefCell<Vec<Parsed>>>);
+
+type Parsed = (Oid, Rc<Export>);
+
+impl ParsedExports {
+    const MOST: usize = 8;
+
+    fn find(&self, is_wanted: impl Fn(Oid, &Export) -> bool) -> Option<Parsed> {
+        let mut all = self.0.borrow_mut();
+        let at = all.iter().position(|(id, export)| is_wanted(*id, export))?;
+        all[at..].rotate_left(1);
+        all.last().cloned()
+    }
+
+    fn add(&self, id: Oid, export: Rc<Export>) {
+        let mut all = self.0.borrow_mut();
+        if all.len() == ParsedExports::MOST {
+            all.remove(0);
+        }
+        all.push((id, export));
+    }
 }
 
 /// The blobs that another thread is reading.
@@ -65,9 +90,14 @@ impl Tracker {
             base: ExportPlace::new("the base", trees.base.clone(), &folders),
             fallbacks: OnceCell::new(),
             working: shared.map(|main| trees.head.elsewhere(main)).or(trees.working.clone()),
-            parsed: RefCell::default(),
+            parsed: ParsedExports::default(),
             ahead: RefCell::default(),
         }
+    }
+
+    /// The same tracker, which does not parse again what another one has.
+    pub fn sharing(self, parsed: &ParsedExports) -> Tracker {
+        Tracker { parsed: parsed.clone(), ..self }
     }
 
     pub fn at_the_base(&self) -> TrackerAtBase {
@@ -119,9 +149,7 @@ impl Tracker {
             }
             None => return,
         };
-        self.parsed.borrow_mut().extend(
-            read.into_iter().map(|(id, export)| ((export.path.clone(), id), Rc::new(export))),
-        );
+        read.into_iter().for_each(|(id, export)| self.parsed.add(id, Rc::new(export)));
     }
 
     fn export(&self, files: &Files, path: &RepoPath) -> Result<Option<Rc<Export>>> {
@@ -134,25 +162,20 @@ impl Tracker {
                 .transpose();
         };
         self.catch_up();
-        let key = (path.clone(), entry.id);
-        if let Some(known) = self.parsed.borrow().get(&key) {
-            return Ok(Some(Rc::clone(known)));
+        if let Some((_, known)) =
+            self.parsed.find(|id, export| id == entry.id && export.path == *path)
+        {
+            return Ok(Some(known));
         }
         limits::EXPORT.check(repo.size(entry.id)?, path)?;
-        let is_sibling = |export: &Export| export.path == *path && !export.blob.is_empty();
-        let sibling = self
-            .parsed
-            .borrow()
-            .iter()
-            .find(|(_, export)| is_sibling(export))
-            .map(|((_, id), export)| (*id, Rc::clone(export)));
+        let sibling = self.parsed.find(|_, export| export.path == *path && !export.blob.is_empty());
         let export = Rc::new(match sibling {
             Some((id, sibling)) => {
                 repo.stream(entry.id, (id, &sibling.blob), |input| sibling.parse_sibling(input))?
             }
             None => Export::parse(path.clone(), repo.blob(entry.id)?)?,
         });
-        self.parsed.borrow_mut().insert(key, Rc::clone(&export));
+        self.parsed.add(entry.id, Rc::clone(&export));
         Ok(Some(export))
     }
 

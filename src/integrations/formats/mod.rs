@@ -20,7 +20,7 @@ pub use known::{BACKLOG, CLASSIC_BMAD, GSD, KIRO, OPENSPEC, SPEC_KIT};
 
 use super::account_files::AccountFiles;
 use super::item_source::{Clue, ItemName, ItemReader, ItemSource, RedactionRule};
-use crate::git::RepoPath;
+use crate::git::{Oid, RepoPath};
 use crate::model::account::Redaction;
 use crate::model::item::Item;
 use crate::support::error::Result;
@@ -91,13 +91,17 @@ impl ItemSource for Format {
             Clue::Commits(commits) => self.named_in_commits(reader, commits)?,
             Clue::Files(files) => self.worked_on(reader, files)?,
         };
-        let mut ids = BTreeSet::new();
-        for file in files {
-            if self.is_item(reader, &file)? && !reader.account.is_withheld(&file) {
-                ids.insert(self.original(&file).to_string());
+        files.iter().filter_map(|file| self.id_of(reader, file).transpose()).collect()
+    }
+
+    fn named_by_each_commit(&self, reader: &ItemReader) -> Result<Vec<(Oid, String)>> {
+        let mut named = Vec::new();
+        for (file, commits) in self.commits_naming(reader)? {
+            if let Some(id) = self.id_of(reader, &file)? {
+                named.extend(commits.into_iter().map(|commit| (commit, id.clone())));
             }
         }
-        Ok(ids)
+        Ok(named)
     }
 
     fn kept_here(&self, reader: &ItemReader) -> Option<&'static str> {

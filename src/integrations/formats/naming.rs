@@ -1,10 +1,10 @@
 //! Finding an item by what people call it: on the command line, in a branch or in a commit.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Format, roles};
-use crate::git::{Commit, RepoPath};
+use crate::git::{Commit, Oid, RepoPath};
 use crate::integrations::item_source::ItemReader;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -178,6 +178,29 @@ impl Format {
             return Ok(Vec::new());
         }
         Ok(self.mentioned(&self.nameable(reader)?, self.naming.in_subject, &subjects(commits)))
+    }
+
+    /// Each file that the commits name, with the commits that name it.
+    pub(super) fn commits_naming(
+        &self,
+        reader: &ItemReader,
+    ) -> Result<BTreeMap<RepoPath, Vec<Oid>>> {
+        let (files, mut naming) =
+            (self.named_in_commits(reader, &reader.trees.commits)?, BTreeMap::<_, Vec<_>>::new());
+        for commit in reader.trees.commits.iter().filter(|_| !files.is_empty()) {
+            for file in
+                self.mentioned(&files, self.naming.in_subject, Commit::subject(&commit.message))
+            {
+                naming.entry(file).or_default().push(commit.id);
+            }
+        }
+        Ok(naming)
+    }
+
+    /// The id of the item that `file` states, if it states one that may be handed over.
+    pub(super) fn id_of(&self, reader: &ItemReader, file: &RepoPath) -> Result<Option<String>> {
+        let is_item = self.is_item(reader, file)? && !reader.account.is_withheld(file);
+        Ok(is_item.then(|| self.original(file).to_string()))
     }
 
     /// Those of `files` that `text` names. Of two names at one place only the longer counts, and of two

@@ -302,6 +302,9 @@ fn named_items(ledger: &Ledger, project: &Project) -> Result<Named> {
             items.entry(id).or_default().insert(commit.id);
         }
     }
+    for (commit, id) in project.reader(AssignmentVersion::HashOnly).named_by_each_commit()? {
+        items.entry(id).or_default().insert(commit);
+    }
     let known = project.tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
     let is_item = |id: &str| assigned.contains(id) || known.iter().any(|export| export.has(id));
     involve(&mut items, mentions::in_branch(branch, is_item));

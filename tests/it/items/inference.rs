@@ -116,3 +116,29 @@ fn a_name_that_fits_no_item_or_two_is_an_error() {
         .says("names 2 items")
         .says(TASK.path);
 }
+
+#[test]
+fn status_has_the_items_that_commits_name() {
+    for (sample, subject) in [
+        (&STORY, "Finish story 1.2"),
+        (&TASK, "TASK-7 - Round"),
+        (&FEATURE, "feat(001-round): round"),
+        (&PLAN, "feat(01-02): round"),
+    ] {
+        let repo = sample.planned();
+        repo.write("one", "1").commit(subject).write("two", "2").commit("Nameless");
+        let status = repo.json("status");
+        assert_eq!(column(&status["items"], "item"), [sample.path]);
+        assert_eq!(status["items"][0]["files"], json!(["one", "total.py"]));
+        assert!(column(&status["next"][0]["argv"], "").contains(&sample.path.to_owned()));
+    }
+}
+
+#[test]
+fn a_commit_that_names_a_rejected_item_is_held_up_by_it() {
+    let repo = TASK.planned();
+    repo.write("one", "1").commit("TASK-7 - Round").reject("task-7");
+    repo.write("one", "2").write("two", "2").git("add -A");
+    repo.git("commit -q --amend --no-edit");
+    repo.pass("--no-item").is("rejected").pass("task-7").is("passed");
+}
