@@ -9,6 +9,7 @@ mod range;
 mod reading_order;
 mod reviewed_tree;
 mod same_change;
+mod traces;
 mod trees;
 mod trunk_edits;
 mod uncommitted;
@@ -21,6 +22,7 @@ pub use patch::Patch;
 pub use range::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
 pub use reading_order::role_of;
 pub use same_change::{holds, holds_from, is_account};
+pub use traces::Traces;
 pub use trees::Trees;
 pub use trunk_edits::Versions;
 pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};
@@ -198,6 +200,20 @@ impl Change {
 
     pub fn reviewable(&self, path: &RepoPath) -> Option<&File> {
         self.file(path).filter(|file| file.measure.is_some())
+    }
+
+    /// The content of a version; `None` if it is no regular file, too large, or not in this clone.
+    pub fn text(&self, version: Version) -> Result<Option<Vec<u8>>> {
+        let repo = &self.repo;
+        match version {
+            None => Ok(Some(Vec::new())),
+            Some(Entry { mode, id })
+                if mode.is_file() && repo.has(id) && repo.size(id)? <= limits::FILE.bytes =>
+            {
+                repo.blob(id).map(Some)
+            }
+            Some(_) => Ok(None),
+        }
     }
 
     pub fn steps(&self) -> Vec<Step> {

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use super::policy::Policy;
 use super::project::Project;
-use crate::change::Change;
+use crate::change::{Change, Traces};
 use crate::git::{Commit, Identity, Oid, RepoPath};
 use crate::ledger::{Key, Ledger};
 use crate::model::check_results::Outcome;
 use crate::model::history::{Damaged, History};
 use crate::model::record::{Proof, Record};
+use crate::model::step::Step;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
 
@@ -70,15 +71,24 @@ pub fn of_branch(
         record.is(Route::Accept) && !is_sure(record) && !starts_at_the_base(record)
     };
     let over = history.followed_by(|record| ends_other_work(record) && shares_a_file(record));
-    let mut kept: HashSet<String> = HashSet::new();
+    let may_have_moved = |record: &Record| {
+        let is_unmade =
+            |step: &Step| change.before.entry(&step.path).is_ok_and(|it| it == step.from());
+        record.rejects() && record.files.iter().all(is_unmade)
+    };
+    let (traces, mut kept) = (Traces::in_change(change), HashSet::<String>::new());
     for record in history.records().filter(|record| record.has_no_item()) {
         let continues = record.follows.iter().any(|id| kept.contains(id));
-        let is_likely = || {
-            let may_be_ours =
+        let may_be_ours = || {
+            let is_under_the_name =
                 is_named(record) && !ends_other_work(record) && !over.contains(record.id.as_str());
-            shares_a_file(record) && (continues || (may_be_ours && !has_landed(record)))
+            (shares_a_file(record) || may_have_moved(record))
+                && (continues || (is_under_the_name && !has_landed(record)))
         };
-        if is_sure(record) || is_likely() {
+        // Where the files or the name are all that it has in common, a rejection is about other work.
+        if is_sure(record)
+            || (may_be_ours() && (!record.rejects() || traces.has_any_of(&record.files)?))
+        {
             kept.insert(record.id.clone());
         }
     }

@@ -95,7 +95,7 @@ fn it_follows_a_removal_a_move_and_a_copied_line_in_uncommitted_work() {
 fn account_is_never_named_and_lends_no_word() {
     let repo = billing();
     let story = |notes: &str| crate::bmad::STORY.replace("LEAK_findings", notes);
-    repo.write(SETTINGS, "withhold = ['private/']\n").write("src/leak.py", "secret_word()\n");
+    repo.write(SETTINGS, "withhold = ['private/*.py']\n").write("src/leak.py", "secret_word()\n");
     for n in 0..5 {
         repo.write("src/totals.py", format!("{TOTALS}\n\n\n\n# 1{n}\n"));
         repo.write("private/test_totals.py", format!("{CALLER}{n}"));

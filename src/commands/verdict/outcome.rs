@@ -144,13 +144,9 @@ impl View for Verdict {
         self.independence_note
             .iter()
             .for_each(|why| page.styled(WARN, format_args!("not independent: {why}")));
-        for (label, list) in [
-            ("untracked files included", joined(&self.untracked)),
-            ("resolved", joined(&self.resolved)),
-        ] {
-            if !list.is_empty() {
-                page.line(format_args!("{label}: {list}"));
-            }
+        self.untracked_warning().iter().for_each(|warning| page.styled(WARN, warning));
+        if !self.resolved.is_empty() {
+            page.line(format_args!("resolved: {}", joined(&self.resolved)));
         }
         if self.evidence_failed > 0 {
             page.line(format_args!("criteria that do not pass: {}", self.evidence_failed));

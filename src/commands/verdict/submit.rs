@@ -144,10 +144,6 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
     (verdict.route, verdict.native_route, verdict.evidence_failed) =
         (Some(route), Some(judgement.native_route.clone()), judgement.evidence_failed());
     (verdict.findings, verdict.resolved) = (judgement.findings.clone(), judgement.resolved.clone());
-    // `run` has said this before the review.
-    if route == Route::Accept && submission.prompt_hash.is_none() {
-        verdict.warnings.extend(verdict.untracked_warning());
-    }
     if route.rejects() && subject.has_no_item() && subject.project.branch.is_none() {
         let warning = "this names no item and no branch, so it cannot follow the work through an amend; switch to the branch, or give --head BRANCH";
         verdict.warnings.push(warning.to_owned());

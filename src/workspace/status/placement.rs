@@ -156,7 +156,7 @@ impl<'a> Placer<'a> {
             return Ok(None);
         }
         let (Some(from), Some(base_text), Some(head_text)) =
-            (range.text(Some(from))?, range.text(base)?, range.text(head)?)
+            (range.change.text(Some(from))?, range.change.text(base)?, range.change.text(head)?)
         else {
             return Ok(None);
         };
@@ -181,7 +181,9 @@ impl<'a> Placer<'a> {
         if base.id == from.id || base.mode != to.mode {
             return Ok(false);
         }
-        let (Some(from), Some(base)) = (range.text(Some(from))?, range.text(Some(base))?) else {
+        let (Some(from), Some(base)) =
+            (range.change.text(Some(from))?, range.change.text(Some(base))?)
+        else {
             return Ok(false);
         };
         let versions = Versions { from: &from, base: &base, head: &base };
@@ -223,7 +225,7 @@ impl<'a> Placer<'a> {
             return Ok(None);
         }
         let (Some(old), Some(partway), Some(new)) =
-            (range.text(from)?, range.text(base)?, range.text(to)?)
+            (range.change.text(from)?, range.change.text(base)?, range.change.text(to)?)
         else {
             return Ok(None);
         };

@@ -10,7 +10,6 @@ use crate::ledger::Key;
 use crate::model::gate::coverage::Edge;
 use crate::model::step::{Step, Version};
 use crate::support::error::Result;
-use crate::support::limits;
 use crate::workspace::project::Project;
 
 /// A verdict that was moved by a rebase is looked for over this many successive commits to a file,
@@ -116,7 +115,11 @@ impl<'a> RangeFiles<'a> {
         let added = change.reviewable_files().filter(|file| file.delta.old.is_none());
         let moved =
             added.filter_map(|file| Some((AccountFiles::before_archiving(file.path())?, file)));
-        moved.filter(|(former, _)| change.after.exists(former).is_ok_and(|exists| !exists))
+        // A file moves to one place. Any other with the same former path is new.
+        let mut taken = HashSet::new();
+        moved.filter(move |(former, _)| {
+            change.after.exists(former).is_ok_and(|exists| !exists) && taken.insert(former.clone())
+        })
     }
 
     /// A file's versions at the base and at head.
@@ -216,19 +219,5 @@ impl<'a> RangeFiles<'a> {
             }));
         }
         keys
-    }
-
-    /// The content of a version; `None` if it is no regular file, too large, or not in this clone.
-    pub fn text(&self, version: Version) -> Result<Option<Vec<u8>>> {
-        let repo = &self.change.repo;
-        match version {
-            None => Ok(Some(Vec::new())),
-            Some(Entry { mode, id })
-                if mode.is_file() && repo.has(id) && repo.size(id)? <= limits::FILE.bytes =>
-            {
-                repo.blob(id).map(Some)
-            }
-            Some(_) => Ok(None),
-        }
     }
 }

@@ -90,3 +90,20 @@ fn a_folder_that_the_settings_withhold_hides_no_code_instructions_or_keys() {
     }
     repo.write("notes/run", "#!/bin/sh\n").commit("A script").is("unreviewed");
 }
+
+#[test]
+fn a_move_to_an_archive_does_not_carry_a_second_version_in() {
+    let repo = Repo::shop();
+    let (change, archive) = ("openspec/changes/x", "openspec/changes/archive");
+    repo.on_main(|repo| {
+        repo.write(format!("{change}/proposal.md"), "# X\n")
+            .write(format!("{change}/run.sh"), "old\n")
+    });
+    repo.git("merge -q main");
+    repo.sh(&format!("mkdir {archive} && git mv {change} {archive}/2026-01-02-x")).exits(0);
+    repo.commit("Archive").is("passed");
+    for date in ["2026-01-01", "2026-01-03"] {
+        repo.write(format!("{archive}/{date}-x/run.sh"), "new\n").commit("More").gate().exits(3);
+        repo.git("reset -q --hard HEAD^");
+    }
+}

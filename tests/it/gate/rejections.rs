@@ -109,3 +109,29 @@ fn a_verdict_warns_where_it_will_not_mean_what_its_reviewer_thinks() {
     repo.git("switch -q --detach");
     repo.run("verdict --no-item -m 'REVIEW ISSUES: x'").says("cannot follow the work");
 }
+
+#[test]
+fn a_branchs_finding_follows_a_new_file_that_is_moved_and_edited() {
+    for commit in ["-m Move", "--amend --no-edit"] {
+        let repo = Repo::shop();
+        repo.write("new.py", lines("new", 30)).commit("Add");
+        repo.run("verdict -m 'REVIEW ISSUES: no' --finding 'new.py:20: blocker: No eval.'")
+            .exits(0);
+        repo.git("mv new.py src/moved.py");
+        repo.write("src/moved.py", format!("# A helper\n{}", lines("new", 30)));
+        repo.git(&format!("commit -qa {commit}"));
+        repo.is("rejected").run("feedback").says("src/moved.py:21: BLOCKER: No eval.");
+        assert_eq!(repo.review("--no-item", "REVIEW PASSED: fine")["route"], "fix");
+    }
+}
+
+#[test]
+fn other_work_under_an_abandoned_branchs_name_starts_afresh_even_in_the_same_file() {
+    let repo = Repo::shop();
+    repo.edit(TOTAL, "total line 2\n", "two\n").commit("One thing");
+    repo.run(&format!("verdict -m 'REVIEW ISSUES: no' --finding '{TOTAL}:2: No.'")).exits(0);
+    repo.git("reset -q --hard main");
+    repo.edit(TOTAL, "total line 30", "thirty").commit("Another").is("unreviewed");
+    repo.run("--no-item").says("(round 1)");
+    repo.pass("--no-item").is("passed");
+}
