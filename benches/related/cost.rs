@@ -17,13 +17,13 @@ pub fn run(sizes: &[usize]) {
         let grep = format!("git grep -nwF {RARE_WORD} main");
         let commands = [
             "git-review-brief shop-1 --patch",
-            "git-review-brief shop-1",
+            "git-review-brief diff shop-1",
             "git log -1000 --name-only main",
             &grep,
         ];
         let runs = if files > 10_000 { 7 } else { 31 };
         let [with, without, log, grep] = medians(&project, commands, runs);
-        // The difference includes making the patch, so Related costs a little less than this.
+        // The difference includes the rest of the brief, so Related costs a little less than this.
         let related = with - without;
         let ratio = related / (log + grep);
         println!("{files:7} {related:8.1} {log:8.1} {grep:8.1} {ratio:6.2}");

@@ -44,16 +44,18 @@ impl Repo {
     fn look_up(&self, revision: &str) -> Result<Option<Oid>> {
         let as_commit = format!("{revision}^{{commit}}");
         if !self.has_reftable() && !revision.contains(['@', ':']) {
+            let is_ref =
+                revision.starts_with("refs/") && gix::refs::FullName::try_from(revision).is_ok();
+            let attempt = format_args!("cannot read {revision}");
+            if is_ref && self.gix.try_find_reference(revision).context(attempt)?.is_none() {
+                return Ok(None);
+            }
             if let Ok(id) = self.gix.rev_parse_single(as_commit.as_bytes().as_bstr()) {
                 return Ok(Some(id.detach()));
             }
-            if revision.starts_with("refs/") && gix::refs::FullName::try_from(revision).is_ok() {
-                let attempt = format_args!("cannot read {revision}");
-                return match self.gix.try_find_reference(revision).context(attempt)? {
-                    Some(_) => Err(Error::new(format!("{revision} leads to no commit here"))
-                        .then(Next::new("check the repository", ["git", "fsck"]))),
-                    None => Ok(None),
-                };
+            if is_ref {
+                let fsck = Next::new("check the repository", ["git", "fsck"]);
+                return Err(Error::new(format!("{revision} leads to no commit here")).then(fsck));
             }
         }
         let id = self

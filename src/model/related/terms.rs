@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use bstr::ByteSlice;
 
@@ -160,10 +161,15 @@ impl Terms {
 /// Finds terms in a file, at a cost that does not grow with their number.
 pub struct Searcher<'a> {
     terms: &'a Terms,
-    /// Whether any term has a given [`sketch`]. It spares nearly all words the hash table.
-    sketches: Box<[bool; 1 << 16]>,
+    /// How many of the rare terms have each [`sketch`]. It spares nearly all words the hash table.
+    sketches: Vec<AtomicU32>,
+    /// For each term, how many of the files so far have had it.
+    files_with: Vec<AtomicUsize>,
     has_lines: bool,
 }
+
+/// A term that more files have tells nothing, and is no longer looked for.
+const MOST_FILES_WITH_TERM: usize = 1000;
 
 /// A hash of a text's length and three of its bytes. The text is not empty.
 fn sketch(text: &[u8]) -> usize {
@@ -174,19 +180,24 @@ fn sketch(text: &[u8]) -> usize {
 
 impl<'a> Searcher<'a> {
     pub fn new(terms: &'a Terms) -> Searcher<'a> {
-        let mut sketches = Box::new([false; 1 << 16]);
+        let mut sketches: Vec<AtomicU32> = (0..1 << 16).map(|_| AtomicU32::new(0)).collect();
         for term in &terms.all {
-            sketches[sketch(&term.text)] = true;
+            *sketches[sketch(&term.text)].get_mut() += 1;
         }
+        let files_with = terms.all.iter().map(|_| AtomicUsize::new(0)).collect();
         let has_lines = terms.all.iter().any(|term| term.role == Role::RemovedLine);
-        Searcher { terms, sketches, has_lines }
+        Searcher { terms, sketches, files_with, has_lines }
     }
 
-    /// The places of the terms that `content` has, in order and each once.
+    pub fn is_rare(&self, place: usize) -> bool {
+        self.files_with[place].load(Relaxed) <= MOST_FILES_WITH_TERM
+    }
+
+    /// The places of the rare terms that `content` has, in order and each once.
     pub fn terms_in(&self, content: &[u8]) -> Vec<usize> {
         let mut found = Vec::new();
         let mut look_up = |text: &[u8]| {
-            if self.sketches[sketch(text)] {
+            if self.sketches[sketch(text)].load(Relaxed) > 0 {
                 found.extend(self.terms.places.get(text));
             }
         };
@@ -202,6 +213,12 @@ impl<'a> Searcher<'a> {
         }
         found.sort_unstable();
         found.dedup();
+        found.retain(|place| self.is_rare(*place));
+        for place in &found {
+            if self.files_with[*place].fetch_add(1, Relaxed) == MOST_FILES_WITH_TERM {
+                self.sketches[sketch(&self.terms.all[*place].text)].fetch_sub(1, Relaxed);
+            }
+        }
         found
     }
 }

@@ -1,6 +1,5 @@
 //! One pass over the unchanged files, for the terms of a change.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::change::Change;
@@ -10,9 +9,6 @@ use crate::model::related::{Candidate, Searcher, Terms, is_media};
 use crate::support::error::Result;
 use crate::support::text::count;
 use crate::support::{decode, limits};
-
-/// A term that more files have tells nothing, and is dropped so that it takes no memory.
-const MOST_FILES_WITH_TERM: usize = 1000;
 
 /// A file whose lines are longer on average is minified, or is data.
 const LONGEST_MEAN_LINE: usize = 500;
@@ -30,19 +26,10 @@ pub fn unchanged_files(
     let (paths, blobs): (Vec<_>, Vec<_>) = unchanged.filter(|(path, _)| !is_media(path)).unzip();
 
     let searcher = Searcher::new(terms);
-    let files_with: Vec<AtomicUsize> = (0..terms.count()).map(|_| AtomicUsize::new(0)).collect();
-    let is_rare = |place: &usize| files_with[*place].load(Relaxed) <= MOST_FILES_WITH_TERM;
     let deadline = Instant::now() + limits::GIT_ANSWER;
     let answers = repo.search_blobs(&blobs, limits::SEARCHED.bytes, deadline, |content| {
         let content = decode::as_utf8(content);
-        if !is_written_by_hand(&content) {
-            return Vec::new();
-        }
-        let found: Vec<usize> = searcher.terms_in(&content).into_iter().filter(is_rare).collect();
-        for place in &found {
-            files_with[*place].fetch_add(1, Relaxed);
-        }
-        found
+        if is_written_by_hand(&content) { searcher.terms_in(&content) } else { Vec::new() }
     })?;
 
     let (mut absent, mut too_large, mut late) = (0, 0, 0);
@@ -53,7 +40,9 @@ pub fn unchanged_files(
         let counts = || matches!(account.by_path(&path), None | Some(Redaction::Nothing));
         let mut found = Vec::new();
         match answer {
-            Searched::Read(places) => found.extend(places.into_iter().filter(is_rare)),
+            Searched::Read(places) => {
+                found.extend(places.into_iter().filter(|place| searcher.is_rare(*place)))
+            }
             Searched::Absent => absent += usize::from(counts()),
             Searched::TooLarge => too_large += usize::from(counts()),
             Searched::OutOfTime => late += usize::from(counts()),
