@@ -10,6 +10,7 @@ mod rule_edits;
 mod specification;
 
 use super::checks;
+use super::related;
 use super::subject::Subject;
 use crate::change::Change;
 use crate::git::{self, Commit};
@@ -212,9 +213,8 @@ fn add_change(
     details.includes_uncommitted = project.trees.with_uncommitted;
     details.change_id = Some(change.id.clone());
     details.left_out = change.left_out.clone();
-    if options.patch || options.reach != Reach::Repository {
-        details.related = crate::workspace::related::find(subject, change, listing);
-    }
+    // git reads the history while the patch is made.
+    let log = options.is_whole_input().then(|| related::start_log(change));
     details.mutation = subject.history()?.mutation(&change.id).cloned();
     details.since_last_review = earlier_rounds::since_last_review(subject, change, options.patch)?;
     if options.patch {
@@ -233,6 +233,9 @@ fn add_change(
             let named = |file| NotShown { show: None, ..file };
             details.not_shown = patch.not_shown.into_iter().map(named).collect();
         }
+    }
+    if let Some(log) = log {
+        details.related = related::find(subject, change, listing, log);
     }
     Ok(())
 }

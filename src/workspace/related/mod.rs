@@ -11,11 +11,15 @@ use crate::model::related::{self, COMMITS, MOST_FILES, Related, RelatedFile, Ter
 use crate::support::error::Result;
 use crate::support::{decode, limits, text};
 
+pub fn start_log(change: &Change) -> PathLog {
+    change.repo.start_path_log(change.base, COMMITS)
+}
+
 /// A brief is worth having without this part, so a failure here is a gap and not an error.
-pub fn find(subject: &Subject, change: &Change, listing: &[ChangedFile]) -> Related {
+pub fn find(subject: &Subject, change: &Change, listing: &[ChangedFile], log: PathLog) -> Related {
     let mut gaps = Vec::new();
     let files =
-        list(change, &subject.project.account, listing, &mut gaps).unwrap_or_else(|error| {
+        list(change, &subject.project.account, listing, log, &mut gaps).unwrap_or_else(|error| {
             gaps.push(format!("any file: {error}"));
             Vec::new()
         });
@@ -26,6 +30,7 @@ fn list(
     change: &Change,
     account: &dyn Redactor,
     listing: &[ChangedFile],
+    log: PathLog,
     gaps: &mut Vec<String>,
 ) -> Result<Vec<RelatedFile>> {
     let repo = &change.repo;
@@ -36,7 +41,6 @@ fn list(
     if listing.is_empty() || change.base == repo.empty_tree() {
         return Ok(Vec::new());
     }
-    let log = repo.start_path_log(change.base, COMMITS);
     let changed: Vec<RepoPath> = listing.iter().flat_map(|file| file.paths()).cloned().collect();
     let terms = terms(change, &listing)?;
     let (candidates, blobs) = tree_search::unchanged_files(change, account, &terms, gaps)?;
