@@ -41,7 +41,11 @@ fn every_readable_bead_gets_a_brief() {
             if bead["status"] == "tombstone" {
                 ran.exits(2).says("deleted");
             } else {
-                assert_eq!(ran.exits(1).json()["title"], bead["title"].as_str().unwrap().trim());
+                // There is no scope map and no feature file, so their lack is excused.
+                let brief = ran.json();
+                ran.exits((!findings(&brief).is_empty()).into());
+                assert!(findings(&brief).iter().all(|name| !name.starts_with("no-")), "{brief:#}");
+                assert_eq!(brief["title"], bead["title"].as_str().unwrap().trim());
                 briefs += 1;
             }
         }
