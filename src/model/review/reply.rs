@@ -50,7 +50,7 @@ fn is_json(fence: &Fence) -> bool {
     tag.starts_with("json") || (tag.is_empty() && fence.body.trim_start().starts_with('{'))
 }
 
-/// The review in `reply`; `None` if there is only prose. The error says how to mend the reply.
+/// The review in `reply`; `None` if there is only prose. The error says how to fix the reply.
 pub fn read(reply: &str) -> Result<Option<Review>, String> {
     let whole = reply.trim();
     let after_marker =

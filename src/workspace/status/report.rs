@@ -218,7 +218,9 @@ impl Report<'_> {
             let why = format!("review only what came after {}", git::short(commit));
             return Ok(vec![Next::ours(why, ["show", name]).with(rest.flags())]);
         }
-        Ok(vec![command(format!("review {}", item.id), "show")])
+        // A branch's row may have the name of one that is stacked on the branch under review.
+        let what = selection.head.as_ref().filter(|_| row.is_branch).unwrap_or(&item.id);
+        Ok(vec![command(format!("review {what}"), "show")])
     }
 
     /// The commit of the range at which `record` was complete, if a later one follows it.
