@@ -314,5 +314,7 @@ fn a_commits_subject_names_the_work_item_where_the_branch_does_not() {
     let (repo, plan) = (Repo::shop(), ".claude/development/docs/features/KEY-6/PLAN.md");
     repo.on_main(|repo| repo.write(plan, "# Plan\n")).git("merge -q main");
     repo.work().run("").never_says(plan);
-    repo.commit("[KEY-6] Round").run("").says(plan);
+    let brief = repo.commit("[KEY-6] Round").run("").says(plan);
+    // Its one document does not fit on the channel's line.
+    brief.says("work-item documents: 1 item(s) — in .claude/development/docs/features/KEY-6");
 }

@@ -34,17 +34,14 @@ pub fn write(brief: &Brief, page: &mut Page) {
     }
 }
 
-/// The count, and as many of the items as fit on the line. JSON has all of them.
+/// The count, and as many of the items as fit on the line, or else the reason. JSON has all of them.
 fn carrying(channel: &Channel, page: &mut Page) {
     let line = |gist: &str| format!("{}: {} item(s) — {gist}", channel.short_name, channel.carries);
     let with_items = |shown: usize| line(&text::some_of(&channel.items, shown));
     let fitting =
         (1..=channel.items.len()).take_while(|shown| with_items(*shown).chars().count() <= WIDTH);
-    match fitting.last() {
-        _ if channel.is_summed_up_by_reason => page.line(line(&channel.reason)),
-        Some(shown) => page.line(with_items(shown)),
-        None => page.line(with_items(1)),
-    }
+    let shown = fitting.last().filter(|_| !channel.is_summed_up_by_reason);
+    page.line(shown.map_or_else(|| line(&channel.reason), with_items));
 }
 
 fn together<'a>(channels: impl Iterator<Item = &'a Channel>, state: &str, page: &mut Page) {
