@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Change, Visible, role_of};
-use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage};
+use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage, patch};
 use crate::model::changed_file::{ChangedFile, NotShown, Omitted, Role};
 use crate::support::decode;
 use crate::support::error::Result;
@@ -38,12 +38,13 @@ impl Patch {
             old.insert(path.clone(), was.map(|side| side.shown));
             new.insert(path.clone(), is.map(|side| side.shown));
         }
-        let mut by_file = Scratch::new(repo)?.patch(old, new, binary)?;
-        by_file.sort_by_cached_key(|(path, _)| role(path));
+        let whole = Scratch::new(repo)?.patch(old, new, binary)?;
+        let mut by_file = Vec::from_iter(patch::files(&whole));
+        by_file.sort_by_cached_key(|(file, _)| role(&file.path));
         let mut patch = Patch::default();
-        for (path, text) in by_file {
-            if decode::decode(&text).is_lossy {
-                patch.not_utf8.push(path);
+        for (file, text) in by_file {
+            if decode::decode(text).is_lossy {
+                patch.not_utf8.push(file.path);
             }
             patch.text.extend(text);
         }

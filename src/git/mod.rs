@@ -13,6 +13,7 @@ mod history;
 pub mod lines;
 mod notes;
 mod objects;
+pub mod patch;
 mod path;
 mod refs;
 mod scratch;

@@ -38,11 +38,12 @@ impl RepoPath {
         (!path.starts_with(b"/") && !path.contains(&0)).then(|| RepoPath::new(parts.join(&b'/')))
     }
 
-    /// The second of `a/NAME b/NAME`, which follow `diff --git`. The two are equally long except in a
-    /// rename, which names its file again on a later line.
-    pub fn in_diff_header(names: &str) -> RepoPath {
-        let second = RepoPath::from(names.get(names.len() / 2 + 1..).unwrap_or(names).to_owned());
-        RepoPath::new(second.bytes().strip_prefix(b"b/").unwrap_or(second.bytes()))
+    /// A path as git prints it: in double quotes with escapes, or as it is.
+    pub(super) fn unquoted(text: &[u8]) -> RepoPath {
+        match gix::quote::ansi_c::undo(text.as_bstr()) {
+            Ok((path, _)) => RepoPath(path.into_owned()),
+            Err(_) => RepoPath::new(text),
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -139,9 +140,6 @@ impl From<RepoPath> for String {
 
 impl From<String> for RepoPath {
     fn from(text: String) -> RepoPath {
-        match gix::quote::ansi_c::undo(text.as_bytes().as_bstr()) {
-            Ok((path, _)) => RepoPath(path.into_owned()),
-            Err(_) => RepoPath::new(text),
-        }
+        RepoPath::unquoted(text.as_bytes())
     }
 }

@@ -3,12 +3,11 @@
 //! Trees without the account are built here, so that nothing is written to the user's repository
 //! and none of its configuration or attributes can shape a patch.
 
-use bstr::ByteSlice;
 use gix::objs::Write;
 
-use super::{Entry, Git, Mode, Oid, Overlay, Repo, RepoPath, history};
+use super::{Entry, Git, Mode, Oid, Overlay, Repo, history};
 use crate::support::disk;
-use crate::support::error::{Context, Error, Result};
+use crate::support::error::{Context, Result};
 
 /// A tree to start from, and what to change in it.
 pub struct Edits {
@@ -52,49 +51,16 @@ impl<'a> Scratch<'a> {
         history::write_commit(&self.gix, tree, parent.as_slice(), message, 0)
     }
 
-    /// git's own patch between two sets of files, file by file. A renamed file goes by its new path.
-    pub fn patch(
-        &self,
-        old: Overlay,
-        new: Overlay,
-        binary: bool,
-    ) -> Result<Vec<(RepoPath, Vec<u8>)>> {
+    /// git's own patch between two sets of files.
+    pub fn patch(&self, old: Overlay, new: Overlay, binary: bool) -> Result<Vec<u8>> {
         let tree = |overlay| {
             self.tree(&Edits { tree: self.source.empty_tree(), overlay }).map(|id| id.to_string())
         };
         let git = Git::isolated(self.folder.path(), ["diff-tree", "-r", "-p", "-M"])
             .args(binary.then_some("--binary"))
             .args([tree(old)?, tree(new)?]);
-        by_file(&git.env("GIT_DIR", self.folder.path()).run()?)
+        git.env("GIT_DIR", self.folder.path()).run()
     }
-}
-
-/// A file's content cannot pass for a header, because each of its lines has a sign or a space first.
-fn by_file(patch: &[u8]) -> Result<Vec<(RepoPath, Vec<u8>)>> {
-    let unquoted = |name: &[u8]| -> Result<Vec<u8>> {
-        let (name, _) = gix::quote::ansi_c::undo(name.as_bstr())
-            .map_err(|_| Error::new("git's patch has a path that cannot be read"))?;
-        Ok(name.to_vec())
-    };
-    let mut files: Vec<(RepoPath, Vec<u8>)> = Vec::new();
-    for line in patch.lines_with_terminator() {
-        let bare = line.strip_suffix(b"\n").unwrap_or(line);
-        if let Some(names) = bare.strip_prefix(b"diff --git ") {
-            // `a/PATH b/PATH` has its space in the middle. For a rename, a later line has the path.
-            let second = &names[names.len().div_ceil(2)..];
-            let name =
-                if second.starts_with(b"\"b/") { unquoted(second)? } else { second.to_vec() };
-            files.push((RepoPath::new(name.strip_prefix(b"b/").unwrap_or(&name)), Vec::new()));
-        }
-        let Some((path, text)) = files.last_mut() else {
-            return Err(Error::new("git's patch does not open with a file's header"));
-        };
-        if let Some(name) = bare.strip_prefix(b"rename to ") {
-            *path = RepoPath::new(unquoted(name)?);
-        }
-        text.extend(line);
-    }
-    Ok(files)
 }
 
 /// Writes `tree` with `overlay` on top into `store`, along with the blobs that it lacks.

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use crate::change::Change;
+use crate::git::patch::{self, PatchLine};
 use crate::git::{Overlay, RepoPath, Scratch};
 use crate::model::review::ReviewFinding;
 use crate::support::error::Result;
@@ -47,13 +48,14 @@ impl Hunks {
             }
         }
         let mut hunks = HashMap::new();
-        for (path, patch) in Scratch::new(&change.repo)?.patch(old, new, false)? {
-            let is_deleted = change.file(&path).is_some_and(|file| file.delta.new.is_none());
-            let (side, sign) = if is_deleted { ("LEFT", '-') } else { ("RIGHT", '+') };
-            if patch.len() <= LARGEST_DIFF {
-                let lines = patch.lines().filter_map(|line| header(line, sign)).collect();
-                hunks.insert(path, FileHunks { side, lines });
-            }
+        let whole = Scratch::new(&change.repo)?.patch(old, new, false)?;
+        for (file, _) in patch::files(&whole).filter(|(_, text)| text.len() <= LARGEST_DIFF) {
+            let side = if file.is_deleted { "LEFT" } else { "RIGHT" };
+            let lines = file.lines.into_iter().filter_map(|line| match line {
+                PatchLine::Hunk(lines) if !lines.is_empty() => Some(lines),
+                _ => None,
+            });
+            hunks.insert(file.path, FileHunks { side, lines: lines.collect() });
         }
         Ok(Hunks(hunks))
     }
@@ -72,13 +74,4 @@ impl Hunks {
             start_side: (first < last).then_some(side),
         })
     }
-}
-
-/// `9..16`, of `@@ -8,6 +9,7 @@` and `+`. `None` for any other line, and for a side with no lines.
-fn header(line: &[u8], sign: char) -> Option<Range<usize>> {
-    let ranges = line.strip_prefix(b"@@ ")?.fields().take(2);
-    let range = ranges.filter_map(|field| field.to_str().ok()?.strip_prefix(sign)).next()?;
-    let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-    let (start, count): (usize, usize) = (start.parse().ok()?, count.parse().ok()?);
-    (count > 0).then(|| start..start + count)
 }

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use crate::change::role_of;
 use crate::git::RepoPath;
+use crate::git::patch::{self, FileInPatch, PatchLine};
 use crate::model::changed_file::Role;
-use crate::support::text;
+use crate::support::{decode, text};
 
 /// The rest of a longer line, such as a minified file's, is named and not shown.
 const LONGEST_LINE: usize = 32 << 10;
@@ -32,37 +33,24 @@ struct Line {
 impl FilePatch {
     /// The files of a patch that git wrote.
     pub fn all(patch: &str) -> Vec<FilePatch> {
-        let mut files: Vec<FilePatch> = Vec::new();
-        let mut number = 0;
-        for line in patch.split_terminator('\n') {
-            if let Some(names) = line.strip_prefix("diff --git ") {
-                let (header, lines) = (String::new(), Vec::new());
-                files.push(FilePatch {
-                    path: RepoPath::in_diff_header(names),
-                    header,
-                    lines,
-                    has_cut_line: false,
-                });
-            }
-            let Some(file) = files.last_mut() else { continue };
-            file.has_cut_line |= line.len() > LONGEST_LINE;
-            let text = safe(line);
-            if let Some(ranges) = line.strip_prefix("@@ ") {
-                number = first_new_line(ranges);
-                file.lines.push(Line { near: number, shown: text });
-            } else if file.lines.is_empty() {
-                if let Some(name) = line.strip_prefix("rename to ") {
-                    file.path = RepoPath::from(name.to_owned());
-                }
-                file.header += &text;
-            } else if line.starts_with(['+', ' ']) {
-                file.lines.push(Line { near: number, shown: format!("{number:>5} {text}") });
-                number = number.saturating_add(1);
-            } else {
-                file.lines.push(Line { near: number, shown: format!("      {text}") });
+        patch::files(patch.as_bytes()).map(|(file, text)| FilePatch::of(file, text)).collect()
+    }
+
+    fn of(file: FileInPatch, text: &[u8]) -> FilePatch {
+        let (mut header, mut lines, mut has_cut_line) = (String::new(), Vec::new(), false);
+        for (line, place) in decode::lossy(text).split_terminator('\n').zip(file.lines) {
+            has_cut_line |= line.len() > LONGEST_LINE;
+            let shown = match place {
+                PatchLine::Header | PatchLine::Hunk(_) => safe(line),
+                PatchLine::Present(number) => format!("{number:>5} {}", safe(line)),
+                PatchLine::Absent(_) => format!("      {}", safe(line)),
+            };
+            match place.number() {
+                Some(near) => lines.push(Line { near, shown }),
+                None => header += &shown,
             }
         }
-        files
+        FilePatch { path: file.path, header, lines, has_cut_line }
     }
 
     pub fn text(&self) -> String {
@@ -94,12 +82,6 @@ impl FilePatch {
         pieces.push(piece);
         pieces
     }
-}
-
-/// 9, for the ranges `-7,2 +9,2 @@`.
-fn first_new_line(ranges: &str) -> usize {
-    let start = ranges.split_once('+').and_then(|(_, new)| new.split([',', ' ']).next());
-    start.and_then(|start| start.parse().ok()).unwrap_or(0)
 }
 
 /// The line and its end, with nothing in it that could drive a terminal or reorder the text.

@@ -5,6 +5,7 @@
 
 use crate::commands::show::view::{BAR, OPEN_FINDINGS, PATCH_SINCE_REVIEW};
 use crate::git::RepoPath;
+use crate::git::patch::{FileInPatch, PatchLine};
 use crate::model::review::LineRange;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,20 +19,19 @@ pub enum Place {
 
 /// One place for each line.
 pub fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Place> {
-    let mut places = Vec::new();
-    let (mut heading, mut file, mut finding) = ("", None, None);
-    for line in lines {
-        let behind_bar =
-            line.strip_prefix(BAR.trim_end()).filter(|_| heading == PATCH_SINCE_REVIEW);
-        let line = behind_bar.map_or(line, |rest| rest.strip_prefix(' ').unwrap_or(rest));
-        if let Some(names) = line.strip_prefix("diff --git ") {
-            file = Some(FileInPatch::new(names, places.len()));
-        }
-        if let Some(place) = file.as_mut().and_then(|file| file.read(line, &mut places)) {
-            places.push(place);
+    let (lines, mut places) = (Vec::from_iter(lines), Vec::new());
+    let (mut heading, mut finding) = ("", None);
+    while let rest @ [line, ..] = &lines[places.len()..] {
+        let as_in_a_patch = |line: &&'a str| match line.strip_prefix(BAR.trim_end()) {
+            Some(text) if heading == PATCH_SINCE_REVIEW => text.strip_prefix(' ').unwrap_or(text),
+            _ => line,
+        };
+        if let Some(file) = FileInPatch::read(rest.iter().map(as_in_a_patch).map(str::as_bytes)) {
+            let alone = |number| LineRange { first: number, last: number };
+            let place = |line: &PatchLine| Place::Code(file.path.clone(), line.number().map(alone));
+            places.extend(file.lines.iter().map(place));
             continue;
         }
-        file = None;
         if line.starts_with(|c: char| c != ' ') {
             (heading, finding) = (line, None);
         } else if heading.starts_with(OPEN_FINDINGS) {
@@ -45,72 +45,6 @@ pub fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Place> {
         places.push(finding.map_or(Place::Other, |id| Place::Finding(id.to_owned())));
     }
     places
-}
-
-struct FileInPatch {
-    path: RepoPath,
-    /// The index of its `diff --git` line.
-    start: usize,
-    is_deleted: bool,
-    /// The old and the new side of the present hunk.
-    hunk: Option<(Side, Side)>,
-}
-
-#[derive(Clone, Copy)]
-struct Side {
-    /// The number of its next line.
-    next: usize,
-    /// How many of its lines are still to come.
-    left: usize,
-}
-
-impl Side {
-    /// Reads `12,3` or `12`. An empty side is given by the line before it.
-    fn parse(range: &str) -> Option<Side> {
-        let (first, count) = range.split_once(',').unwrap_or((range, "1"));
-        let (first, left): (usize, usize) = (first.parse().ok()?, count.parse().ok()?);
-        Some(Side { next: first.saturating_add(usize::from(left == 0)), left })
-    }
-
-    fn advance(&mut self) {
-        (self.next, self.left) = (self.next.saturating_add(1), self.left.saturating_sub(1));
-    }
-
-    /// Its next line, or its last once none is left.
-    fn nearest(self) -> usize {
-        self.next.saturating_sub(usize::from(self.left == 0)).max(1)
-    }
-}
-
-impl FileInPatch {
-    fn new(names: &str, start: usize) -> FileInPatch {
-        FileInPatch { path: RepoPath::in_diff_header(names), start, is_deleted: false, hunk: None }
-    }
-
-    /// `None` if `line` comes after this file's patch. A removed line is placed at what follows it.
-    fn read(&mut self, line: &str, earlier: &mut [Place]) -> Option<Place> {
-        if let Some(ranges) = line.strip_prefix("@@ -") {
-            let (old, new) = ranges.split_once(" @@")?.0.split_once(" +")?;
-            self.hunk = Some((Side::parse(old)?, Side::parse(new)?));
-        }
-        let Some((old, new)) = &mut self.hunk else {
-            self.is_deleted |= line.starts_with("deleted file mode ");
-            if let Some(name) = line.strip_prefix("rename to ") {
-                self.path = RepoPath::from(name.to_owned());
-                earlier[self.start..].fill(Place::Code(self.path.clone(), None));
-            }
-            return (!line.is_empty()).then(|| Place::Code(self.path.clone(), None));
-        };
-        let number = if self.is_deleted { old.nearest() } else { new.nearest() };
-        match line.chars().next() {
-            Some('@' | '\\') => {}
-            _ if old.left == 0 && new.left == 0 => return None,
-            Some('-') => old.advance(),
-            Some('+') => new.advance(),
-            _ => [old, new].into_iter().for_each(Side::advance),
-        }
-        Some(Place::Code(self.path.clone(), Some(LineRange { first: number, last: number })))
-    }
 }
 
 #[cfg(test)]
