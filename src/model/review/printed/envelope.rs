@@ -247,17 +247,10 @@ fn sum<const N: usize>(counts: [&Value; N]) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
     use serde_json::json;
 
     use super::*;
-
-    fn check<S: Strategy>(inputs: S, holds: impl Fn(S::Value) -> Result<(), TestCaseError>) {
-        let config = Config { cases: 150, failure_persistence: None, ..Config::default() };
-        let rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-        let outcome = TestRunner::new_with_rng(config, rng).run(&inputs, holds);
-        assert!(outcome.is_ok(), "{outcome:?}");
-    }
+    use crate::support::seeded::for_all;
 
     /// What Claude Code, Codex, Gemini, OpenCode and llm print.
     fn outputs(narration: &str, reply: &str) -> [String; 5] {
@@ -288,15 +281,14 @@ mod tests {
     #[test]
     fn a_whole_output_gives_its_last_message_and_one_that_is_cut_gives_none() {
         let texts = r#"[a-zé]([ -~é\n]|\{"type":"result"\}){0,40}"#;
-        check((texts, texts, any::<prop::sample::Index>()), |(narration, reply, cut)| {
+        for_all(150, (texts, texts, any::<prop::sample::Index>()), |(narration, reply, cut)| {
             for output in outputs(&narration, &reply) {
                 let read = |output| open(output).and_then(|envelope| envelope.reply.ok());
                 let whole = read(&output).unwrap_or_default();
-                prop_assert_eq!(whole.trim_end(), reply.trim_end());
+                assert_eq!(whole.trim_end(), reply.trim_end());
                 let start = &output[..output.floor_char_boundary(cut.index(output.len()))];
-                prop_assert_eq!(read(start), None, "{}", start);
+                assert_eq!(read(start), None, "{}", start);
             }
-            Ok(())
         });
     }
 
@@ -315,16 +307,15 @@ mod tests {
         let object =
             move |values| prop::collection::vec((key, values), 0..6).prop_map(Value::from_iter);
         let fields = object(leaf.prop_recursive(3, 20, 6, object).boxed());
-        check(prop::collection::vec((prop::option::of(kind), fields), 0..8), |events| {
+        for_all(150, prop::collection::vec((prop::option::of(kind), fields), 0..8), |events| {
             let mut output = json!({ "type": "init" }).to_string();
             for (kind, mut event) in events {
                 event["type"] = kind.into();
                 output += &event.to_string();
             }
-            prop_assert!(open(&output).is_some_and(|it| it.usage.models.len() <= MOST_MODELS));
+            assert!(open(&output).is_some_and(|it| it.usage.models.len() <= MOST_MODELS));
             output += r#"{"type":"error","message":"over quota"}"#;
-            prop_assert_eq!(open(&output).map(|it| it.reply), Some(Err("over quota".to_owned())));
-            Ok(())
+            assert_eq!(open(&output).map(|it| it.reply), Some(Err("over quota".to_owned())));
         });
     }
 }
