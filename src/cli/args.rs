@@ -1,5 +1,6 @@
 //! The command line, and the list of commands.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -103,6 +104,27 @@ commands! {
 
 /// Moves the command's name to the front, or puts `show` there, so that flags may come before it.
 pub fn with_command_first(mut args: Vec<OsString>) -> Vec<OsString> {
+    // Listing them builds the whole parser, and most command lines have no flag in front.
+    let take_a_value = LazyCell::new(flags_with_a_value);
+    let mut at = 1;
+    while let Some(flag) =
+        args.get(at).filter(|arg| arg.as_encoded_bytes().starts_with(b"-") && *arg != "--")
+    {
+        at += if take_a_value.contains(flag) { 2 } else { 1 };
+    }
+    let asks_for_help =
+        |arg: &OsString| ["-h", "--help", "-V", "--version"].iter().any(|flag| arg == flag);
+    match args.get(at) {
+        Some(word) if word == "help" || word.to_str().is_some_and(AnyCommand::has_subcommand) => {
+            args[1..=at].rotate_right(1)
+        }
+        None if args.iter().any(asks_for_help) => {}
+        _ => args.insert(args.len().min(1), "show".into()),
+    }
+    args
+}
+
+fn flags_with_a_value() -> Vec<OsString> {
     let cli = Cli::command();
     let options = cli
         .get_subcommands()
@@ -115,21 +137,5 @@ pub fn with_command_first(mut args: Vec<OsString>) -> Vec<OsString> {
             arg.get_short().map(|short| format!("-{short}")),
         ]
     });
-    let take_a_value: Vec<OsString> = spellings.flatten().map(OsString::from).collect();
-    let mut at = 1;
-    while let Some(flag) =
-        args.get(at).filter(|arg| arg.as_encoded_bytes().starts_with(b"-") && *arg != "--")
-    {
-        at += if take_a_value.contains(flag) { 2 } else { 1 };
-    }
-    let asks_for_help =
-        |arg: &OsString| ["-h", "--help", "-V", "--version"].iter().any(|flag| arg == flag);
-    match args.get(at) {
-        Some(word) if word == "help" || cli.find_subcommand(word).is_some() => {
-            args[1..=at].rotate_right(1)
-        }
-        None if args.iter().any(asks_for_help) => {}
-        _ => args.insert(args.len().min(1), "show".into()),
-    }
-    args
+    spellings.flatten().map(OsString::from).collect()
 }
