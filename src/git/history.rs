@@ -6,6 +6,7 @@ use gix::revision::walk::Sorting;
 use gix::traverse::commit::simple::CommitTimeOrder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Delta, Oid, Repo, RepoPath};
 use crate::support::error::{Context, Result};
@@ -36,9 +37,10 @@ impl Identity {
         }
     }
 
-    /// Whether the two share a name or an address, case aside.
+    /// Whether the two share a name or an address, whatever its case and however `é` is composed.
     pub fn is(&self, other: &Identity) -> bool {
-        let same = |a: &str, b: &str| !a.is_empty() && a.to_lowercase() == b.to_lowercase();
+        let same =
+            |a: &str, b: &str| !a.is_empty() && a.to_lowercase().nfc().eq(b.to_lowercase().nfc());
         same(&self.name, &other.name) || same(&self.mail, &other.mail)
     }
 }

@@ -32,8 +32,10 @@ impl Marker {
             text.trim_start_matches('\u{feff}').lines().find(|line| !line.trim().is_empty())?;
         let line = line.trim_start_matches(|c: char| c.is_whitespace() || "#*->".contains(c));
         Marker::ALL.into_iter().find_map(|marker| {
-            let (words, rest) = line.split_at_checked(marker.words().len())?;
-            if !words.eq_ignore_ascii_case(marker.words()) {
+            // Text that is pasted from a web page may have a no-break space between the words.
+            let (first, rest) = line.split_once([' ', '\u{a0}'])?;
+            let (second, rest) = rest.split_at(rest.find(['*', ':'])?);
+            if !format!("{first} {second}").eq_ignore_ascii_case(marker.words()) {
                 return None;
             }
             // Emphasis may close before the colon or after it.
@@ -133,6 +135,7 @@ mod tests {
     #[test]
     fn a_marker_opens_the_first_line_and_has_a_colon() {
         assert_eq!(Marker::split("\n## **Review passed**: fine"), Some((Marker::Passed, "fine")));
+        assert_eq!(Marker::opening("REVIEW\u{a0}ISSUES: x"), Some(Marker::Issues));
         for text in ["REVIEW PASSED", "Not REVIEW PASSED: x", "Hello\nREVIEW PASSED: x", "é"] {
             assert_eq!(Marker::opening(text), None, "{text}");
         }
@@ -147,5 +150,12 @@ mod tests {
             Some("A. N. is the assignee of x-1")
         );
         assert_eq!(dependence("Bob <bob@x.org>"), None);
+    }
+
+    #[test]
+    fn an_author_is_known_however_an_accent_is_composed() {
+        let authors = Authors { assignees: vec![], of_commits: vec![Identity::parse("Jos\u{e9}")] };
+        assert!(authors.dependence(&Identity::parse("JOSE\u{301}")).is_some());
+        assert!(authors.dependence(&Identity::parse("Jose")).is_none());
     }
 }

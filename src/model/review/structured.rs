@@ -261,7 +261,7 @@ impl LineRange {
 
 impl From<Value> for LineRange {
     fn from(value: Value) -> LineRange {
-        LineRange::parse(&as_word(value)).unwrap_or_default()
+        LineRange::parse(as_number(&as_word(value))).unwrap_or_default()
     }
 }
 
@@ -303,11 +303,14 @@ fn word<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
 }
 
 fn number<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
-    word(input)?
-        .trim()
-        .trim_end_matches(".0")
+    as_number(&word(input)?)
         .parse()
         .map_err(|_| serde::de::Error::custom("expected a whole number"))
+}
+
+/// JSON does not tell 2 from 2.0, and some programs print the second.
+fn as_number(word: &str) -> &str {
+    word.trim().trim_end_matches(".0")
 }
 
 fn counts<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, usize>, D::Error> {
