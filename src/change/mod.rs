@@ -216,6 +216,10 @@ impl Change {
         }
     }
 
+    pub fn is_text_of(&self, version: Entry, text: Vec<u8>) -> bool {
+        self.repo.remember(text).is_ok_and(|id| id == version.id)
+    }
+
     pub fn steps(&self) -> Vec<Step> {
         self.files.iter().filter_map(File::step).collect()
     }

@@ -1,4 +1,4 @@
-//! Whether a change has anything left of an earlier one's edits. In doubt, it has.
+//! What a change has left of an earlier one's edits.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -6,8 +6,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use once_cell::unsync::OnceCell;
 
-use super::{CONTEXT, Change, File};
+use super::{CONTEXT, Change, File, Versions};
 use crate::git::lines::{self, Edit};
+use crate::model::record::Record;
+use crate::model::rounds::Duty;
 use crate::model::step::Step;
 use crate::support::error::Result;
 
@@ -25,7 +27,50 @@ impl<'a> Traces<'a> {
         Traces { change, added: OnceCell::new() }
     }
 
+    /// Whether the change makes the step's edits and no others to that file, even if the lines around
+    /// them have changed.
+    pub fn has_exactly(&self, step: &Step) -> Result<bool> {
+        Ok(self.edits_beyond(step)? == Some(0))
+    }
+
+    /// Whether the change surely has what `rejection` objects to in the step's file: all of the step's
+    /// edits, or a line that a finding cites. This needs no reviewed text, which a clone may lack.
+    pub fn has_rejected_part(&self, rejection: &Record, step: &Step) -> Result<bool> {
+        let Some(file) = self.change.reviewable(&step.path) else { return Ok(false) };
+        if self.edits_beyond(step)?.is_some() {
+            return Ok(true);
+        }
+        for raised in rejection.findings().iter().filter(|raised| raised.duty == Duty::Fix) {
+            let (base, head) = file.versions();
+            if raised.finding.file.as_ref() == Some(&step.path)
+                && let Some(anchor) = &raised.anchor
+                && let (Some(base), Some(head)) = (self.change.text(base)?, self.change.text(head)?)
+                && anchor.is_in(&head)
+                && !anchor.is_in(&base)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// If the change makes all of the step's edits: how many others it makes to that file.
+    fn edits_beyond(&self, step: &Step) -> Result<Option<usize>> {
+        let change = self.change;
+        let (base, head) = change.reviewable(&step.path).map_or((None, None), File::versions);
+        let (Some(now), Some(to)) = (head, step.to()) else { return Ok(None) };
+        let (Some(from), Some(base), Some(head)) =
+            (change.text(step.from())?, change.text(base)?, change.text(head)?)
+        else {
+            return Ok(None);
+        };
+        let versions = Versions { from: &from, base: &base, head: &head };
+        let others = versions.edits_beyond(step.growth, |text| change.is_text_of(to, text));
+        Ok(others.map(|others| others + usize::from(now.mode != to.mode)))
+    }
+
     /// Whether the change edits at or beside the lines of one of the steps, or adds them elsewhere.
+    /// In doubt, it does.
     pub fn has_any_of<'s>(&self, steps: impl IntoIterator<Item = &'s Step>) -> Result<bool> {
         for step in steps {
             if !self.is_gone(step)? {

@@ -34,11 +34,7 @@ impl Versions<'_> {
     /// `from`, and for which `is_reviewed` holds. An edit beside one of the range's is never taken
     /// back, so the reviewer must have seen it.
     pub fn match_reviewed(&self, growth: i64, is_reviewed: impl Fn(Vec<u8>) -> bool) -> bool {
-        let texts = [self.from, self.base, self.head];
-        if texts.into_iter().any(lines::is_binary) {
-            return false;
-        }
-        let [from_lines, base_lines, head_lines] = texts.map(lines::split);
+        let Some([from_lines, base_lines, head_lines]) = self.lines() else { return false };
         let ours = replacements(lines::diff(self.base, self.head), &base_lines, &head_lines);
         let undoings = replacements(lines::diff(self.base, self.from), &base_lines, &from_lines);
         let is_within = |gap: usize, undoing: &Replacement| {
@@ -70,6 +66,36 @@ impl Versions<'_> {
                 || lines::distance(self.from, &text) >= expected;
             was_all_shown && is_reviewed(text)
         })
+    }
+
+    /// If some of the range's edits turn `from` into the reviewed text: how many others it has.
+    /// What the trunk did beside them does not matter, so this must never keep a pass.
+    pub fn edits_beyond(
+        &self,
+        growth: i64,
+        is_reviewed: impl Fn(Vec<u8>) -> bool,
+    ) -> Option<usize> {
+        let [from_lines, base_lines, head_lines] = self.lines()?;
+        let ours = replacements(lines::diff(self.base, self.head), &base_lines, &head_lines);
+        let undoings = replacements(lines::diff(self.base, self.from), &base_lines, &from_lines);
+        let fits_from = |edit: &&Replacement| {
+            let next = undoings.partition_point(|undoing| undoing.lines.end <= edit.lines.start);
+            undoings.get(next).is_none_or(|undoing| edit.lines.end <= undoing.lines.start)
+        };
+        let fitting: Vec<&Replacement> = ours.iter().filter(fits_from).collect();
+        let surplus = fitting.iter().map(|edit| edit.growth).sum::<i64>().saturating_sub(growth);
+        choices(&fitting, surplus).take(TRIES).find_map(|left_out| {
+            let made = (0..fitting.len()).filter(|index| !left_out.contains(index));
+            let made: Vec<&Replacement> = made.map(|index| fitting[index]).collect();
+            let text = apply(&base_lines, made.iter().copied().chain(&undoings).collect());
+            (!made.is_empty() && is_reviewed(text)).then(|| ours.len() - made.len())
+        })
+    }
+
+    /// `None` if one of them is binary.
+    fn lines(&self) -> Option<[Vec<&[u8]>; 3]> {
+        let texts = [self.from, self.base, self.head];
+        (!texts.into_iter().any(lines::is_binary)).then(|| texts.map(lines::split))
     }
 }
 
@@ -107,7 +133,7 @@ fn choices<'a>(edits: &'a [&Replacement], growth: i64) -> impl Iterator<Item = V
 }
 
 fn apply(base: &[&[u8]], mut edits: Vec<&Replacement>) -> Vec<u8> {
-    edits.sort_by_key(|edit| edit.lines.start);
+    edits.sort_by_key(|edit| (edit.lines.start, edit.lines.end));
     let (mut text, mut copied) = (Vec::new(), 0);
     for edit in edits {
         text.extend(base[copied..edit.lines.start].concat());
@@ -159,6 +185,20 @@ mod tests {
         assert!(!matches(&[OURS], &[beside], &[OURS, beside]));
         assert!(matches(&[OURS, beside], &[beside], &[OURS, beside]));
         assert!(matches(&[OURS], &[(14, "apart\n")], &[OURS, (14, "apart\n")]));
+    }
+
+    #[test]
+    fn a_reviewed_edit_is_found_among_others_whatever_the_trunk_did_beside_it() {
+        let beyond = |base: &[(usize, &str)], head: &[(usize, &str)]| {
+            let (from, to) = (file(&[]), file(&[OURS]));
+            let versions = Versions { from: &from, base: &file(base), head: &file(head) };
+            versions.edits_beyond(to.len() as i64 - from.len() as i64, |text| text == to)
+        };
+        let beside = (11, "beside\n");
+        assert_eq!(beyond(&[beside], &[OURS, beside]), Some(0));
+        assert_eq!(beyond(&[THEIRS], &[OURS, BOTH]), Some(2));
+        assert_eq!(beyond(&[], &[(10, "sour\n"), BOTH]), None);
+        assert_eq!(beyond(&[OURS], &[OURS, BOTH]), None);
     }
 
     #[test]

@@ -61,12 +61,19 @@ impl Command for BypassArgs {
         let review = Next::ours("have it reviewed, now or after it has landed", ["show"])
             .with(subject.item_arguments())
             .with(["--since", &record.base[..12], "--head", &record.head[..12]]);
-        let review = bypass.uncommitted.is_empty().then_some(review);
+        let committed_only =
+            Next::ours("if they are not part of it, bypass only the commits", ["bypass"])
+                .with(subject.item_arguments())
+                .with(["--since", &record.base[..12], "--head", "HEAD", "-m", &bypass.reason]);
+        let then = match bypass.uncommitted.is_empty() {
+            true => Some(review),
+            false => (change.base != change.head).then_some(committed_only),
+        };
         Ok(Output::outcome(bypass)
             .findings(obstacles)
             .warnings(subject.all_warnings())
             .next(remark::publish(workspace))
-            .next(review))
+            .next(then))
     }
 }
 

@@ -33,7 +33,17 @@ impl Command for FeedbackArgs {
         let folder = subject.project.paths_for(workspace, b".").into_iter().next();
         let feedback = Feedback { folder: folder.unwrap_or_default(), ..Feedback::of(&subject)? };
         let next = feedback.next(&subject);
-        Ok(Output::reading(feedback).warnings(subject.all_warnings()).next(next))
+        let unproven = subject.history()?.latest().filter(|latest| latest.is_unproven_pass());
+        let left_out = unproven.map(|pass| {
+            format!(
+                "a pass in the name of {} is left out: it has no good signature",
+                pass.reviewer.name
+            )
+        });
+        Ok(Output::reading(feedback)
+            .warnings(subject.all_warnings())
+            .warnings(Vec::from_iter(left_out))
+            .next(next))
     }
 }
 
@@ -68,9 +78,11 @@ pub struct Finding {
 impl Feedback {
     fn of(subject: &Subject) -> Result<Feedback> {
         let (history, tracked) = (subject.history()?, subject.tracked()?);
-        let last_round = history.latest().map_or("", |latest| &latest.change_id);
+        // Anybody can write an unsigned pass under any name, so one takes no rejection out of sight.
+        let trusted = || history.verdicts().rev().filter(|verdict| !verdict.is_unproven_pass());
+        let last_round = trusted().next().map_or("", |latest| &latest.change_id);
         let mut verdicts: Vec<&Record> = Vec::new();
-        for verdict in history.on_change(last_round).rev() {
+        for verdict in trusted().filter(|verdict| verdict.change_id == last_round) {
             // What a reviewer has taken back needs no work.
             if verdicts.iter().all(|later| later.reviewer != verdict.reviewer) {
                 verdicts.push(verdict);

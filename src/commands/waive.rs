@@ -6,13 +6,12 @@ use serde::Serialize;
 use super::remark::{self, Recorded, Target, WriterFlags};
 use super::{Command, Console, Output};
 use crate::git::Identity;
-use crate::model::verdict::Authors;
 use crate::render::{NamedSchema, Page, View};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 use crate::support::text::count;
-use crate::workspace::Workspace;
 use crate::workspace::selection::Selection;
+use crate::workspace::{Workspace, identity};
 
 /// Close a finding without a fix
 #[derive(clap::Args)]
@@ -67,16 +66,13 @@ impl Command for WaiveArgs {
     }
 }
 
-/// Why `who` is not independent of the work that the finding was raised on. The present range need
-/// not hold that work: an author could stand on the trunk, or choose a range with no commits.
+/// Why `who` is not independent of the work that the finding was raised on.
 fn dependence_on_reviewed_work(target: &Target, who: &Identity) -> Result<Option<String>> {
-    let (change, verdict) = (target.subject.measured()?, &target.verdict);
-    let repo = &change.repo;
-    let range = verdict.base_and_head();
-    if let Some((base, head)) = range.filter(|(base, head)| repo.has(*base) && repo.has(*head)) {
-        let of_commits = repo.commits(base, head)?.into_iter().map(|it| it.author).collect();
-        return Ok(Authors { of_commits, ..Authors::default() }.dependence(who));
+    let (subject, verdict) = (&target.subject, &target.verdict);
+    if let Some(authors) = identity::authors_at(subject, verdict)? {
+        return Ok(identity::dependence(subject, &authors, who));
     }
+    let change = subject.measured()?;
     let is_here = verdict.files.iter().any(|step| change.file(&step.path).is_some());
     Ok((!is_here).then(|| "who wrote the work is not known here; give --head BRANCH".to_owned()))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use crate::git::{Config, RepoPath};
+use crate::git::{Config, Identity, RepoPath};
 use crate::model::record::{Proof, Record};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -142,11 +142,33 @@ impl Signers {
     pub fn principal_of(&self, key: &SigningKey) -> Option<String> {
         let public = key.public_key()?;
         let (_, public) = public.split_once(' ')?;
-        let line = self.text.lines().find(|line| {
-            !line.trim_start().starts_with('#')
-                && line.split_whitespace().any(|word| word == public)
-        })?;
-        line.split_whitespace().next()?.trim_matches('"').split(',').next().map(str::to_owned)
+        self.entries().find(|(_, key)| *key == public).map(|(name, _)| name.to_owned())
+    }
+
+    /// Whether `signer` may be `person`. A key can have several names, and a name can be a pattern.
+    pub fn may_be(&self, signer: &Identity, person: &Identity) -> bool {
+        let is_signers = |(name, _): &(&str, &str)| Identity::parse(name) == *signer;
+        let keys: Vec<&str> = self.entries().filter(is_signers).map(|(_, key)| key).collect();
+        let is_persons = |name: &str| {
+            let address = RepoPath::new(person.mail.to_lowercase());
+            person.is(&Identity::parse(name)) || address.matches(&name.to_lowercase())
+        };
+        person.is(signer)
+            || self.entries().any(|(name, key)| keys.contains(&key) && is_persons(name))
+    }
+
+    /// Each name in the file, with its key. An authority's key is nobody's own, and is left out.
+    fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lines = self.text.lines().map(str::trim_start);
+        lines.filter(|line| !line.starts_with('#') && !line.contains("cert-authority")).flat_map(
+            |line| {
+                let mut words = line.split_whitespace();
+                let names = words.next().unwrap_or_default().trim_matches('"').split(',');
+                // In base64, every key opens with the length of its type's name.
+                let key = words.find(|word| word.starts_with("AAAA"));
+                names.filter_map(move |name| Some((name, key?)))
+            },
+        )
     }
 
     pub fn check(&self, record: &Record) -> Result<Proof> {
@@ -184,10 +206,11 @@ impl Signers {
             .filter(|_| found.status.success())
             .map(str::to_owned)
         else {
-            return Ok(Proof::Lacking(format!(
-                "it is signed with a key that {} does not list, or that has expired",
-                self.path
-            )));
+            let why = match self.valid_at {
+                None => "does not list, or that has expired",
+                Some(_) => "did not list, or that had expired, when the commit landed",
+            };
+            return Ok(Proof::Lacking(format!("it is signed with a key that {} {why}", self.path)));
         };
         let verified = run(
             &self.program,
@@ -197,7 +220,7 @@ impl Signers {
         Ok(match verified.status.success() {
             true => Proof::SignedBy(principal),
             false => Proof::Lacking(format!(
-                "its signature is not one that {principal} made for this record"
+                "its signature is not one that {principal} made for this record, or that key may not sign for {NAMESPACE}"
             )),
         })
     }

@@ -225,6 +225,11 @@ impl Record {
         self.rejects() && !self.review.as_ref().is_some_and(was_an_accept)
     }
 
+    /// Whether it is a pass that lacks the signature that the project requires.
+    pub fn is_unproven_pass(&self) -> bool {
+        self.is(Route::Accept) && matches!(self.proof, Proof::Lacking(_))
+    }
+
     /// Whether it was recorded with `--no-item`, so that its item is only a branch's name.
     pub fn has_no_item(&self) -> bool {
         self.assignment.is_empty()

@@ -2,8 +2,9 @@
 
 use super::project::Project;
 use super::subject::Subject;
-use crate::git::{Identity, Mailmap, RepoPath};
+use crate::git::{Commit, Identity, Mailmap, RepoPath};
 use crate::integrations::beads;
+use crate::model::record::Record;
 use crate::model::verdict::Authors;
 use crate::support::error::Result;
 
@@ -27,18 +28,43 @@ pub fn reviewer(subject: &Subject, named: Option<&str>) -> Result<Identity> {
 
 pub fn authors(subject: &Subject) -> Result<Authors> {
     let mailmap = mailmap(&subject.project)?;
-    let names = |who: &Identity| [mailmap.resolve(who), who.clone()];
-    let mut authors = Authors::default();
+    let mut authors = of_commits(&mailmap, &subject.project.trees.commits);
     for item in subject.all_items().filter(|item| !item.is_review) {
-        let assignee = item.assignee.iter().flat_map(|who| names(&Identity::parse(who)));
+        let assignee = item.assignee.iter().flat_map(|who| names(&mailmap, &Identity::parse(who)));
         authors
             .assignees
             .extend(assignee.map(|who| (item.id.clone(), format!("{} <{}>", who.name, who.mail))));
     }
-    authors
-        .of_commits
-        .extend(subject.project.trees.commits.iter().flat_map(|commit| names(&commit.author)));
     Ok(authors)
+}
+
+/// Who wrote the work that `verdict` is about; `None` if this clone lacks its commits.
+///
+/// The present range need not hold that work: its author could choose one with no commits, and so
+/// close their own findings.
+pub fn authors_at(subject: &Subject, verdict: &Record) -> Result<Option<Authors>> {
+    let repo = &subject.measured()?.repo;
+    let range = verdict.base_and_head().filter(|(base, head)| repo.has(*base) && repo.has(*head));
+    let Some((base, head)) = range else { return Ok(None) };
+    Ok(Some(of_commits(&mailmap(&subject.project)?, &repo.commits(base, head)?)))
+}
+
+/// Why `reviewer` is not independent of `authors`, under any name that their key has.
+pub fn dependence(subject: &Subject, authors: &Authors, reviewer: &Identity) -> Option<String> {
+    authors.dependence(reviewer).or_else(|| {
+        let signers = subject.project.policy.signers.as_ref()?;
+        let author = authors.of_commits.iter().find(|author| signers.may_be(reviewer, author))?;
+        Some(format!("the key of {} is also that of the author {}", reviewer.name, author.name))
+    })
+}
+
+fn of_commits(mailmap: &Mailmap, commits: &[Commit]) -> Authors {
+    let of_commits = commits.iter().flat_map(|commit| names(mailmap, &commit.author)).collect();
+    Authors { of_commits, assignees: Vec::new() }
+}
+
+fn names(mailmap: &Mailmap, who: &Identity) -> [Identity; 2] {
+    [mailmap.resolve(who), who.clone()]
 }
 
 /// The base's, so that a change cannot rename its own author.

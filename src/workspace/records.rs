@@ -7,6 +7,7 @@ use super::policy::Policy;
 use super::project::Project;
 use crate::change::{Change, Traces};
 use crate::git::{Commit, Identity, Oid, RepoPath};
+use crate::integrations::ssh::Signers;
 use crate::ledger::{Key, Ledger};
 use crate::model::check_results::Outcome;
 use crate::model::history::{Damaged, History};
@@ -37,16 +38,25 @@ pub fn of_branch(
     let shares_an_edit = |record: &Record| {
         record.files.iter().any(|step| change.file(&step.path).is_some_and(|file| file.makes(step)))
     };
+    let edits = change.steps().into_iter().flat_map(|step| {
+        [Key::From(step.path.clone(), step.from()), Key::Growth(step.path, step.growth)]
+    });
+    let keys =
+        commits.iter().cloned().map(Key::Head).chain(edits).chain([Key::Change(change.id.clone())]);
+    let found = ledger.records(keys)?;
+    let (traces, mut still_rejected) = (Traces::in_change(change), HashSet::new());
+    for record in found.iter().filter(|record| record.has_no_item() && record.is_new_rejection()) {
+        for step in &record.files {
+            still_rejected.extend(traces.has_rejected_part(record, step)?.then_some(&record.id));
+        }
+    }
     // A pass under another name may be about the branch that this one is stacked on.
     let is_sure = |record: &Record| {
         let is_in_range = commits.contains(&record.head) && shares_a_file(record);
         record.change_id == change.id
+            || still_rejected.contains(&record.id)
             || ((is_named(record) || record.rejects()) && (is_in_range || shares_an_edit(record)))
     };
-    let edits = change.steps().into_iter().map(|step| Key::Growth(step.path, step.growth));
-    let keys =
-        commits.iter().cloned().map(Key::Head).chain(edits).chain([Key::Change(change.id.clone())]);
-    let found = ledger.records(keys)?;
     let elsewhere = found.iter().filter(|record| record.has_no_item() && is_sure(record));
     let names: BTreeSet<&str> =
         elsewhere.flat_map(|record| &record.items).map(String::as_str).chain([branch]).collect();
@@ -76,7 +86,7 @@ pub fn of_branch(
             |step: &Step| change.before.entry(&step.path).is_ok_and(|it| it == step.from());
         record.rejects() && record.files.iter().all(is_unmade)
     };
-    let (traces, mut kept) = (Traces::in_change(change), HashSet::<String>::new());
+    let mut kept = HashSet::<String>::new();
     for record in history.records().filter(|record| record.has_no_item()) {
         let continues = record.follows.iter().any(|id| kept.contains(id));
         let may_be_ours = || {
@@ -85,10 +95,9 @@ pub fn of_branch(
             (shares_a_file(record) || may_have_moved(record))
                 && (continues || (is_under_the_name && !has_landed(record)))
         };
-        // Where the files or the name are all that it has in common, a rejection is about other work.
-        if is_sure(record)
-            || (may_be_ours() && (!record.rejects() || traces.has_any_of(&record.files)?))
-        {
+        // Where the files or the name are all that it has in common, an objection is about other work.
+        let objects = record.route.is_some_and(|route| route != Route::Accept);
+        if is_sure(record) || (may_be_ours() && (!objects || traces.has_any_of(&record.files)?)) {
             kept.insert(record.id.clone());
         }
     }
@@ -142,10 +151,10 @@ pub fn as_trusted(project: &Project, history: History) -> Result<History> {
         if let Some(signers) = signers {
             record.proof = signers.check(&record)?;
         }
-        if let Proof::SignedBy(principal) = &record.proof {
+        if let (Some(signers), Proof::SignedBy(principal)) = (signers, &record.proof) {
             record.reviewer = Identity::parse(principal);
             if record.independent
-                && let Some(path) = written_alone_by(project, &record)?
+                && let Some(path) = written_alone_by(project, signers, &record)?
             {
                 record.independence_note =
                     Some(format!("{} wrote the change to {path}", record.reviewer.name));
@@ -163,10 +172,14 @@ pub fn as_trusted(project: &Project, history: History) -> Result<History> {
 
 /// One of the record's files that nobody but its reviewer has changed in the range. A signature
 /// proves who wrote a record, and not that its claim to independence is true.
-fn written_alone_by(project: &Project, record: &Record) -> Result<Option<RepoPath>> {
+fn written_alone_by(
+    project: &Project,
+    signers: &Signers,
+    record: &Record,
+) -> Result<Option<RepoPath>> {
     let commits = project.trees.commits.iter().filter(|commit| commit.parents.len() < 2);
     let (own, others): (Vec<&Commit>, Vec<&Commit>) =
-        commits.partition(|commit| commit.author.is(&record.reviewer));
+        commits.partition(|commit| signers.may_be(&record.reviewer, &commit.author));
     let Some(repo) = project.trees.repo.as_ref().filter(|_| !own.is_empty()) else {
         return Ok(None);
     };

@@ -169,3 +169,13 @@ fn a_script_raises_findings_under_every_protocol() {
     repo.run("verdict -m 'REVIEW ISSUES:' --finding 'no place'").exits(2).says("PATH:LINE: TEXT");
     repo.pass(&format!("--finding '{TOTAL}:1: nit: x'")).is("passed");
 }
+
+#[test]
+fn a_severity_makes_a_finding_outside_the_patch_too() {
+    let repo = reviewed("");
+    let typed = |marker| format!("{marker}: so\n>   1. one\nHm.\nblocker: Not met.");
+    editing(&repo, &typed("REVIEW PASSED")).run(EDIT).exits(3);
+    repo.sh("rm -r .git/review-brief/drafts/*").exits(0);
+    let verdict = editing(&repo, &typed("REVIEW ISSUES")).json(EDIT);
+    assert_eq!(raised(&verdict), [": BLOCKER Not met."]);
+}

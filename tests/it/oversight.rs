@@ -311,3 +311,43 @@ fn replies_to_all_the_open_findings_make_it_the_reviewers_turn() {
     }
     assert_eq!(ids.len(), 2);
 }
+
+#[test]
+fn an_exempt_commit_and_a_passed_one_may_land_together() {
+    let repo = shop("[[exempt]]\npaths = ['locks/']\nauthor = 'bot'");
+    touch(&repo, TOTAL, 10, "Round").pass("--no-item").write("locks/a", "1").commit("Bump");
+    repo.is("stale").git("commit -q --amend --no-edit --author 'bot <bot@example.com>'");
+    repo.is("exempt");
+    // The bot's commit is exempt only if all of it is.
+    repo.write("README", "x").git("add -A");
+    repo.git("commit -q --amend --no-edit");
+    repo.is("stale");
+}
+
+#[test]
+fn a_pass_on_later_work_does_not_hide_a_bypass() {
+    let repo = shop("[require]\nbypass = true");
+    touch(&repo, TOTAL, 10, "Hotfix").write("debug.log", "x");
+    let bypass = repo.json("bypass -m 'checkout is down'");
+    repo.follow(&bypass["next"][0], "").exits(0);
+    sh(&repo, "rm debug.log").is("bypassed");
+    touch(&repo, CART, 1, "More").pass("--no-item --since HEAD~").is("bypassed");
+    repo.run("status").says("checkout is down");
+    sh(&repo, "git switch -q main && git merge -q --no-ff work -m Merge");
+    repo.run("audit --since v1").says("checkout is down");
+}
+
+#[test]
+fn a_pass_on_other_lines_that_has_not_landed_makes_no_commit_stale() {
+    let repo = shop("");
+    touch(&repo, TOTAL, 10, "Round").pass("--no-item").git("switch -q main");
+    assert_eq!(audited(touch(&repo, TOTAL, 30, "Slip in")), "unreviewed");
+}
+
+#[test]
+fn a_copy_of_a_branch_that_lacks_the_fix_is_the_authors_turn() {
+    let repo = shop("");
+    touch(&repo, TOTAL, 10, "Round (shop-1)").reject("shop-1").git("branch pushed");
+    touch(&repo, TOTAL, 11, "Fix").pass("shop-1");
+    assert_eq!(listed(&repo), ["pushed stale author", "work passed nobody"]);
+}

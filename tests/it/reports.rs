@@ -236,3 +236,11 @@ fn a_waived_finding_is_suppressed() {
     assert_eq!(suppressed(repo.pass("shop-1")), ["waived by sue: by design"]);
     assert_eq!(report(&repo, "gitlab"), json!([]));
 }
+
+#[test]
+fn an_accept_that_open_findings_hold_up_only_comments() {
+    let repo = reviewed("");
+    record(&repo, "SHIP-WITH-FIXES", &[finding("BLOCKER", TOTAL, 10)]);
+    assert_eq!(repo.review("shop-1", "REVIEW PASSED: fine")["route"], "fix");
+    assert_eq!(report(&repo, "github")["event"], "COMMENT");
+}

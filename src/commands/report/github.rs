@@ -61,17 +61,22 @@ pub fn request(input: ReportInput) -> Result<String> {
         }
     }
 
+    let mut body = body(&input, &others)?;
+    let limit = match committed {
+        None => {
+            Some(" and marks no line: the last commit does not hold the change that was reviewed")
+        }
+        Some(_) => verdict.is_unproven_pass().then_some(": the pass has no good signature"),
+    };
+    if let Some(limit) = limit {
+        body += &format!("\nThis approves nothing{limit}.\n");
+        input.warnings.push(format!("the review approves nothing{limit}"));
+    }
     let event = match verdict.route {
-        Some(Route::Accept) if committed.is_some() => "APPROVE",
-        Some(route) if route.rejects() => "REQUEST_CHANGES",
+        Some(Route::Accept) if limit.is_none() => "APPROVE",
+        _ if verdict.is_new_rejection() => "REQUEST_CHANGES",
         _ => "COMMENT",
     };
-    let mut body = body(&input, &others)?;
-    if committed.is_none() {
-        let why = "the last commit does not hold the change that was reviewed";
-        body += &format!("\nThis approves nothing and marks no line: {why}.\n");
-        input.warnings.push(format!("the review approves nothing and marks no line: {why}"));
-    }
     let commit_id = committed.map(|change| change.head.to_string());
     Ok(text::pretty_json(&Request { commit_id, event, body, comments }))
 }

@@ -115,10 +115,19 @@ impl Draft {
     pub fn written(&self, quoted: &Quoted) -> Written {
         let mut written = Written { text: self.top.clone(), ..Written::default() };
         for (index, note) in &self.notes {
-            match &quoted.places[*index] {
-                Place::Code(path, line) => written.findings.extend(
-                    each_finding(note).iter().map(|text| finding::at(path.clone(), *line, text)),
-                ),
+            let (place, mut parts) = (&quoted.places[*index], each_finding(note));
+            let (file, line) = match place {
+                Place::Code(path, line) => (Some(path), *line),
+                _ => (None, None),
+            };
+            // Outside a patch, only what opens with a severity is a finding.
+            let is_prose = file.is_none() && finding::split_severity(note).is_none();
+            let prose = is_prose.then(|| parts.remove(0));
+            written
+                .findings
+                .extend(parts.iter().map(|text| finding::at(file.cloned(), line, text)));
+            let Some(note) = prose.as_deref().map(str::trim_end) else { continue };
+            match place {
                 Place::Finding(id) => {
                     let answer = answer(id, note);
                     if answer.status == "unresolved" || !answer.note.is_empty() {
@@ -127,8 +136,8 @@ impl Draft {
                     written.answers.push(answer);
                 }
                 // A verdict that was typed below our instructions still opens the text.
-                Place::Other if written.text.is_empty() => written.text = note.clone(),
-                Place::Other => add_prose(&mut written.text, &about(quoted, *index), note),
+                _ if written.text.is_empty() => written.text = note.to_owned(),
+                _ => add_prose(&mut written.text, &about(quoted, *index), note),
             }
         }
         written

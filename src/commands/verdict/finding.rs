@@ -15,11 +15,11 @@ pub fn split_severity(text: &str) -> Option<(&'static str, &str)> {
     known.map(|(severity, _)| (*severity, rest))
 }
 
-pub fn at(file: RepoPath, line: Option<LineRange>, text: &str) -> ReviewFinding {
+pub fn at(file: Option<RepoPath>, line: Option<LineRange>, text: &str) -> ReviewFinding {
     let (severity, text) = split_severity(text).unwrap_or((USUAL_SEVERITY, text));
     ReviewFinding {
         severity: severity.to_owned(),
-        file: Some(file),
+        file,
         line,
         action: text.trim().to_owned(),
         ..ReviewFinding::default()
@@ -36,7 +36,7 @@ pub fn from_flag(value: &str) -> Result<ReviewFinding, &'static str> {
     };
     match value.match_indices(':').find_map(split_at) {
         Some((path, line, text)) if !path.trim().is_empty() => {
-            Ok(at(RepoPath::from(path.trim().to_owned()), Some(line), text))
+            Ok(at(Some(RepoPath::from(path.trim().to_owned())), Some(line), text))
         }
         _ => Err("write it as 'PATH:LINE: TEXT'"),
     }

@@ -10,6 +10,7 @@ use crate::ledger::{Key, Snapshot, SnapshotRef};
 use crate::model::item::FileScope;
 use crate::model::record::{Record, RecordKind, Via};
 use crate::model::review::{Answer, Case, ReviewFinding, Ruling, judge};
+use crate::model::rounds::Tracked;
 use crate::model::usage::Usage;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
@@ -17,7 +18,7 @@ use crate::support::text;
 use crate::workspace::selection::Selection;
 use crate::workspace::signing::{SignFlag, Writer};
 use crate::workspace::subject::Subject;
-use crate::workspace::{Workspace, checks};
+use crate::workspace::{Workspace, checks, identity};
 
 /// A reply, and what was said along with it.
 #[derive(Clone, Default)]
@@ -200,6 +201,7 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
     let findings = findings.collect::<Result<Vec<_>>>()?;
     let (tracked, checks) = (subject.tracked()?, checks::states(subject)?);
     let rules = subject.protocol.rules(&subject.items, &subject.project.settings().review);
+    let may_not_close = may_not_close(subject, record, &tracked)?;
     change.with_reader(|tree| {
         let case = Case {
             tree,
@@ -221,16 +223,33 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
                 .unwrap_or(0),
             reviewer: &record.reviewer,
             resolved: &submission.resolved,
-            may_not_close: record
-                .independence_note
-                .as_deref()
-                .filter(|_| subject.project.settings().require.independent),
+            may_not_close: may_not_close.as_deref(),
             findings: &findings,
             answers: &submission.answers,
             overridden: submission.overridden.is_some(),
         };
         judge(&submission.text, &*rules, &case)
     })
+}
+
+/// Why this verdict's reviewer may close none of the open findings.
+fn may_not_close(
+    subject: &Subject,
+    record: &Record,
+    tracked: &[Tracked],
+) -> Result<Option<String>> {
+    if !subject.project.settings().require.independent {
+        return Ok(None);
+    }
+    let is_open = |id: &str| tracked.iter().any(|it| it.is_open && it.raised.id == id);
+    let mut why = record.independence_note.clone();
+    for verdict in subject.history()?.verdicts() {
+        if why.is_none() && verdict.findings().iter().any(|it| !it.carried && is_open(&it.id)) {
+            why = identity::authors_at(subject, verdict)?
+                .and_then(|authors| identity::dependence(subject, &authors, &record.reviewer));
+        }
+    }
+    Ok(why)
 }
 
 /// The verdicts and bypasses, on any item, that are about this change's commits or files.

@@ -72,6 +72,8 @@ struct Deciding<'a> {
     by_all_passes: Covered<'a>,
     by_qualified_passes: Covered<'a>,
     objections: Vec<Objection<'a>>,
+    /// Why the files that are left uncovered need no review, if none does.
+    exemption: Option<String>,
     /// Each item's verdicts and bypasses, oldest first.
     records_of: HashMap<&'a str, Vec<&'a Rc<Record>>>,
 }
@@ -81,7 +83,7 @@ pub fn decide(facts: &Facts) -> Decision {
     let mut items: Vec<ItemDecision> =
         deciding.involved_items().into_iter().map(|id| deciding.item(id)).collect();
     let Covered { coverage, counted } = &deciding.by_qualified_passes;
-    let exemption = facts.exemption.clone().filter(|_| !coverage.uncovered.is_empty());
+    let exemption = deciding.exemption.clone();
     let by_files = match &exemption {
         Some(_) => State::Exempt,
         None if !coverage.uncovered.is_empty() => State::Unreviewed,
@@ -129,6 +131,14 @@ impl<'a> Covered<'a> {
 
     fn is_whole(&self) -> bool {
         self.coverage.uncovered.is_empty()
+    }
+
+    fn exemption(&self, facts: &Facts) -> Option<String> {
+        let globs = self.coverage.uncovered.iter().map(|path| facts.exempt.get(path));
+        let globs = text::joined(globs.collect::<Option<BTreeSet<_>>>()?);
+        let is_any_covered = self.coverage.chains.values().any(|chain| !chain.is_empty());
+        let it = if is_any_covered { "the rest" } else { "it" };
+        (!self.is_whole()).then(|| format!("{it} changes only {globs}, which the settings exempt"))
     }
 
     /// Whether the record covers something that the base does not have yet.
@@ -183,6 +193,7 @@ impl<'a> Deciding<'a> {
             facts,
             placements,
             passes,
+            exemption: by_qualified_passes.exemption(facts),
             by_all_passes,
             by_qualified_passes,
             objections,
@@ -222,19 +233,22 @@ impl<'a> Deciding<'a> {
         let last = |wanted: &dyn Fn(&Record) -> bool| {
             records.iter().rfind(|record| wanted(record)).copied()
         };
-        let (counted, standing) = (
-            last(&|record| self.by_qualified_passes.has(record)),
-            last(&|record| self.by_all_passes.has(record)),
-        );
+        // A pass on later work must not hide that some of the item was only bypassed.
+        let counted =
+            last(&|record| record.bypass.is_some() && self.by_qualified_passes.has(record))
+                .or_else(|| last(&|record| self.by_qualified_passes.has(record)));
+        let standing = last(&|record| self.by_all_passes.has(record));
         let (latest, last_pass) =
             (last(&|record| record.route.is_some()), last(&|record| record.is(Route::Accept)));
         let Assessment { state, reason, wants_checks } = self
             .in_the_way(id)
             .unwrap_or_else(|| self.by_coverage(id, counted, standing, last_pass));
         let mut files = self.facts.items.get(id).map(|item| item.files.clone()).unwrap_or_default();
-        let about =
-            counted.or(standing).into_iter().chain(latest.filter(|record| record.rejects()));
-        let paths = about.flat_map(|record| &record.files).map(|step| &step.path);
+        let covering = records.iter().filter(|record| self.by_qualified_passes.has(record));
+        let about = covering.copied().chain(standing).chain(latest.filter(|it| it.rejects()));
+        let objected = self.objections_to(id).map(|objection| objection.record);
+        let paths = about.map(|record| &**record).chain(objected).flat_map(|record| &record.files);
+        let paths = paths.map(|step| &step.path);
         files.extend(paths.filter(|path| self.facts.is_changed(path)).cloned());
         let is_sound = |record: &&'a Rc<Record>| {
             state == State::Stale
@@ -258,12 +272,14 @@ impl<'a> Deciding<'a> {
         }
     }
 
+    fn objections_to(&self, id: &str) -> impl DoubleEndedIterator<Item = &Objection<'a>> {
+        self.objections.iter().filter(move |objection| objection.items.iter().any(|it| *it == id))
+    }
+
     /// What keeps an item from passing, whatever is covered: the worst, and of equals the latest.
     fn in_the_way(&self, id: &str) -> Option<Assessment> {
         let history = &self.facts.history;
         let is_ours = |items: &[String]| items.iter().any(|item| item == id);
-        let objections =
-            self.objections.iter().filter(|objection| is_ours(&objection.record.items));
         // The line may have been a rejection, so only a pass that counts can settle it.
         let is_settled = |line: &Damaged| {
             history.verdicts().any(|pass| {
@@ -281,7 +297,7 @@ impl<'a> Deciding<'a> {
             Assessment::pending(format!("{}; a later pass on {id} settles it", line.problem))
         });
         damaged
-            .chain(objections.rev().map(|objection| objection.assessment.clone()))
+            .chain(self.objections_to(id).rev().map(|objection| objection.assessment.clone()))
             .min_by_key(|assessment| assessment.state)
     }
 
@@ -300,7 +316,7 @@ impl<'a> Deciding<'a> {
                 || item.is_some_and(|item| item.files.contains(*path))
         };
         let own_gaps: Vec<&RepoPath> = coverage.culprits().iter().filter(is_own).collect();
-        if let Some(record) = counted.filter(|_| own_gaps.is_empty()) {
+        if let Some(record) = counted.filter(|_| own_gaps.is_empty() || self.exemption.is_some()) {
             let name = &record.reviewer.name;
             if let Some(reason) = &record.bypass {
                 return Assessment::new(
@@ -324,7 +340,7 @@ impl<'a> Deciding<'a> {
                 format!("its commits are covered by another item's verdict{unbriefed}"),
             );
         }
-        if let Some(why) = &facts.exemption {
+        if let Some(why) = &self.exemption {
             return Assessment::new(State::Exempt, why.clone());
         }
         if let Some(unmet) = standing

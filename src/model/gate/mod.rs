@@ -81,8 +81,8 @@ pub struct Facts {
     pub items: BTreeMap<String, ItemFacts>,
     /// The changed files that a commit touches which names no item.
     pub unattributed: BTreeSet<RepoPath>,
-    /// Why the change needs no review, if the settings exempt it.
-    pub exemption: Option<String>,
+    /// The changed files that need no review, each with the glob that exempts it.
+    pub exempt: BTreeMap<RepoPath, String>,
 }
 
 /// An item that the range names, or that a record which bears on the range is about.
@@ -137,7 +137,7 @@ impl Facts {
         self.ends.get(path).is_some_and(|(base, head)| base != head)
     }
 
-    fn fate_of(&self, record: &Record) -> &Fate {
+    pub fn fate_of(&self, record: &Record) -> &Fate {
         self.placements.get(&record.id).map_or(&Fate::Changed, |placement| &placement.fate)
     }
 }

@@ -20,6 +20,8 @@ use crate::model::verdict::Route;
 /// A verdict that has not been answered.
 pub struct Objection<'a> {
     pub record: &'a Record,
+    /// Those of its items that have had no answer.
+    pub items: Vec<&'a String>,
     pub assessment: Assessment,
 }
 
@@ -28,6 +30,8 @@ struct Open<'a> {
     record: &'a Record,
     /// For one with no item: its files that no later pass has covered yet.
     unanswered_files: BTreeSet<&'a RepoPath>,
+    /// Its items that have had no later pass yet.
+    unanswered_items: Vec<&'a String>,
     /// A later pass on the same code, which had no ground to overrule it.
     passed_anyway: Option<&'a Record>,
     /// A later pass on changed code, which is not the code of this range.
@@ -65,12 +69,14 @@ pub fn standing<'a>(
         let is_here = counted.contains(pass.id.as_str());
         open.retain_mut(|objection| {
             let record = objection.record;
-            let may_answer =
-                if record.has_no_item() { is_here } else { shares_an_item(pass, record) };
+            let may_answer = match record.has_no_item() {
+                true => is_here,
+                false => objection.unanswered_items.iter().any(|item| pass.items.contains(item)),
+            };
             let lacks_grounds =
                 || record.is_new_rejection() && !overrules(pass, record, &open_findings);
             let falls_short = is_same_code(facts, pass, record) && lacks_grounds();
-            if !falls_short && looks_past(facts, pass, record) && lacks_grounds() {
+            if !falls_short && looks_past(facts, pass, is_here, record) && lacks_grounds() {
                 return true;
             }
             let is_elsewhere = !is_here
@@ -90,15 +96,17 @@ pub fn standing<'a>(
             } else if is_elsewhere {
                 objection.passed_elsewhere = true;
             } else {
-                objection.unanswered_files.retain(|path| pass.step_on(path).is_none());
-                return !objection.unanswered_files.is_empty();
+                return !objection.is_ended_by(facts, pass);
             }
             true
         });
     }
-    open.into_iter()
-        .map(|open| Objection { record: open.record, assessment: open.assessment() })
-        .collect()
+    let objection = |open: Open<'a>| Objection {
+        record: open.record,
+        assessment: open.assessment(),
+        items: open.unanswered_items,
+    };
+    open.into_iter().map(objection).collect()
 }
 
 /// `before` has the ids of all that `pass` follows.
@@ -116,27 +124,29 @@ fn is_later(history: &History, pass: &Record, before: &HashSet<&str>, objection:
 /// gives another change id, and does not change the code.
 fn is_same_code(facts: &Facts, pass: &Record, rejection: &Record) -> bool {
     let saw = |seen: &BTreeSet<RepoPath>| pass.files.iter().all(|step| seen.contains(&step.path));
-    let is_at_head = || {
-        pass.files.iter().all(|step| {
-            let head = facts.ends.get(&step.path).map(|(_, head)| *head);
-            let mut edges = facts
-                .placements
-                .get(&pass.id)
-                .and_then(|placed| placed.edges.get(&step.path))
-                .into_iter()
-                .flatten();
-            edges.any(|(_, to)| Some(*to) == head)
-        })
-    };
+    let is_at_head = || pass.files.iter().all(|step| reaches_head(facts, pass, &step.path));
     pass.change_id == rejection.change_id
         || matches!(facts.fate_of(rejection), Fate::Intact(seen) if saw(seen) && is_at_head())
 }
 
 /// Whether the rejected code is all still there, and `pass` is not about all of it.
-fn looks_past(facts: &Facts, pass: &Record, rejection: &Record) -> bool {
-    let is_left_out =
-        |step: &Step| facts.is_changed(&step.path) && pass.step_on(&step.path).is_none();
+///
+/// ```text
+/// base ── A ── B    Both edit one file, and are rejected together.
+///      └pass┘       A pass on A is about another version of that file, and answers nothing.
+/// ```
+fn looks_past(facts: &Facts, pass: &Record, is_here: bool, rejection: &Record) -> bool {
+    let is_left_out = |Step { path, .. }: &Step| {
+        facts.is_changed(path)
+            && (pass.step_on(path).is_none() || (is_here && !reaches_head(facts, pass, path)))
+    };
     matches!(facts.fate_of(rejection), Fate::Intact(_)) && rejection.files.iter().any(is_left_out)
+}
+
+fn reaches_head(facts: &Facts, pass: &Record, path: &RepoPath) -> bool {
+    let head = facts.ends.get(path).map(|(_, head)| *head);
+    let edges = facts.placements.get(&pass.id).and_then(|placed| placed.edges.get(path));
+    edges.into_iter().flatten().any(|(_, to)| Some(*to) == head)
 }
 
 /// The three grounds on which a pass may clear a rejection of the same code.
@@ -159,8 +169,24 @@ impl<'a> Open<'a> {
         Open {
             record,
             unanswered_files: files.collect(),
+            unanswered_items: record.items.iter().collect(),
             passed_anyway: None,
             passed_elsewhere: false,
+        }
+    }
+
+    /// Takes `pass` as an answer, and says whether that leaves nothing to be answered.
+    fn is_ended_by(&mut self, facts: &Facts, pass: &Record) -> bool {
+        if self.record.has_no_item() {
+            self.unanswered_files.retain(|path| pass.step_on(path).is_none());
+            return self.unanswered_files.is_empty();
+        }
+        self.unanswered_items.retain(|item| !pass.items.contains(item));
+        // Where the range names only some of the items, the work on the others has left it.
+        let is_named = |item: &String| facts.items.get(item).is_some_and(|item| item.is_named);
+        match self.record.items.iter().any(is_named) {
+            true => !self.unanswered_items.iter().copied().any(is_named),
+            false => self.unanswered_items.is_empty(),
         }
     }
 

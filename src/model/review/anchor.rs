@@ -30,6 +30,11 @@ impl Anchor {
         Anchor { blob, lines: std::array::from_fn(at) }
     }
 
+    /// Whether `content` has the line, with at least half of its neighbours.
+    pub fn is_in(&self, content: &[u8]) -> bool {
+        self.find(content, 0).is_some_and(|(_, agreeing)| agreeing >= NEIGHBOURS)
+    }
+
     /// The line of `content` that is most like this one, and how many neighbours agree. Of equals,
     /// the nearest to `was`. A line that occurs more than once needs two of them.
     pub fn find(&self, content: &[u8], was: usize) -> Option<(usize, usize)> {

@@ -117,15 +117,18 @@ pub fn raise(
             .iter()
             .filter(is_it)
             .filter(|tracked| raised.iter().all(|taken| taken.id != tracked.raised.id));
-        // A lesser finding on the same line does not quietly take a graver one's place.
+        // A finding that is raised again replaces the earlier wording. A model rewords it in every
+        // round, so its line and gravity have to tell. A person who types other words means another.
         let level = rules.level(finding).unwrap_or(Level::Note);
+        let may_reword = case.findings.is_empty() && case.may_not_close.is_none();
         let is_meant = |tracked: &Tracked| {
-            level >= tracked.raised.level || confirmed_open.contains(&tracked.raised.id)
+            (may_reword || tracked.raised.finding.text() == finding.text())
+                && (level >= tracked.raised.level || confirmed_open.contains(&tracked.raised.id))
         };
         let again = match duty {
             Duty::Fix => earlier.find(|tracked| {
                 tracked.is_open
-                    && (tracked.raised.id == finding.id
+                    && ((tracked.raised.id == finding.id && may_reword)
                         || (is_meant(tracked) && !resolved.contains(&tracked.raised.id)))
             }),
             Duty::FollowUp => earlier

@@ -5,6 +5,7 @@
 //! read, the nearest thing is put together so that a brief can still be printed, and
 //! [`Policy::problem`] keeps everything else from going ahead.
 
+mod exempt;
 mod push;
 mod trunk;
 
@@ -12,9 +13,9 @@ use std::rc::Rc;
 
 pub use push::PushRule;
 
-use super::settings::{Exempt, Settings};
-use crate::change::{Change, File, Trees};
-use crate::git::{Commit, Config, Files, Identity, Oid, Repo, RepoPath};
+use super::settings::Settings;
+use crate::change::{Change, Trees};
+use crate::git::{Config, Files, Oid, Repo, RepoPath};
 use crate::integrations::protocol::ProtocolRef;
 use crate::integrations::ssh::Signers;
 use crate::model::SETTINGS_FILE;
@@ -22,7 +23,6 @@ use crate::model::finding::FindingKind;
 use crate::model::gate::Requirements;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
-use crate::support::text;
 
 pub struct Policy {
     /// With git config's choices on top.
@@ -214,28 +214,6 @@ impl Policy {
             checks: self.gate_checks.clone(),
             allows_bypass: require.bypass,
         }
-    }
-
-    /// Why `change` needs no review, if `[[exempt]]` says so of all its files.
-    pub fn exemption(&self, change: &Change, commits: &[Commit]) -> Option<String> {
-        // Whoever merges a bot's work does not become its author.
-        let is_all_by = |author: &String| {
-            let mut own = commits.iter().filter(|commit| commit.parents.len() < 2).peekable();
-            own.peek().is_some() && own.all(|commit| commit.author.is(&Identity::parse(author)))
-        };
-        let rules: Vec<&Exempt> = self
-            .settings
-            .exempt
-            .iter()
-            .filter(|rule| rule.author.as_ref().is_none_or(is_all_by))
-            .collect();
-        let glob_for = |file: &File| {
-            let mut globs = rules.iter().flat_map(|rule| &rule.paths);
-            globs.find(|glob| file.path().matches(glob) && !self.states_the_rules(file.path()))
-        };
-        let globs: std::collections::BTreeSet<&String> =
-            change.reviewable_files().map(glob_for).collect::<Option<_>>()?;
-        Some(format!("it changes only {}, which the settings exempt", text::joined(globs)))
     }
 
     /// The `trunk` setting in these files. Damage elsewhere in the file does not hide it, and is

@@ -13,7 +13,7 @@ use super::progress::Progress;
 use super::range_files::RangeFiles;
 use super::stretches::{Stretch, stretches};
 use super::timeline::{Span, Timeline, first_parents, project_of};
-use crate::change::{Change, CommitRange, UncommittedWork};
+use crate::change::{Change, CommitRange, Traces, UncommittedWork};
 use crate::git::{Commit, Entry, Identity, Oid, RepoPath};
 use crate::model::SETTINGS_FILE;
 use crate::model::gate::{Decision, Facts, ItemDecision, State, decide};
@@ -261,7 +261,13 @@ impl Auditor<'_> {
         }
         let range = RangeFiles::read(project, change)?;
         let facts = facts::gather(self.workspace.ledger()?, &range, is_elsewhere)?;
-        Ok(Outcome::of(&facts, &decide(&facts)))
+        let outcome = Outcome::of(&facts, &decide(&facts));
+        // A pass on other lines of the same files is not one that this commit had.
+        let resembled = outcome.resembles.iter().filter_map(|id| facts.placements.get(id));
+        let steps = resembled.flat_map(|placed| &placed.record.files);
+        let is_unlike =
+            !outcome.resembles.is_empty() && !Traces::in_change(change).has_any_of(steps)?;
+        Ok(if is_unlike { Outcome::plain(State::Unreviewed, NO_VERDICT) } else { outcome })
     }
 }
 

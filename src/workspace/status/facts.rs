@@ -121,7 +121,7 @@ pub fn gather(
             .filter(is_unattributed)
             .cloned()
             .collect(),
-        exemption: project.policy.exemption(change, &project.trees.commits),
+        exempt: project.policy.exempt_files(change, &project.trees.commits)?,
         ends,
         history,
         placements,

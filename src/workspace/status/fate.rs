@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::range_files::RangeFiles;
-use crate::change::Traces;
+use crate::change::{Change, Traces};
 use crate::git::{Files, RepoPath};
 use crate::model::gate::Fate;
 use crate::model::gate::coverage::Edges;
@@ -11,41 +10,32 @@ use crate::model::record::Record;
 use crate::model::step::Step;
 use crate::support::error::Result;
 
-pub struct Fates<'a> {
-    range: &'a RangeFiles<'a>,
-    traces: Traces<'a>,
-}
-
-impl<'a> Fates<'a> {
-    pub fn new(range: &'a RangeFiles<'a>) -> Fates<'a> {
-        Fates { range, traces: Traces::in_change(range.change) }
+/// `steps` are those of the record that the base lacks, and `edges` is where they lie.
+pub fn of(
+    change: &Change,
+    traces: &Traces,
+    record: &Record,
+    steps: &[&Step],
+    edges: &Edges,
+) -> Result<Fate> {
+    if steps.is_empty() {
+        return Ok(Fate::Changed);
     }
-
-    /// `steps` are those of the record that the base lacks, and `edges` is where they lie.
-    pub fn of(&self, record: &Record, steps: &[&Step], edges: &Edges) -> Result<Fate> {
-        let change = self.range.change;
-        let ends_at_head = |step: &&Step| {
-            change.reviewable(&step.path).is_some_and(|file| {
-                edges[&step.path].iter().any(|(_, to)| *to == file.versions().1)
-            })
-        };
-        if steps.is_empty() {
-            return Ok(Fate::Changed);
+    for step in steps {
+        let ends_at_head = change
+            .reviewable(&step.path)
+            .is_some_and(|file| edges[&step.path].iter().any(|(_, to)| *to == file.versions().1));
+        if !ends_at_head && !traces.has_exactly(step)? {
+            let is_any_left = traces.has_any_of(steps.iter().copied())?;
+            return Ok(if is_any_left { Fate::Changed } else { Fate::Gone });
         }
-        if steps.iter().all(ends_at_head) {
-            let mut seen: BTreeSet<RepoPath> = steps.iter().map(|step| step.path.clone()).collect();
-            if let Some((_, head)) =
-                record.base_and_head().filter(|(_, head)| change.repo.has(*head))
-            {
-                let then = Files::at(&change.repo, head)?;
-                for file in change.reviewable_files() {
-                    seen.extend(
-                        (then.entry(file.path())? == file.delta.new).then(|| file.path().clone()),
-                    );
-                }
-            }
-            return Ok(Fate::Intact(seen));
-        }
-        Ok(if self.traces.has_any_of(steps.iter().copied())? { Fate::Changed } else { Fate::Gone })
     }
+    let mut seen: BTreeSet<RepoPath> = steps.iter().map(|step| step.path.clone()).collect();
+    if let Some((_, head)) = record.base_and_head().filter(|(_, head)| change.repo.has(*head)) {
+        let then = Files::at(&change.repo, head)?;
+        for file in change.reviewable_files() {
+            seen.extend((then.entry(file.path())? == file.delta.new).then(|| file.path().clone()));
+        }
+    }
+    Ok(Fate::Intact(seen))
 }

@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::fate::Fates;
+use super::fate;
 use super::range_files::RangeFiles;
-use crate::change::{File, Measure, Versions};
+use crate::change::{File, Measure, Traces, Versions};
 use crate::git::{Entry, Oid, RepoPath, lines};
 use crate::model::gate::coverage::{Edge, Edges};
 use crate::model::gate::{Bearing, Fate, Placement};
@@ -24,14 +24,14 @@ const CHAIN_STARTS: usize = 32;
 
 pub struct Placer<'a> {
     range: &'a RangeFiles<'a>,
-    fates: Fates<'a>,
+    traces: Traces<'a>,
     commits: HashSet<Oid>,
 }
 
 impl<'a> Placer<'a> {
     pub fn new(range: &'a RangeFiles<'a>) -> Placer<'a> {
         let commits = range.project.trees.commits.iter().map(|commit| commit.id).collect();
-        Placer { range, fates: Fates::new(range), commits }
+        Placer { range, traces: Traces::in_change(range.change), commits }
     }
 
     pub fn place(&self, record: Rc<Record>) -> Result<Placement> {
@@ -69,6 +69,12 @@ impl<'a> Placer<'a> {
                 made_here.remove(&step.path);
             }
         }
+        // A pass needs the very edit. A rejection is not shaken off by more edits, or by the trunk's.
+        for step in to_make.iter().filter(|_| record.is_new_rejection()) {
+            if !made_here.contains(&step.path) && self.traces.has_rejected_part(&record, step)? {
+                made_here.insert(&step.path);
+            }
+        }
         let is_missing = |step: &&&Step| !made_here.contains(&step.path);
         let missing: Vec<&Step> = to_make.iter().filter(is_missing).copied().collect();
         let lost_because =
@@ -98,7 +104,7 @@ impl<'a> Placer<'a> {
         } else if made_here.is_empty() && !to_make.is_empty() && self.is_of_later_work(&record) {
             Fate::Gone
         } else {
-            self.fates.of(&record, &to_make, &edges)?
+            fate::of(change, &self.traces, &record, &to_make, &edges)?
         };
         let has_landed = to_make.is_empty();
         if let Some(mut rest) = self.remainder(&record)? {
@@ -160,7 +166,7 @@ impl<'a> Placer<'a> {
         else {
             return Ok(None);
         };
-        let is_reviewed = |text| self.is_text_of(to, text);
+        let is_reviewed = |text| range.change.is_text_of(to, text);
         let versions = Versions { from: &from, base: &base_text, head: &head_text };
         Ok(versions.match_reviewed(step.growth, is_reviewed).then_some((base, head)))
     }
@@ -187,11 +193,7 @@ impl<'a> Placer<'a> {
             return Ok(false);
         };
         let versions = Versions { from: &from, base: &base, head: &base };
-        Ok(versions.match_reviewed(step.growth, |text| self.is_text_of(to, text)))
-    }
-
-    fn is_text_of(&self, version: Entry, text: Vec<u8>) -> bool {
-        self.range.change.repo.remember(text).is_ok_and(|id| id == version.id)
+        Ok(versions.match_reviewed(step.growth, |text| range.change.is_text_of(to, text)))
     }
 
     /// Whether the record's change starts where the range ends, or after that.

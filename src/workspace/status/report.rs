@@ -48,7 +48,8 @@ impl Report<'_> {
             }
             status.items.push(row);
         }
-        status.next.dedup_by(|a, b| a.argv == b.argv);
+        let mut offered = HashSet::new();
+        status.next.retain(|next| offered.insert(next.argv.clone()));
         (status.state, status.exemption) = (decision.state, decision.exemption.clone());
         let uncovered = |path: &RepoPath| Uncovered {
             path: path.clone(),
@@ -69,9 +70,13 @@ impl Report<'_> {
 
     fn item(&self, decided: &ItemDecision, open: &HashSet<&str>) -> ItemStatus {
         let item = self.facts.items.get(&decided.id).and_then(|item| item.item.found());
+        // A branch's name may have been that of other work, whose findings went with it.
+        let is_of_other_work =
+            |record: &Record| record.has_no_item() && *self.facts.fate_of(record) == Fate::Gone;
         let its_own = decided
             .records
             .iter()
+            .filter(|record| !is_of_other_work(record))
             .flat_map(|record| record.findings())
             .map(|raised| raised.id.as_str());
         let aside = self.untied_verdict(decided, item).map(|aside| format!("; {aside}"));
@@ -96,10 +101,14 @@ impl Report<'_> {
     /// Whether the item's latest verdict asks for something, and the author has neither changed the
     /// code nor replied to all that is open.
     fn is_unanswered(&self, item: &ItemDecision, tracked: &[Tracked]) -> bool {
-        let Some(verdict) = item.latest().filter(|record| record.rejects()) else { return false };
-        let is_unchanged = match self.facts.placements.get(&verdict.id).map(|placed| &placed.fate) {
-            Some(Fate::Intact(seen)) => self.decision.files.keys().all(|path| seen.contains(path)),
+        let is_unchanged = |verdict: &Record| match self.facts.fate_of(verdict) {
+            Fate::Intact(seen) => self.decision.files.keys().all(|path| seen.contains(path)),
             _ => false,
+        };
+        let Some(verdict) = item.latest().filter(|record| record.rejects()) else {
+            // The fix has passed, and this copy of the branch lacks it.
+            let mut rejections = item.records.iter().filter(|record| record.is_new_rejection());
+            return item.state == State::Stale && rejections.any(|record| is_unchanged(record));
         };
         let replied: HashSet<&str> = {
             let later = self.facts.history.following(verdict);
@@ -108,7 +117,7 @@ impl Report<'_> {
         };
         let mut to_fix = verdict.findings().iter().filter(|it| it.duty == Duty::Fix).peekable();
         let is_open = |id: &str| tracked.iter().any(|it| it.is_open && it.raised.id == id);
-        is_unchanged
+        is_unchanged(verdict)
             && (to_fix.peek().is_none()
                 || to_fix
                     .any(|raised| is_open(&raised.id) && !replied.contains(raised.id.as_str())))
@@ -205,8 +214,17 @@ impl Report<'_> {
             return Ok(vec![command("run the checks".to_owned(), "verify")]);
         }
         if item.state == State::Rejected {
-            let again = command(format!("fix {}, then review it again", item.id), "show");
-            return Ok(vec![again, command("read the review".to_owned(), "feedback")]);
+            // Items that were rejected together are reviewed again together.
+            let latest = |item: &ItemDecision| item.latest().map(|record| record.id.clone());
+            let rejected = self.decision.items.iter().filter(|it| it.state == State::Rejected);
+            let ids: Vec<&str> =
+                rejected.filter(|it| latest(it) == latest(item)).map(|it| &*it.id).collect();
+            let names = if row.is_branch { &[name][..] } else { &ids };
+            let command = |why: &str, command: &str| {
+                Next::ours(why, [command]).with(names.iter().copied()).with(selection.flags())
+            };
+            let again = format!("fix {}, then review it again", text::joined(&ids));
+            return Ok(vec![command(&again, "show"), command("read the review", "feedback")]);
         }
         if let Some(pass) = &item.builds_on
             && let Some(commit) = self.last_covered(pass)?

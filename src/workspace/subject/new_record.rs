@@ -24,7 +24,7 @@ impl Subject<'_> {
             .into_iter()
             .filter(|line| line.items.is_empty());
         settles.extend(unowned.map(|line| line.hash));
-        let independence_note = identity::authors(self)?.dependence(&reviewer);
+        let independence_note = identity::dependence(self, &identity::authors(self)?, &reviewer);
         Ok(Record {
             v: Record::VERSION,
             kind,

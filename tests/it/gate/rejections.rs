@@ -135,3 +135,93 @@ fn other_work_under_an_abandoned_branchs_name_starts_afresh_even_in_the_same_fil
     repo.run("--no-item").says("(round 1)");
     repo.pass("--no-item").is("passed");
 }
+
+/// Only the rejected edit ties the rejection to the work: no commit or branch names it.
+fn rejected_unnamed(flags: &str) -> Repo {
+    let repo = Repo::shop();
+    repo.edit(TOTAL, "total line 10\n", "bug\n").edit(TOTAL, "total line 20\n", "fine\n");
+    repo.commit("Round").git("branch pr-7");
+    repo.reject(&format!("--head pr-7 --reviewer sue {flags}")).git("branch -D pr-7");
+    repo
+}
+
+#[test]
+fn more_edits_to_its_file_do_not_shake_it_off_even_in_a_clone_without_the_rejected_text() {
+    let cited = format!("shop-1 --finding '{TOTAL}:10: No.'");
+    for (flags, old, state) in [
+        ("shop-1", "total line 30\n", "rejected"),
+        ("--no-item", "total line 30\n", "rejected"),
+        (&cited, "fine\n", "rejected"),
+        (&cited, "bug\n", "unreviewed"),
+    ] {
+        let repo = rejected_unnamed(flags);
+        repo.edit(TOTAL, old, "amended\n").git("commit -qa --amend --no-edit");
+        repo.sh("git reflog expire --expire=now --all && git update-ref -d ORIG_HEAD").exits(0);
+        repo.sh("git for-each-ref --format='delete %(refname)' refs/review-brief | git update-ref --stdin && git gc -q --prune=now").exits(0);
+        repo.is(state);
+        if flags == "--no-item" {
+            repo.run("feedback").says("by sue");
+        }
+    }
+}
+
+#[test]
+fn a_rebase_over_an_edit_beside_it_changes_no_code() {
+    let repo = rejected_unnamed("shop-1");
+    repo.on_main(|repo| repo.edit(TOTAL, "total line 12\n", "trunk\n")).git("rebase -q main");
+    repo.is("rejected").pass("--no-item").is("rejected").pass("shop-1").is("pending");
+    repo.edit(TOTAL, "bug", "fixed").commit("Fix").pass("shop-1").is("passed");
+}
+
+#[test]
+fn passing_it_in_two_halves_is_still_the_same_code() {
+    let repo = Repo::worked();
+    repo.edit(TOTAL, "total line 30", "more").commit("More (shop-1)");
+    repo.reject("shop-1 --reviewer sue");
+    repo.pass("shop-1 --head HEAD^").pass("shop-1 --since HEAD^").is("pending");
+}
+
+#[test]
+fn each_item_that_was_rejected_needs_a_pass_while_its_work_is_here() {
+    for is_dropped in [false, true] {
+        let repo = Repo::worked();
+        repo.write("src/cart/new.py", "x").commit("Cart (shop-2)").reject("--reviewer sue");
+        repo.run("status").says("show shop-1 shop-2");
+        if is_dropped {
+            repo.git("reset -q --hard HEAD^");
+        }
+        repo.edit(TOTAL, "total line 30", "more").commit("More (shop-1)").pass("shop-1");
+        repo.is(if is_dropped { "passed" } else { "rejected" }).pass("shop-2").is("passed");
+    }
+}
+
+#[test]
+fn the_author_resolves_nothing_from_a_range_without_their_commits() {
+    let repo = with_a_blocker(INDEPENDENT);
+    repo.edit(TOTAL, "total line 30", "uncommitted");
+    let args = "verdict shop-1 --since HEAD --resolved all -m 'REVIEW PASSED: x'";
+    repo.run(args).says("no finding was closed");
+}
+
+#[test]
+fn other_words_on_the_same_line_are_another_finding() {
+    let repo = Repo::worked();
+    for text in ["Injection.", "Poor name.", "Poor name."] {
+        repo.reject(&format!("shop-1 --finding '{TOTAL}:10: {text}'"));
+    }
+    let mut open = column(&repo.json("shop-1")["open_findings"], "text");
+    open.sort();
+    assert_eq!(open, ["Injection.", "Poor name."]);
+}
+
+#[test]
+fn status_counts_only_the_findings_and_files_of_this_work() {
+    let repo = Repo::shop();
+    repo.edit(TOTAL, "total line 2\n", "two\n").commit("One thing");
+    repo.reject(&format!("--no-item --reviewer sue --finding '{TOTAL}:2: No.'"));
+    repo.review("--no-item --reviewer bob", "REVIEW FINDINGS: not sure");
+    repo.run("status").says("1 file, 1 open finding").exits(1);
+    repo.git("reset -q --hard main");
+    repo.edit(TOTAL, "total line 30", "thirty").commit("Another").pass("--no-item");
+    repo.run("status").says("0 open findings").exits(0);
+}

@@ -164,3 +164,29 @@ fn the_manuals_set_up_signs_and_its_server_hook_keeps_every_record() {
         repo.sh(&format!("git push origin {refspec}")).exits(1).says("would drop review records");
     }
 }
+
+#[test]
+fn the_author_is_known_by_any_name_of_their_key() {
+    for script in [
+        "sed -i 's/^author@/me@home.org,author@/' signers",
+        "sed -i '1{h;s/^author@example.com/me@home.org/;G}' signers",
+        "sed -i 's/^author@/*@/' signers",
+    ] {
+        let repo = with_signers("independent = true");
+        repo.on_main(|repo| {
+            repo.sh(script).exits(0);
+            repo
+        });
+        repo.with_key("author").pass("shop-1").is("pending");
+        repo.with_key("sue").pass("shop-1").is("passed");
+    }
+}
+
+#[test]
+fn an_unsigned_pass_hides_no_rejection_and_approves_nothing() {
+    let repo = with_signers("");
+    repo.with_key("sue").reject("shop-1").git("config --unset user.signingKey");
+    repo.pass("shop-1 --reviewer sue@example.com");
+    repo.run("feedback").says("REVIEW ISSUES").never_says("REVIEW PASSED").says("left out");
+    repo.run("report --format github").says("\"COMMENT\"").says("no good signature");
+}
