@@ -99,6 +99,19 @@ pub fn is_named(title: &str, name: &str) -> bool {
     name_of(title).eq_ignore_ascii_case(name)
 }
 
+/// The names in a title and in the remarks beside it, less emoji, hyphens and counters.
+/// `5. Review Follow-ups Round 2 (AI)` has `review followups` and `ai`.
+pub fn names_in(title: &str) -> Vec<String> {
+    const COUNTERS: [&str; 7] = ["", "v", "round", "pass", "phase", "part", "iteration"];
+    let title = title.to_lowercase().replace(" - ", "/").replace('-', "");
+    let name = |piece: &str| {
+        let words = piece.split(|c: char| !c.is_ascii_alphabetic());
+        words.filter(|word| !COUNTERS.contains(word)).collect::<Vec<_>>().join(" ")
+    };
+    let pieces = title.split(['/', '|', '(', ')', '（', '）', '[', ']', ':', '：', '—', '–']);
+    pieces.map(name).filter(|name| !name.is_empty()).collect()
+}
+
 /// The bodies of the sections whose heading is `wanted`, each up to the next heading of its rank.
 pub fn sections(text: &str, wanted: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
     let mut found = Vec::new();

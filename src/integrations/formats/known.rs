@@ -46,15 +46,16 @@ pub const CLASSIC_BMAD: Format = Format {
             Part::headed(Account, &["dev agent record", "change log", "qa results"]),
             Part::headed(Account, &["agent model used", "debug log references"]),
             Part::headed(Account, &["completion notes", "completion notes list"]),
-            Part::headed(
-                Account,
-                &["senior developer review", "review findings", "review follow-ups"],
-            ),
         ],
         unlisted: Account,
         keys: &[("baseline_commit", Bookkeeping), ("status", Bookkeeping)],
         status_labels: &["status"],
-        account_labels: &["review findings", "review follow-ups"],
+        review_names: &[
+            "review findings",
+            "review followups",
+            "review follow ups",
+            "senior developer review",
+        ],
         required_roles: &[Assignment, Criteria],
         ..PROSE
     },

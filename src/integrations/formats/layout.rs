@@ -30,8 +30,9 @@ pub struct Layout {
     pub citing_keys: &'static [&'static str],
     /// Labels whose line is bookkeeping, such as `Status:`.
     pub status_labels: &'static [&'static str],
-    /// Labels that open account, as a heading would, up to the next heading.
-    pub account_labels: &'static [&'static str],
+    /// What reviews are called. Tools write them into the plan, under headings and labels that they
+    /// word freely. These are as [`names_in`](crate::support::markdown::names_in) gives them.
+    pub review_names: &'static [&'static str],
     /// The columns of a table that are bookkeeping.
     pub status_columns: &'static [&'static str],
     /// What opens a remark in brackets that ends a list item and is bookkeeping.
@@ -82,7 +83,7 @@ impl Layout {
             other_keys: role,
             citing_keys: &[],
             status_labels: &[],
-            account_labels: &[],
+            review_names: &[],
             status_columns: &[],
             status_remarks: &[],
             required_keys: &[],

@@ -101,7 +101,7 @@ fn assign(layout: &Layout, rows: &mut [Row]) {
             Some((1, _)) if title == Some(at) => {}
             Some((level, name)) => {
                 let by_shape = translated.iter().find(|(row, _)| *row == at).map(|(_, part)| *part);
-                reading.enter(level, by_shape.or_else(|| part_named(layout, name)));
+                reading.enter(level, name, by_shape.or_else(|| part_named(layout, name)));
             }
             None => {}
         }
@@ -128,9 +128,12 @@ fn marked_length(layout: &Layout, index: usize, rows: &[Row]) -> Option<usize> {
 }
 
 impl Reading<'_> {
-    fn enter(&mut self, level: usize, part: Option<usize>) {
+    fn enter(&mut self, level: usize, heading: &str, part: Option<usize>) {
         self.inner_account.take_if(|opened| level <= *opened);
-        let role = part.map(|index| self.layout.parts[index].role);
+        let role = match self.opens_review(heading) {
+            true => Some(Role::Account),
+            false => part.map(|index| self.layout.parts[index].role),
+        };
         if level > SECTION_LEVEL {
             if role == Some(Role::Account) {
                 self.inner_account.get_or_insert(level);
@@ -145,6 +148,35 @@ impl Reading<'_> {
         };
         self.headed.extend(part.filter(|_| !is_repeated));
         self.has_passed_account |= self.section == Role::Account;
+    }
+
+    /// Within the plan, any title that mentions a review opens one, except a task's own:
+    /// `Task 3: List review findings`. Elsewhere the title has to start with the review's name.
+    fn opens_review(&self, title: &str) -> bool {
+        let reviews = self.layout.review_names;
+        if reviews.is_empty() {
+            return false;
+        }
+        let names = markdown::names_in(title);
+        let mentions = |name: &String| reviews.iter().any(|review| name.contains(review));
+        match names.first().map(String::as_str) {
+            None | Some("task" | "subtask") => false,
+            Some(_) if self.section == Role::Plan => names.iter().any(mentions),
+            Some(first) => reviews.contains(&first),
+        }
+    }
+
+    /// Whether a line of the plan opens a review as a heading would. One that is not all in bold has
+    /// to say nothing else, since it may be a task.
+    fn is_review_label(&self, line: &str) -> bool {
+        let line = markdown::unticked(line);
+        let label = markdown::list_item(&line).unwrap_or(&line).trim_start_matches("[ ]").trim();
+        let is_bold = label.starts_with("**") && label.trim_end_matches(':').ends_with("**");
+        let is_bare = || {
+            let names = markdown::names_in(label.split('(').next().unwrap_or_default());
+            matches!(&names[..], [name] if self.layout.review_names.iter().any(|it| name == it))
+        };
+        if is_bold { self.opens_review(label) } else { is_bare() }
     }
 
     /// Gives a part's role to the rows from its opening marker on, and to the heading above that.
@@ -171,12 +203,10 @@ impl Reading<'_> {
     fn role_of(&mut self, row: &Row) -> Role {
         let layout = self.layout;
         let is_plain = !row.fenced && row.heading.is_none();
-        if is_plain && !layout.account_labels.is_empty() && self.section == Role::Plan {
-            let text = markdown::unticked(row.text);
-            let label = markdown::list_item(&text).unwrap_or(&text).trim_start_matches("[ ]");
-            if is_named(label, layout.account_labels) {
-                self.inner_account.get_or_insert(LABEL_LEVEL);
-            }
+        let may_be_label =
+            is_plain && self.section == Role::Plan && !layout.review_names.is_empty();
+        if may_be_label && self.is_review_label(row.text) {
+            self.inner_account.get_or_insert(LABEL_LEVEL);
         }
         let has_status = || {
             labelled(row.text)

@@ -114,3 +114,28 @@ fn nothing_that_is_written_as_notes_is_shown_or_alters_the_change() {
         seeded(20).run(&notes, holds).unwrap();
     }
 }
+
+#[test]
+fn a_review_in_the_plan_is_account_however_its_title_is_worded() {
+    let repo = STORY.planned();
+    let id = repo.json("")["change_id"].clone();
+    let with = |title: &str| {
+        let review = format!("{title}\n\n- [x] MARKED\n\n## Dev Notes");
+        repo.write(STORY.path, STORY.text().replace("## Dev Notes", &review))
+            .run("1.2 --patch --json")
+    };
+    for title in [
+        "### Review Findings — Round 2",
+        "### Review Follow-ups Round 2 (AI)",
+        "### Review Findings: second pass",
+        "### Code Review Findings",
+        "### Review Followups (AI)",
+        "**Round 2 code review findings:**",
+        "- [ ] Review Follow-ups (AI)",
+    ] {
+        assert_eq!(with(title).never_says("MARKED").json()["change_id"], id, "{title}");
+    }
+    for title in ["### Task 3: List review findings", "- [ ] Review findings: list them"] {
+        with(title).says("MARKED");
+    }
+}
