@@ -106,13 +106,16 @@ impl Bead {
     pub fn wording(&self) -> Wording {
         let description = markdown::unticked(self.text("description").trim());
         let field = self.text("acceptance_criteria");
-        let or_described = |listed: Vec<String>, in_text: fn(&str) -> Vec<String>| {
-            if listed.is_empty() { in_text(&description) } else { listed }
-        };
-        let hashed = or_described(first_release::in_field(&field), first_release::in_text);
+        let mut hashed = first_release::in_field(&field);
+        if hashed.is_empty() {
+            hashed = first_release::in_text(&description);
+        }
+        let listed = criteria::in_field(&field);
+        let mut described = criteria::in_text(&description);
+        described.retain(|criterion| !listed.contains(criterion));
         Wording {
             title: self.text("title").trim().to_owned(),
-            criteria: or_described(criteria::in_field(&field), criteria::in_text),
+            criteria: [listed, described].concat(),
             hashed_criteria: Some(hashed),
             description,
         }

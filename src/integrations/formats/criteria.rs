@@ -2,8 +2,7 @@
 
 use super::document::{Document, unnumbered};
 use super::layout::Role;
-use super::roles;
-use crate::model::criteria::{bare, in_section};
+use crate::model::criteria::{bare, in_section, in_text};
 use crate::support::markdown::{self, Line};
 use crate::support::text;
 
@@ -17,7 +16,7 @@ pub enum CriteriaRule {
     Scenarios,
     /// Each numbered Given, and each bullet whose bold id starts with one of these.
     GivensAndIds(&'static [&'static str]),
-    /// Each numbered item under a requirement's criteria heading, as `2.3 ...`.
+    /// Those under each requirement's criteria heading or label, as `2.3 ...`.
     NumberedPerRequirement,
     /// The list under this key of this key of the front matter.
     Strings(&'static str, &'static str),
@@ -87,17 +86,19 @@ fn scenarios(text: &str) -> Vec<String> {
 fn per_requirement(text: &str) -> Vec<String> {
     let lines = markdown::lines(text);
     let mut found = Vec::new();
-    for (_, requirement, body) in sections(&lines, REQUIREMENT_LEVEL) {
+    for (level, requirement, body) in sections(&lines, REQUIREMENT_LEVEL) {
         let number = requirement.split(|c: char| !c.is_ascii_digit()).find(|run| !run.is_empty());
-        let mut lists: Vec<_> = sections(body, REQUIREMENT_LEVEL + 1).collect();
-        // Where no subheading has the English name, any may be its translation.
-        let is_named = |title: &str| roles::is_named(title, &["acceptance criteria"]);
-        if lists.iter().any(|(_, title, _)| is_named(title)) {
-            lists.retain(|(_, title, _)| is_named(title));
+        let mut criteria = Vec::new();
+        if level == REQUIREMENT_LEVEL || number.is_some() {
+            criteria = in_text(&body.iter().flat_map(|line| [line.text, "\n"]).collect::<String>());
         }
-        let is_top = |line: &str| is_numbered(line) && !line.starts_with("  ");
-        let criteria = lists.iter().flat_map(|(.., list)| items(list, is_top));
-        found.extend(criteria.zip(1..).map(|(criterion, nth)| match number {
+        // Where nothing has the English name, any subheading may be its translation.
+        if criteria.is_empty() {
+            let is_top = |line: &str| is_numbered(line) && !line.starts_with("  ");
+            let lists = sections(body, REQUIREMENT_LEVEL + 1);
+            criteria.extend(lists.flat_map(|(.., list)| items(list, is_top)));
+        }
+        found.extend(criteria.into_iter().zip(1..).map(|(criterion, nth)| match number {
             Some(number) => format!("{number}.{nth} {criterion}"),
             None => criterion,
         }));

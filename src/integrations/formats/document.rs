@@ -96,7 +96,7 @@ impl<'a> Document<'a> {
                     self.layout
                         .parts
                         .iter()
-                        .any(|part| part.role == role && roles::is_named(name, part.headings))
+                        .any(|part| part.role == role && roles::is_heading_of(part, name))
                 })
                 && (role == Role::Criteria || (role == Role::Assignment && text.trim().is_empty()));
             let is_in_role = row.role == role && Some(at) != title && !is_needless;

@@ -5,8 +5,10 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use super::{after_label, bare, is_other_label};
+use super::{bare, is_other_label};
 use crate::support::markdown::{self, Line};
+
+const LABELS: [&str; 3] = ["acceptance criteria", "success criteria", "acceptance"];
 
 pub fn in_field(field: &str) -> Vec<String> {
     // Some tools store a line break as a backslash and an `n`.
@@ -50,6 +52,22 @@ pub fn in_text(text: &str) -> Vec<String> {
             .into_iter()
             .collect(),
         items => items,
+    }
+}
+
+/// What follows the label on its line, if this line opens the criteria.
+fn after_label<'a>(line: &Line<'a>) -> Option<&'a str> {
+    let plain = line.heading().map_or(line.text, |(_, title)| title);
+    let plain = plain.trim_start_matches(['#', '*', '_', ' ']);
+    let label = LABELS.iter().find(|label| {
+        !line.fenced
+            && plain.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))
+    })?;
+    let rest = plain[label.len()..].trim_matches(['*', '_', ' ']);
+    match rest.strip_prefix(':') {
+        Some(rest) => Some(rest.trim_start_matches(['*', '_']).trim()),
+        None if rest.is_empty() || (line.heading().is_some() && rest.starts_with('(')) => Some(""),
+        None => None,
     }
 }
 

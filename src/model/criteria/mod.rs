@@ -2,13 +2,13 @@
 
 pub mod first_release;
 mod section;
+mod titled;
 
 pub use section::in_section;
+pub use titled::{in_text, is_title};
 
 use crate::support::markdown::{self, Line};
 use crate::support::text;
-
-const LABELS: [&str; 3] = ["acceptance criteria", "success criteria", "acceptance"];
 
 /// The `acceptance_criteria` field: each line that has text is one criterion, or each row of a table.
 pub fn in_field(field: &str) -> Vec<String> {
@@ -45,51 +45,6 @@ fn with_line_breaks(field: &str) -> String {
         broken += &"\\n".repeat(breaks);
     }
     broken
-}
-
-/// The criteria under every criteria heading or label of a text.
-pub fn in_text(text: &str) -> Vec<String> {
-    let text = &text.replace('\u{a0}', " ");
-    let lines = markdown::lines(text);
-    let (mut criteria, mut next) = (Vec::new(), 0);
-    while let Some(opening) = lines.get(next) {
-        next += 1;
-        let Some(rest) = after_label(opening) else { continue };
-        if !rest.is_empty() {
-            criteria.push(bare(rest));
-            if lines.get(next).is_none_or(|line| markdown::list_item(line.text).is_none()) {
-                continue;
-            }
-        }
-        let ends = |line: &Line| match opening.heading() {
-            Some((rank, _)) => line.heading().is_some_and(|(level, _)| level <= rank),
-            None => {
-                line.heading().is_some()
-                    || after_label(line).is_some()
-                    || (is_other_label(line) && !section::has_id(line.text))
-            }
-        };
-        next += lines[next..].iter().take_while(|line| !ends(line)).count();
-        let end = lines.get(next).map_or(text.len(), |line| line.span.start);
-        criteria.extend(in_section(&text[opening.span.end..end]));
-    }
-    criteria
-}
-
-/// What follows the label on its line, if this line opens the criteria.
-fn after_label<'a>(line: &Line<'a>) -> Option<&'a str> {
-    let plain = line.heading().map_or(line.text, |(_, title)| title);
-    let plain = plain.trim_start_matches(['#', '*', '_', ' ']);
-    let label = LABELS.iter().find(|label| {
-        !line.fenced
-            && plain.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))
-    })?;
-    let rest = plain[label.len()..].trim_matches(['*', '_', ' ']);
-    match rest.strip_prefix(':') {
-        Some(rest) => Some(rest.trim_start_matches(['*', '_']).trim()),
-        None if rest.is_empty() || (line.heading().is_some() && rest.starts_with('(')) => Some(""),
-        None => None,
-    }
 }
 
 fn is_other_label(line: &Line) -> bool {
@@ -137,6 +92,46 @@ mod tests {
     fn a_label_opens_criteria_as_a_heading_does() {
         let text = "Acceptance: A\n- B\n\nNotes:\n- no\n\n**Success criteria:**\n- C\n";
         assert_eq!(in_text(text), ["A", "B", "C"]);
+    }
+
+    #[test]
+    fn a_title_may_be_decorated_or_qualified() {
+        for title in [
+            "## ✅ Acceptance Criteria",
+            "## 5. Acceptance Criteria",
+            "## Non-functional Acceptance Criteria",
+            "## Acceptance Criteria - Phase 2",
+            "## Acceptance Criteria: Refunds",
+            "## Phase 2: Success Criteria",
+            "## Notes\n**Additional acceptance criteria**",
+            "## Notes\n✅ Acceptance criteria (phase 2):",
+        ] {
+            assert_eq!(under_heading(&format!("- A\n{title}\n\n- B\n")), ["A", "B"], "{title}");
+        }
+        for title in [
+            "# Parse acceptance criteria",
+            "## Acceptance Criteria Results",
+            "## Why we need acceptance criteria",
+            "## User acceptance",
+            "Read the acceptance criteria:",
+        ] {
+            assert!(in_text(&format!("{title}\n- A\n")).is_empty(), "{title}");
+        }
+        assert_eq!(in_text("## Acceptance: A holds\n## Notes\n"), ["A holds"]);
+    }
+
+    #[test]
+    fn a_label_in_a_list_has_what_is_nested_in_it() {
+        let text = "- **Acceptance Criteria:**\n    - A\n      - a\n\n    - B\n- Notes\n    - no\n";
+        assert_eq!(in_text(text), ["A - a", "B"]);
+    }
+
+    #[test]
+    fn an_underlined_heading_ends_at_the_next() {
+        assert_eq!(
+            in_text("Acceptance\n---\n- A\n---\n- B\n\nOut of scope\n---\n- no\n"),
+            ["A", "B"]
+        );
     }
 
     #[test]

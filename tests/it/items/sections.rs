@@ -139,3 +139,28 @@ fn a_review_in_the_plan_is_account_however_its_title_is_worded() {
         with(title).says("MARKED");
     }
 }
+
+#[test]
+fn further_criteria_count_and_a_report_on_them_does_not() {
+    let story = STORY.text().replace(
+        "## Tasks",
+        "## Acceptance Criteria - Phase 2\n1. Second\n## Verified Acceptance Criteria\n1. LEAK_\n## Tasks",
+    ) + "## Dev Agent Record\n## Acceptance Criteria\n1. LEAK_\n## Acceptance Criteria (REVISED)\n1. Third\n";
+    assert_eq!(criteria(&fresh(), STORY.path, story)[2..], ["Second", "Third"]);
+}
+
+#[test]
+fn a_kiro_requirement_may_have_a_label_or_bullets() {
+    let more = "### Requirement 3\n**Acceptance Criteria:**\n1. Label\n\
+        ### Requirement 4\n#### Acceptance Criteria\n- Bullet\n";
+    let found = criteria(&fresh(), SPEC.path, SPEC.text().to_owned() + more);
+    assert_eq!(found, [SPEC.criteria, &["3.1 Label", "4.1 Bullet"]].concat());
+}
+
+#[test]
+fn a_bead_has_the_criteria_of_its_field_and_of_its_description() {
+    let both =
+        json!({ "acceptance_criteria": "- A\n- B", "description": "## Acceptance\n- B\n- C" });
+    let brief = fresh().beads(&[with(bead("shop-1"), both)]).json("shop-1");
+    assert_eq!(column(&brief["criteria"], "text"), ["A", "B", "C"]);
+}
