@@ -205,9 +205,11 @@ fn shown(layout: &Layout, rows: &[Row]) -> Vec<String> {
             (_, None) => unticked(without_remark(layout, row.text)),
         });
         if is_in_table && columns.is_none() {
+            let names: Vec<String> = row.text.split('|').map(markdown::name_of).collect();
+            let tracks = names.iter().any(|name| layout.tracking_columns.contains(&name.as_str()));
             let is_status =
-                |cell| layout.status_columns.contains(&markdown::name_of(cell).as_str());
-            columns = Some(row.text.split('|').map(is_status).collect());
+                |name: &String| tracks && layout.status_columns.contains(&name.as_str());
+            columns = Some(names.iter().map(is_status).collect());
         }
     }
     lines

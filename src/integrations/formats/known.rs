@@ -208,11 +208,19 @@ pub const KIRO: Format = Format {
     ..DEFAULTS
 };
 
-const GSD_PROGRESS: Layout = Layout {
-    status_labels: &["last updated", "plans", "status", "completed"],
+const GSD_REQUIREMENTS: Layout = Layout {
+    status_labels: &["status"],
+    progress_labels: &["last updated"],
+    tracking_columns: &["phase", "plans complete"],
     status_columns: &["status", "completed", "plans complete", "plans"],
     status_remarks: &["(completed "],
     ..PROSE
+};
+
+/// Each phase has lines of its own that say how far it is.
+const GSD_ROADMAP: Layout = Layout {
+    progress_labels: &["last updated", "plans", "status", "completed"],
+    ..GSD_REQUIREMENTS
 };
 
 pub const GSD: Format = Format {
@@ -263,8 +271,8 @@ pub const GSD: Format = Format {
     ],
     account: &["{name}-SUMMARY.md"],
     prose: &[
-        (".planning/ROADMAP.md", GSD_PROGRESS),
-        (".planning/REQUIREMENTS.md", GSD_PROGRESS),
+        (".planning/ROADMAP.md", GSD_ROADMAP),
+        (".planning/REQUIREMENTS.md", GSD_REQUIREMENTS),
         ("**/*.md", PROSE),
     ],
     ..DEFAULTS

@@ -28,12 +28,17 @@ pub struct Layout {
     pub other_keys: Role,
     /// Keys whose values are documents that the item cites.
     pub citing_keys: &'static [&'static str],
-    /// Labels whose line is bookkeeping, such as `Status:`.
+    /// Labels whose line is bookkeeping between the title and the next heading. Further down,
+    /// `Status: 404` is what is asked for.
     pub status_labels: &'static [&'static str],
+    /// Labels whose line is bookkeeping anywhere.
+    pub progress_labels: &'static [&'static str],
     /// What reviews are called. Tools write them into the plan, under headings and labels that they
     /// word freely. These are as [`names_in`](crate::support::markdown::names_in) gives them.
     pub review_names: &'static [&'static str],
-    /// The columns of a table that are bookkeeping.
+    /// A table with one of these columns tracks the work.
+    pub tracking_columns: &'static [&'static str],
+    /// The columns of such a table that are bookkeeping.
     pub status_columns: &'static [&'static str],
     /// What opens a remark in brackets that ends a list item and is bookkeeping.
     pub status_remarks: &'static [&'static str],
@@ -83,7 +88,9 @@ impl Layout {
             other_keys: role,
             citing_keys: &[],
             status_labels: &[],
+            progress_labels: &[],
             review_names: &[],
+            tracking_columns: &[],
             status_columns: &[],
             status_remarks: &[],
             required_keys: &[],
@@ -93,7 +100,9 @@ impl Layout {
 
     /// Whether whole lines can be cut from a file, and not only ticks.
     pub fn cuts_lines(&self) -> bool {
-        self.unlisted == Role::Account || !self.status_labels.is_empty()
+        self.unlisted == Role::Account
+            || !self.status_labels.is_empty()
+            || !self.progress_labels.is_empty()
     }
 }
 

@@ -93,6 +93,8 @@ struct Reading<'l> {
     headed: Vec<usize>,
     marked: Vec<usize>,
     has_passed_account: bool,
+    /// Whether there has been no heading but the title.
+    is_at_the_top: bool,
 }
 
 fn assign(layout: &Layout, rows: &mut [Row]) {
@@ -107,6 +109,7 @@ fn assign(layout: &Layout, rows: &mut [Row]) {
         headed: Vec::new(),
         marked: Vec::new(),
         has_passed_account: false,
+        is_at_the_top: true,
     };
     let mut at = 0;
     while at < rows.len() {
@@ -153,6 +156,7 @@ fn marked_length(layout: &Layout, index: usize, rows: &[Row]) -> Option<usize> {
 
 impl Reading<'_> {
     fn enter(&mut self, level: usize, heading: &str, part: Option<usize>) {
+        self.is_at_the_top = false;
         self.inner_account.take_if(|opened| level <= *opened);
         let role = match self.opens_review(heading) {
             true => Some(Role::Account),
@@ -234,8 +238,10 @@ impl Reading<'_> {
             self.inner_account.get_or_insert(LABEL_LEVEL);
         }
         let has_status = || {
-            labelled(row.text)
-                .is_some_and(|(label, _)| layout.status_labels.contains(&label.as_str()))
+            labelled(row.text).is_some_and(|(label, _)| {
+                layout.progress_labels.contains(&label.as_str())
+                    || (self.is_at_the_top && layout.status_labels.contains(&label.as_str()))
+            })
         };
         match self.section {
             _ if self.inner_account.is_some() => Role::Account,

@@ -147,3 +147,17 @@ fn an_archived_item_with_records_under_its_archived_path_keeps_that_id() {
     assert_eq!(items(&repo, "task-7"), [archived]);
     repo.pass("task-7").is("passed");
 }
+
+#[test]
+fn a_status_that_is_asked_for_is_reviewed() {
+    for (sample, path, asked) in [
+        (&FEATURE, FEATURE.path, "### Errors\n\n**Status**: 404"),
+        (&PLAN, ".planning/REQUIREMENTS.md", "## Errors\n\n**Status**: 404"),
+        (&PLAN, ".planning/REQUIREMENTS.md", "| Case | Status |\n|---|---|\n| no order | 404 |"),
+    ] {
+        let repo = sample.planned();
+        repo.sh(&format!("printf '\\n%s\\n' '{asked}' >> {path}")).exits(0);
+        repo.commit("Work").pass("--no-item").edit(path, "404", "200").commit("Ask for less");
+        repo.is("stale").run("diff").says("200");
+    }
+}
