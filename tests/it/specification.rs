@@ -95,6 +95,21 @@ fn the_parent_is_context_and_adds_no_criteria() {
 }
 
 #[test]
+fn a_change_chooses_neither_its_spec_id_nor_its_parent() {
+    let beads = |spec: &str, parent: &str| {
+        let child = with(bead("shop-1"), json!({ "spec_id": spec, "parent": parent }));
+        export(&[child, bead("shop-8"), bead("shop-9")])
+    };
+    let repo = with_files("", &[(EXPORT, &beads("strict.md", "shop-9")), ("strict.md", "x")]);
+    repo.write(EXPORT, beads("LEAK", "shop-8"));
+    let ran = repo.run("--json").says("changed the spec_id or the parent of shop-1");
+    let brief = ran.never_says("LEAK").json();
+    assert_eq!(column(&brief["docs"], "path"), ["docs/billing.md", "strict.md"]);
+    assert_eq!(column(&brief["parents"], "id"), ["shop-9"]);
+    assert_eq!(column(&repo.json("--assignment head")["parents"], "id"), ["shop-8"]);
+}
+
+#[test]
 fn changed_code_has_the_nearest_readme_of_the_base() {
     let repo =
         with_files("", &[("README.md", "x"), ("src/README.rst", "x"), ("ci/README.md", "x")]);

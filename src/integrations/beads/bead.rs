@@ -150,6 +150,11 @@ impl Bead {
         self.dependencies(&["blocks"]).collect()
     }
 
+    /// Its `spec_id`, if it has one.
+    pub fn cites(&self) -> Vec<String> {
+        Vec::from_iter(Some(self.text("spec_id")).filter(|path| !path.is_empty()))
+    }
+
     pub fn parent(&self) -> Option<String> {
         let field = Some(self.text("parent")).filter(|id| !id.is_empty());
         field.or_else(|| self.dependencies(&["parent-child", "parent_child"]).next())

@@ -68,7 +68,15 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
     let place = if earlier.is_some() { "the base" } else { &found.place.name };
     let mut item =
         Item { source: format!("{path} ({place})"), findings, ..as_item(id, bead, handed) };
-    if let Some(id) = handed.parent().filter(|_| reader.version != AssignmentVersion::HashOnly) {
+    // The change does not choose its reviewer's specification or context.
+    let before = at_base.as_ref().unwrap_or(bead);
+    item.cites = before.cites();
+    if (before.cites(), before.parent()) != (bead.cites(), bead.parent()) {
+        item.warnings.push(format!(
+            "the range changed the spec_id or the parent of {id}; the brief has the base's (--assignment head takes the newer)"
+        ));
+    }
+    if let Some(id) = before.parent().filter(|_| reader.version != AssignmentVersion::HashOnly) {
         match read_parent(reader, id) {
             Ok(parent) => item.parent = parent,
             Err(error) => {
@@ -95,7 +103,6 @@ fn as_item(id: &str, bead: &Bead, handed: &Bead) -> Item {
         closed: bead.is_closed(),
         expects_scope: true,
         account: bead.account(),
-        cites: Vec::from_iter(Some(handed.text("spec_id")).filter(|path| !path.is_empty())),
         ..Item::new(id, ItemKind::Bead, handed.wording())
     }
 }
@@ -108,6 +115,7 @@ pub fn from_fields(id: &str, mut fields: Map<String, Value>) -> Item {
     let bead = Bead::from_fields(fields);
     let mut item = as_item(id, &bead, &bead);
     item.declared.extend(&bead.noted_scope());
+    item.cites = bead.cites();
     item.parent = bead.parent().and_then(|id| {
         let parent = related?.into_iter().find(|other| other["id"] == id.as_str())?;
         Some(Parent { id, wording: Bead::from_fields(parent.as_object()?.clone()).wording() })
