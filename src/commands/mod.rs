@@ -110,8 +110,13 @@ impl Output {
         Output { exit: Exit::findings_if(!findings.is_empty()), findings, ..self }
     }
 
+    /// Each is given once.
     pub fn warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Output {
-        self.warnings.extend(warnings);
+        for warning in warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
         self
     }
 

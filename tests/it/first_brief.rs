@@ -174,6 +174,11 @@ fn beads_that_vanish_or_reopen_are_counted() {
     repo.run("")
         .says("removes 2 beads from the tracker's export: shop-3, shop-4")
         .says("reopens 1 bead");
+    assert!(repo.run("--patch").out.contains("removes 2 beads"));
+    repo.run("room --into ../room").exits(0);
+    assert!(repo.read("../room/REVIEW_BRIEF.md").contains("removes 2 beads"));
+    repo.run("run --command \"sh -c 'cat > ~/prompt; echo REVIEW PASSED: fine'\"").exits(0);
+    assert!(repo.read("../prompt").contains("reopens 1 bead"));
     repo.sh("git checkout -q main .beads && git mv .beads/issues.jsonl .beads/beads.jsonl")
         .exits(0);
     repo.run("").never_says("warning");

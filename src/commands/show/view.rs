@@ -56,6 +56,10 @@ impl View for Brief {
         let note = "do not raise them again";
         views::dismissed_findings(&self.details.dismissed_findings, note, page);
         reachable::write(self, page);
+        if self.details.is_whole_input && !self.details.warnings.is_empty() {
+            page.heading("Warnings", "");
+            self.details.warnings.iter().for_each(|warning| page.styled(WARN, warning));
+        }
         findings(self, page);
     }
 

@@ -114,7 +114,8 @@ pub struct Details {
     pub is_whole_input: bool,
     /// In a room, which has the base's agent instructions: the change's edits to them.
     pub instructions_patch: Option<String>,
-    /// They are printed with the command's other warnings.
+    /// What the reviewer should know of the items and the change. JSON has them among the command's
+    /// warnings, and a brief that is the reviewer's whole input has them in its text.
     #[serde(skip)]
     pub warnings: Vec<String>,
 }

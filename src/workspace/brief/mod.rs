@@ -55,6 +55,7 @@ pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
     });
 
     let mut input = input(subject, changed, work_item.as_ref())?;
+    input.details.warnings = subject.all_items().flat_map(|item| item.warnings.clone()).collect();
     documents::add(subject, &mut input);
     input.details.parents = parents(subject);
     input.details.is_whole_input = options.is_whole_input();
