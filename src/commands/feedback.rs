@@ -29,7 +29,8 @@ impl Command for FeedbackArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Feedback>()];
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
-        let subject = Subject::open(workspace, &self.selection)?;
+        let subject =
+            Subject::open(workspace, &Selection { records_suffice: true, ..self.selection })?;
         let folder = subject.project.paths_for(workspace, b".").into_iter().next();
         let feedback = Feedback { folder: folder.unwrap_or_default(), ..Feedback::of(&subject)? };
         let next = feedback.next(&subject);

@@ -21,7 +21,7 @@ use crate::workspace::subject::Subject;
 use crate::workspace::{Workspace, base_suggestions};
 
 /// These outrank every `.gitattributes`, with which a change could hide or disguise its own code.
-const ATTRIBUTES: &str = "* !diff !filter !ident !working-tree-encoding\n";
+const ATTRIBUTES: &str = "* !diff !filter !ident !working-tree-encoding -text\n";
 
 /// Make a checkout that does not contain the account
 #[derive(clap::Args)]

@@ -10,8 +10,10 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use once_cell::sync::Lazy;
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process_group, test_kill_process_group, waitid,
+};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTTIN, SIGTTOU};
 use signal_hook::flag;
 
 use super::error::{Error, Result};
@@ -158,6 +160,15 @@ pub struct Finished {
 /// A child and its process group, ended together when dropped.
 struct Group(Child);
 
+impl Group {
+    /// The group is in the background, so the system stops it when it turns to the terminal.
+    fn wants_the_terminal(&self) -> bool {
+        let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let stopped = waitid(WaitId::Pid(Pid::from_child(&self.0)), options).ok().flatten();
+        matches!(stopped.and_then(|status| status.stopping_signal()), Some(SIGTTIN | SIGTTOU))
+    }
+}
+
 impl Drop for Group {
     fn drop(&mut self) {
         let group = Pid::from_child(&self.0);
@@ -217,6 +228,12 @@ impl Job<'_> {
                 _ if output.len() as u64 > most => break End::TooMuchOutput,
                 Some(status) => break status.code().map_or(End::Killed, End::Exited),
                 None if started.elapsed() > self.timeout => break End::TimedOut,
+                None if group.wants_the_terminal() => {
+                    return Err(Error::new(format!(
+                        "{} tried to use the terminal; give it the flags that make it ask nothing",
+                        self.name
+                    )));
+                }
                 None => std::thread::sleep(POLL),
             }
             if started.elapsed() > HEARTBEAT * beats {

@@ -40,6 +40,9 @@ pub struct Selection {
     /// Leave an untracked file out of the change; may be repeated
     #[arg(long, value_name = "PATH")]
     pub exclude: Vec<String>,
+    /// Whether the command reads only an item's records, and can do without the item itself.
+    #[arg(skip)]
+    pub records_suffice: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

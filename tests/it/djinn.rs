@@ -28,7 +28,7 @@ fn the_same_reply_from_the_same_reviewer_is_no_second_review() {
     repo.write("src/billing/new.py", lines("new", 30)).work();
     let reply = ship(json!([]));
     assert_eq!(repo.review("", &reply)["route"], "second-review");
-    let again = repo.review("", format!("\n{reply}\n"));
+    let again = repo.review("", format!("\n{}\n", reply.replace(',', ",\n  ")));
     assert_eq!(again["route"], "second-review");
     assert!(again["warnings"].to_string().contains("the first review again"));
     repo.is("pending");

@@ -108,6 +108,28 @@ fn namesakes_that_the_report_does_not_place_are_not_checked() {
 }
 
 #[test]
+fn a_test_is_not_caught_by_a_failure_that_may_be_anothers() {
+    for (path, source, names) in [
+        ("test/a.js", "it.each(rows)('%s', check)\n", ["name='one'", "name='of a helper'"]),
+        (
+            "test/a_test.go",
+            "func TestA(t *testing.T) {\n}\n",
+            ["classname='a/test' name='TestA'", "classname='test' name='TestA'"],
+        ),
+    ] {
+        let [own, other] = names;
+        let report = format!(
+            "<testsuite><testcase {own}/><testcase {other}><failure/></testcase></testsuite>"
+        );
+        let repo = adding(&[(path, source)]);
+        repo.write("../report.xml", report)
+            .run("verify --no-item --mutation")
+            .exits(1)
+            .says("cannot be told");
+    }
+}
+
+#[test]
 fn sources_and_reports_are_read_as_windows_saves_them() {
     let source = "\u{feff}class CalcTest {\r\n  @Test\r\n  void keeps(int n) {\r\n  }\r\n}\r\n";
     let repo = adding(&[("test/CalcTest.java", source)]);

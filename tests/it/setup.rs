@@ -113,6 +113,26 @@ fn doctor_names_the_one_snippet_that_is_missing() {
 }
 
 #[test]
+fn husky_may_be_set_up_in_a_subfolder() {
+    let repo = Repo::shop();
+    add_snippets(repo.write(".husky/pre-commit", ""));
+    repo.git("config core.hooksPath web/.husky/_");
+    repo.run("doctor").says("missing from web/.husky/pre-push");
+    add_snippets(&repo);
+    repo.run("doctor").never_says("missing from");
+}
+
+#[test]
+fn a_snippet_has_the_margin_of_pre_commits_list() {
+    for margin in ["", "    "] {
+        let repo = Repo::shop();
+        let file = ".pre-commit-config.yaml";
+        add_snippets(repo.write(file, format!("repos:\n# a-b\n{margin}-   repo: meta\n")));
+        assert!(repo.read(file).contains(&format!("\n{margin}- repo: local\n{margin}  hooks:\n")));
+    }
+}
+
+#[test]
 fn doctor_looks_at_every_worktree() {
     let repo = Repo::shop();
     repo.git("config core.hooksPath .hooks");

@@ -274,7 +274,7 @@ fn a_name_in_seals_own_settings_is_in_the_tree() {
 fn the_report_and_the_two_to_do_files_are_written_and_only_added_to() {
     let repo = sealed();
     let lists = "## Regression tests to plant\n\n- `tests/test_a.py`: a tie | rounds\n  to even\n\n\
-        ## Facts for the evidence ledger\n\n| Fact | Row |\n|---|---|\n| ✅ Ties are rare | T1 |\n\n## Verdicts";
+        ## Facts for the evidence ledger\n\n| Fact | Row |\n|---|---|\n| ✅ Ties are rare | T1 |\n| Nothing rounds twice | T2 |\n\n## Verdicts";
     let first = report(&[OPEN], "yes").replace("## Verdicts", lists);
     let read = |name: &str| repo.read(format!("{ITEM}/{name}"));
     let id = repo.review("", &first)["change_id"].clone();
@@ -286,6 +286,7 @@ fn the_report_and_the_two_to_do_files_are_written_and_only_added_to() {
     let test = "| `tests/test_a.py`: a tie \\| rounds to even | `tests/test_a.py` | round 1, reviewer | open |";
     assert!(read("tests-todo.md").contains(test), "{}", read("tests-todo.md"));
     assert!(read("evidence-todo.md").contains("\n| Ties are rare — T1 |"));
+    assert!(read("evidence-todo.md").contains("\n| Nothing rounds twice — T2 |"));
 
     let drained = read("evidence-todo.md") + "\ndrained\n";
     repo.write(format!("{ITEM}/evidence-todo.md"), &drained).edit(TOTAL, "rounded", "fixed");
@@ -343,6 +344,15 @@ fn another_tools_open_rows_cross_after_a_first_verdict_and_need_answers() {
     assert_eq!(repo.json("")["open_findings"], json!([]));
     repo.run("report --format specseal --write").exits(0).says("round-2.md");
     repo.commit("Records").is("passed");
+}
+
+#[test]
+fn deleting_a_record_answers_none_of_its_rows() {
+    let repo = sealed();
+    repo.write(round_file(1), outside_record(&[OUTSIDE_ROW])).commit("Record").git("tag before");
+    repo.git(&format!("rm -q {}", round_file(1)));
+    repo.edit(TOTAL, "rounded", "fixed").commit("Tidy");
+    assert_eq!(repo.review("--since before", report(&[FINE], "no"))["route"], "fix");
 }
 
 #[test]

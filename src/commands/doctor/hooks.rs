@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Diagnosis;
 use crate::git::Repo;
-use crate::integrations::git_hooks::managers::Manager;
+use crate::integrations::git_hooks::managers::{Manager, Site};
 use crate::integrations::git_hooks::{Hook, script};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -57,9 +57,10 @@ impl Worktree<'_> {
             return Ok(format!("runs from {}", repo.shown(&path)));
         }
         if let Some(root) = self.root
-            && let Some(manager) = Manager::at(root, self.hooks_path.as_deref())
+            && let site = (Site { root, hooks_path: self.hooks_path.as_deref() })
+            && let Some(manager) = Manager::at(site)
         {
-            return self.would_run_through(manager, root, hook);
+            return self.would_run_through(manager, site, hook);
         }
         let default = repo.common_dir().join("hooks").join(hook.name());
         let why = match &self.hooks_path {
@@ -81,9 +82,9 @@ impl Worktree<'_> {
         Err(Error::new(format!("would not run: {why}")).then(self.there(super::run_init())))
     }
 
-    fn would_run_through(&self, manager: Manager, root: &Path, hook: Hook) -> Result<String> {
+    fn would_run_through(&self, manager: Manager, site: Site, hook: Hook) -> Result<String> {
         let name = manager.name();
-        let lacking = manager.files_lacking(root, hook);
+        let lacking = manager.files_lacking(site, hook);
         if !lacking.is_empty() {
             let files = lacking.join(" and ");
             let error = Error::new(format!(

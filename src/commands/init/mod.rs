@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{Command, Console, Output};
 use crate::git::Repo;
-use crate::integrations::git_hooks::managers::{Manager, Snippet};
+use crate::integrations::git_hooks::managers::{Manager, Site, Snippet};
 use crate::integrations::git_hooks::{Hook, script};
 use crate::ledger;
 use crate::model::SETTINGS_FILE;
@@ -90,15 +90,15 @@ impl View for Installed {
 
 /// `into_shared` allows a hooks folder that the user's other repositories use too.
 fn init(repo: &Rc<Repo>, into_shared: bool) -> Result<Installed> {
-    let root = repo.root().ok_or_else(|| {
+    let site = Site::of(repo).ok_or_else(|| {
         Error::new("a bare repository has no use for these hooks; run `init` in a clone")
     })?;
     let mut done = Installed { manager: Manager::of(repo), ..Installed::default() };
     let hooks_dir = repo.hooks_dir()?;
     match done.manager {
-        Some(manager) if Hook::ALL.iter().all(|hook| manager.declares(root, *hook)) => {}
+        Some(manager) if Hook::ALL.iter().all(|hook| manager.declares(site, *hook)) => {}
         Some(manager) => {
-            done.snippets = manager.snippets(root);
+            done.snippets = manager.snippets(site);
             done.next.push(Next::new(
                 format!("once they are added, let {} install its hooks", manager.name()),
                 manager.install_command(),
@@ -150,12 +150,13 @@ fn init(repo: &Rc<Repo>, into_shared: bool) -> Result<Installed> {
         repo.edit_config(&["--add", &key, &refspec])?;
         done.changes.push(format!("{key}: `git fetch` now brings verdicts"));
     }
-    if root.join(SETTINGS_FILE).symlink_metadata().is_err() {
-        disk::replace(&root.join(SETTINGS_FILE), starter::settings(repo)?.as_bytes(), 0o666)?;
+    let settings = site.root.join(SETTINGS_FILE);
+    if settings.symlink_metadata().is_err() {
+        disk::replace(&settings, starter::settings(repo)?.as_bytes(), 0o666)?;
         done.changes.push(format!("{}: written", SETTINGS_FILE));
         done.next.push(Next::new(
             "read the settings, then commit them on the trunk",
-            ["git", "add", &repo.shown(&root.join(SETTINGS_FILE))],
+            ["git", "add", &repo.shown(&settings)],
         ));
     }
     done.next.push(Next::ours("check the set-up", ["doctor"]));
@@ -192,8 +193,8 @@ fn uninstall(repo: &Repo) -> Result<Installed> {
     }
     let still_called = done
         .manager
-        .zip(repo.root())
-        .filter(|(manager, root)| manager.declares(root, Hook::PrePush));
+        .zip(Site::of(repo))
+        .filter(|(manager, site)| manager.declares(*site, Hook::PrePush));
     done.warnings.extend(still_called.map(|(manager, _)| {
         format!(
             "{}'s files still call git review-brief; remove those lines by hand",

@@ -31,7 +31,8 @@ impl Command for LogArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Log>()];
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
-        let subject = Subject::open(workspace, &self.selection)?;
+        let subject =
+            Subject::open(workspace, &Selection { records_suffice: true, ..self.selection })?;
         let log = log(&subject)?;
         let next = match log.rounds.is_empty() {
             true => subject.next("read the brief", "show"),

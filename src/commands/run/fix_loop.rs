@@ -221,7 +221,12 @@ impl<'a> FixLoop<'a> {
 /// Calls `work` on the same items, with the files and the ledger as they are now.
 fn afresh<T>(first: &Subject, work: impl FnOnce(&Subject) -> Result<T>) -> Result<T> {
     process::check_interrupt()?;
-    work(&Subject::open(&first.workspace.reopened(), &review::named_selection(first))?)
+    let mut selection = review::named_selection(first);
+    // `--since HEAD~1` would move on with each commit that the fixer makes.
+    if selection.range.since.is_some() {
+        selection.range.since = Some(first.measured()?.base.to_string());
+    }
+    work(&Subject::open(&first.workspace.reopened(), &selection)?)
 }
 
 /// Whether the code is no longer the change `before`, or each of its open findings has a new reply.

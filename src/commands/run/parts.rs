@@ -1,7 +1,7 @@
 //! A change that is too large for one prompt: a reviewer for each part, and one that settles.
 //!
-//! The settling reviewer has not read the patch, so it cannot accept by overlooking what a part
-//! objected to. It has to raise that finding itself, or dismiss it with a reason.
+//! The settling reviewer has not read the patch, so it may not overlook what a part objected to. An
+//! objection that it neither raises nor dismisses refuses its accept, and is added to its rejection.
 
 use std::path::Path;
 
@@ -53,7 +53,7 @@ fn read(reply: &str) -> Result<Review, String> {
 pub struct Findings(Vec<Merged>);
 
 struct Merged {
-    /// The first that was reported at this place.
+    /// The first objection that was reported at this place, or else the first finding.
     first: ReviewFinding,
     wordings: Vec<String>,
     is_objection: bool,
@@ -93,7 +93,9 @@ impl Findings {
         };
         match self.0.iter_mut().find(is_same) {
             Some(merged) => {
-                merged.is_objection |= is_objection;
+                if is_objection && !merged.is_objection {
+                    (merged.first, merged.is_objection) = (finding, true);
+                }
                 if !merged.wordings.contains(&wording) {
                     merged.wordings.push(wording);
                 }
@@ -142,22 +144,20 @@ impl Findings {
         self.0.iter().any(|merged| merged.is_objection)
     }
 
-    /// The numbers of the objections that an accept neither raises nor dismisses.
-    pub fn unanswered(&self, reply: &str, raised: &[Raised]) -> Vec<usize> {
+    /// The objections that a reply neither raises nor dismisses, each with its number.
+    pub fn unanswered(&self, reply: &str, raised: &[Raised]) -> Vec<(usize, &ReviewFinding)> {
         let reply = printed::reply_in(reply).unwrap_or_default();
-        let lines = markdown::lines(&reply);
-        let dismissed: Vec<usize> = lines
-            .iter()
-            .filter(|line| !line.fenced)
-            .filter_map(|line| dismissal(line.text))
-            .collect();
+        // A program that is held to a schema can write prose only in the summary.
+        let summary = reply::read(&reply).ok().flatten().map(|review| review.summary);
+        let said = prose(&reply) + &summary.unwrap_or_default();
+        let dismissed: Vec<usize> = said.lines().filter_map(dismissal).collect();
         let is_raised = |finding: &ReviewFinding| {
-            finding.file.is_some() && raised.iter().any(|it| is_same_place(&it.finding, finding))
+            let mut grave = raised.iter().filter(|it| it.level >= Level::Major);
+            finding.file.is_some() && grave.any(|it| is_same_place(&it.finding, finding))
         };
         let numbered = (1..).zip(&self.0).filter(|(_, merged)| merged.is_objection);
-        let open =
-            numbered.filter(|(number, it)| !dismissed.contains(number) && !is_raised(&it.first));
-        open.map(|(number, _)| number).collect()
+        let objections = numbered.map(|(number, merged)| (number, &merged.first));
+        objections.filter(|(number, it)| !dismissed.contains(number) && !is_raised(it)).collect()
     }
 }
 

@@ -246,21 +246,26 @@ impl Launch<'_> {
             let change = subject.measured()?;
             SnapshotRef::pinned(&change.id).point_at(&change.repo, commit)?;
         }
-        let submit = |it| submit(&subject.workspace.reopened(), &named_selection(subject), it);
-        let trial = Submission { dry_run: true, ..submission.clone() };
-        if hearing.of_parts.has_objections() {
-            let tried = submit(&trial)?;
-            let open = hearing.of_parts.unanswered(&submission.text, &tried.findings);
-            if matches!(tried.route, Some(Route::Accept | Route::SecondReview)) && !open.is_empty()
-            {
-                let message = format!(
-                    "the review accepts, and leaves the parts' objections unanswered: finding {}; raise each, or write `Dismissed N: the reason`",
-                    text::joined(open)
-                );
-                return Verdict::refused(subject, "parts", message);
-            }
+        let submit =
+            |it: &Submission| submit(&subject.workspace.reopened(), &named_selection(subject), it);
+        if !hearing.of_parts.has_objections() {
+            return submit(submission);
         }
-        submit(submission)
+        let tried = submit(&Submission { dry_run: true, ..submission.clone() })?;
+        let open = hearing.of_parts.unanswered(&submission.text, &tried.findings);
+        if matches!(tried.route, Some(Route::Accept | Route::SecondReview)) && !open.is_empty() {
+            let named = open.iter().map(|(number, finding)| {
+                let said = format!("{} {}", finding.place(), finding.text());
+                format!("finding {number} ({})", text::clipped(said.trim(), 200))
+            });
+            let message = format!(
+                "the review accepts, and leaves the parts' objections unanswered: {}; raise each, or write `Dismissed N: the reason`",
+                text::joined(named)
+            );
+            return Verdict::refused(subject, "parts", message);
+        }
+        let adopted = open.into_iter().map(|(_, finding)| finding.clone()).collect();
+        submit(&Submission { adopted, ..submission.clone() })
     }
 }
 

@@ -84,6 +84,7 @@ impl Command for VerdictArgs {
             None => self.message.unwrap_or_default().into_bytes(),
         };
         let submission = Submission {
+            adopted: Vec::new(),
             text: workspace.decoder.text("the reply", &reply),
             change: self.change,
             reviewer: self.reviewer,

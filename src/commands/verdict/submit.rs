@@ -30,6 +30,8 @@ pub struct Submission {
     pub sign: SignFlag,
     /// Those that were given beside a reply in prose.
     pub findings: Vec<ReviewFinding>,
+    /// What other reviewers of this verdict objected to, and the reply passes over.
+    pub adopted: Vec<ReviewFinding>,
     pub answers: Vec<Answer>,
     pub resolved: Vec<String>,
     pub overridden: Option<String>,
@@ -225,6 +227,7 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
             resolved: &submission.resolved,
             may_not_close: may_not_close.as_deref(),
             findings: &findings,
+            adopted: &submission.adopted,
             answers: &submission.answers,
             overridden: submission.overridden.is_some(),
         };

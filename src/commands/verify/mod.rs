@@ -86,7 +86,9 @@ pub fn declared_checks(
 ) -> Result<Vec<CheckState>> {
     let selection = subject.selection.clone();
     let options = VerifyArgs { selection, mutation: false, trust_change: false, sign, timeout };
-    Ok(verify(subject, &options, progress)?.checks)
+    let verified = verify(subject, &options, progress)?;
+    verified.warnings.iter().for_each(|warning| progress(&format!("warning: {warning}")));
+    Ok(verified.checks)
 }
 
 fn verify(subject: &Subject, options: &VerifyArgs, progress: Progress) -> Result<Verified> {

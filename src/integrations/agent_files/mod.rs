@@ -38,7 +38,9 @@ const INSTRUCTION_GLOBS: [&str; 12] = [
 ];
 
 /// What an agent loads besides the above. A folder is listed too, since a link can take its place.
-const ALSO_LOADED: [&str; 14] = [
+const ALSO_LOADED: [&str; 17] = [
+    // A room's reviewer is told to read this.
+    "REVIEW_BRIEF.md",
     "**/CONTEXT.md",
     // Rules for reviews, which a reviewer also opens because the brief names them.
     "**/REVIEW.md",
@@ -49,7 +51,9 @@ const ALSO_LOADED: [&str; 14] = [
     "**/.gemini/**",
     "**/.opencode/**",
     ".github",
-    // These hide files from an agent's search.
+    // These hide files from an agent's search, or from `git diff`.
+    ".gitmodules",
+    "**/.gitignore",
     "**/.geminiignore",
     "**/.cursorignore",
     "**/.aiexclude",

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::story::Story;
 use super::{Bmad, places};
-use crate::git::RepoPath;
+use crate::git::{Files, RepoPath};
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::assignment_file::AssignmentFile;
 use crate::integrations::item_source::{
@@ -97,7 +97,7 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
             let hashed_criteria = Some(criteria::first_release::in_text(&story.plan()));
             item.first_release_wording =
                 Some(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.hash());
-            add_story(&mut item, &story, file);
+            add_story(&mut item, &story, file, &reader.trees.base);
             if is_shown_whole(reader.account, path, &file.newest) {
                 item.warnings.push(format!(
                     "{path} may instruct an agent, or was no story at the base, so a patch withholds none of it; stories are safe under _bmad-output/"
@@ -127,7 +127,7 @@ fn story_wording(path: &RepoPath, text: &str) -> Wording {
     }
 }
 
-fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
+fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile, base: &Files) {
     let value = |key: &str| front_matter_value(story, key);
     let commands =
         |text: &str| Story::parse(text).map(|story| story.commands()).unwrap_or_default();
@@ -138,7 +138,7 @@ fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
     let handed = Story::parse(&file.handed);
     let handed = handed.as_ref().unwrap_or(story);
     item.details = Some(Rc::new(handed.workflow));
-    item.cites = context(handed);
+    item.cites = context(handed, base);
     item.plan = Some(story.plan()).filter(|plan| !plan.is_empty());
     item.baseline =
         Some(value("baseline_revision").or_else(|| value("baseline_commit")).unwrap_or_default());
@@ -152,13 +152,17 @@ fn add_story(item: &mut Item, story: &Story, file: &AssignmentFile) {
 }
 
 /// The documents under `context:`. The front matter is account, so only a bare path is handed over.
-fn context(story: &Story) -> Vec<String> {
+/// What has spaces may be a sentence, and counts only if the base has such a file.
+fn context(story: &Story, base: &Files) -> Vec<String> {
     let entry = story.front_matter_entry("context").unwrap_or_default();
     let lines = entry.lines().map(|line| line.split(" #").next().unwrap_or_default());
     // Not read as YAML, in which an unquoted `{project-root}/a.md` is an error.
     let values = lines.flat_map(|line| line.trim().trim_start_matches("- ").split(['[', ',', ']']));
     let paths = values.map(|value| places::from_root(value.trim().trim_matches(['"', '\''])));
-    let is_path = |path: &&str| path.contains(['/', '.']) && !path.contains(char::is_whitespace);
+    let is_path = |path: &&str| match path.contains(char::is_whitespace) {
+        true => base.exists(&RepoPath::new(*path)).is_ok_and(|exists| exists),
+        false => path.contains(['/', '.']),
+    };
     paths.filter(is_path).map(str::to_owned).collect()
 }
 

@@ -5,7 +5,6 @@ use crate::model::review::{
 };
 use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::verdict::Route;
-use crate::support::text;
 
 const VERDICTS: [(&str, Route); 3] =
     [("SHIP", Route::Accept), ("SHIP-WITH-FIXES", Route::Fix), ("REWORK", Route::Rework)];
@@ -136,12 +135,20 @@ fn check_evidence(review: &Review, objections: &mut Objections) {
 
 /// Whether this reviewer has already sent this text, and a second review was asked for.
 fn repeats_the_first_review(reply: &str, case: &Case) -> bool {
-    let reply = text::one_line(reply);
+    let reply = sorted_words(reply);
     case.history.on_change(case.change_id).any(|record| {
         record.is(Route::SecondReview)
             && (record.reviewer.is(case.reviewer) || record.reviewer == *case.reviewer)
-            && record.review.as_ref().is_some_and(|first| text::one_line(&first.text) == reply)
+            && record.review.as_ref().is_some_and(|first| sorted_words(&first.text) == reply)
     })
+}
+
+/// What is left of a reply whatever its layout, its fence and the order of its keys.
+fn sorted_words(reply: &str) -> Vec<&str> {
+    let mut words: Vec<&str> = reply.split(|c: char| !c.is_alphanumeric()).collect();
+    words.retain(|word| !["", "json"].contains(word));
+    words.sort_unstable();
+    words
 }
 
 impl Rules for DjinnRules<'_> {

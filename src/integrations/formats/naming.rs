@@ -199,8 +199,10 @@ impl Format {
 
     /// The id of the item that `file` states, if it states one that may be handed over.
     pub(super) fn id_of(&self, reader: &ItemReader, file: &RepoPath) -> Result<Option<String>> {
-        let is_item = self.is_item(reader, file)? && !reader.account.is_withheld(file);
-        Ok(is_item.then(|| self.original(file).to_string()))
+        if !self.is_item(reader, file)? || reader.account.is_withheld(file) {
+            return Ok(None);
+        }
+        Ok(Some(self.before_the_range(reader.trees, file)?.to_string()))
     }
 
     /// Those of `files` that `text` names. Of two names at one place only the longer counts, and of two

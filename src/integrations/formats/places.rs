@@ -2,6 +2,7 @@
 
 use super::Format;
 use super::layout::Layout;
+use crate::change::Trees;
 use crate::git::{Files, RepoPath};
 use crate::support::error::Result;
 
@@ -109,7 +110,31 @@ impl Format {
         if files.exists(file)? {
             return Ok(Some(file.clone()));
         }
-        Ok(self.archived(files)?.into_iter().find(|path| self.original(path) == *file))
+        let archived = self.archived(files)?.into_iter().find(|path| self.original(path) == *file);
+        archived.map_or_else(|| self.under_another_title(files, file), |path| Ok(Some(path)))
+    }
+
+    /// `task-7 - Round ties.md`, for `task-7 - Round.md`. A new title renames such a file.
+    fn under_another_title(&self, files: &Files, file: &RepoPath) -> Result<Option<RepoPath>> {
+        let name = file.name();
+        let Some((id, _)) = name.split_once(" - ").filter(|_| self.naming.typed.contains(&"{id}"))
+        else {
+            return Ok(None);
+        };
+        let glob = escaped(&format!("{}/{id} - ", file.parent().lossy())) + "*.md";
+        Ok(files.glob(&[glob])?.into_iter().find(|path| path != file))
+    }
+
+    /// Where the item at `file` lay before the range archived it or gave it another title.
+    pub(super) fn before_the_range(&self, trees: &Trees, file: &RepoPath) -> Result<RepoPath> {
+        let original = self.original(file);
+        if !trees.base.exists(&original)?
+            && let Some(former) = self.under_another_title(&trees.base, &original)?
+            && !trees.newest().exists(&former)?
+        {
+            return Ok(former);
+        }
+        Ok(original)
     }
 
     /// The files that match `globs` beside an item's file, in the order of the globs. A glob that

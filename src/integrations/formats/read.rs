@@ -101,7 +101,7 @@ impl Format {
         Ok(Some(item))
     }
 
-    /// The path from before archiving, unless that now leads to another item of the same name.
+    /// The path from before the range moved it, unless that now leads to another item of the same name.
     /// `asked` is the path by which the item was found; `status` gets the id that its record has.
     fn id(
         &self,
@@ -110,10 +110,14 @@ impl Format {
         asked: &RepoPath,
         path: &RepoPath,
     ) -> Result<String> {
-        let original = self.original(path);
-        let keeps_path = asked != &original
-            && (reader.version == AssignmentVersion::HashOnly
-                || self.locate(files, &original)?.as_ref() != Some(path));
+        if reader.version == AssignmentVersion::HashOnly
+            || self.original(asked) != self.original(path)
+        {
+            return Ok(asked.to_string());
+        }
+        let original = self.before_the_range(reader.trees, path)?;
+        let keeps_path =
+            asked != &original && self.locate(files, &original)?.as_ref() != Some(path);
         Ok(if keeps_path { path } else { &original }.to_string())
     }
 
@@ -140,8 +144,9 @@ impl Format {
         path: &RepoPath,
         newest: &Statement,
     ) -> Result<(Statement, &'static str)> {
+        let former = self.before_the_range(reader.trees, path)?;
         let in_files = |files: &Files| match self.statement(reader, files, path)? {
-            None => self.statement(reader, files, &self.original(path)),
+            None => self.statement(reader, files, &former),
             found => Ok(found),
         };
         if let Some(at_base) = in_files(&reader.trees.base)? {

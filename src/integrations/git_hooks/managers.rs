@@ -19,6 +19,26 @@ pub enum Manager {
     Prek,
 }
 
+/// The worktree in which a manager's files lie.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub root: &'a Path,
+    /// `core.hooksPath`.
+    pub hooks_path: Option<&'a str>,
+}
+
+impl Site<'_> {
+    pub fn of(repo: &Repo) -> Option<Site<'_>> {
+        Some(Site { root: repo.root()?, hooks_path: repo.config.get("core.hooksPath") })
+    }
+
+    /// husky may be set up in a subfolder, as in `web/.husky/_`.
+    fn husky_folder(self) -> String {
+        let above = self.hooks_path.and_then(|path| path.rsplit_once(".husky"));
+        format!("{}.husky", above.map_or("", |(above, _)| above.trim_start_matches("./")))
+    }
+}
+
 /// Text for the user to add to a manager's file.
 #[derive(Serialize, JsonSchema)]
 pub struct Snippet {
@@ -140,18 +160,25 @@ fn prek_file(root: &Path) -> Option<(&'static str, &'static str)> {
     })
 }
 
-fn pre_commit_snippet(file: &str, table: &str) -> Snippet {
+fn pre_commit_snippet(root: &Path, file: &str, table: &str) -> Snippet {
+    // YAML wants all items of a list at one margin, and pre-commit's own sample has none.
+    let present = read(&root.join(file));
+    let first_item =
+        present.lines().skip_while(|line| !line.starts_with("repos:")).find_map(|line| {
+            line.split_once('-').map(|(margin, _)| margin).filter(|margin| margin.trim().is_empty())
+        });
+    let margin = first_item.unwrap_or("  ");
     let is_toml = file.ends_with(".toml");
     let repos = if table.is_empty() { "repos".to_owned() } else { format!("{table}.repos") };
     let (place, mut text) = match is_toml {
         true => ("at the end", format!("[[{repos}]]\nrepo = \"local\"\n")),
-        false => ("under `repos:`", "  - repo: local\n    hooks:\n".to_owned()),
+        false => ("under `repos:`", format!("{margin}- repo: local\n{margin}  hooks:\n")),
     };
     for hook in Hook::ALL {
         let id = format!("review-brief-{}", hook.name());
         text += &match is_toml {
             true => format!("\n[[{repos}.hooks]]\nid = \"{id}\"\n"),
-            false => format!("      - id: {id}\n"),
+            false => format!("{margin}    - id: {id}\n"),
         };
         for (key, value) in [
             ("name", json!(call(hook))),
@@ -164,7 +191,7 @@ fn pre_commit_snippet(file: &str, table: &str) -> Snippet {
         ] {
             text += &match is_toml {
                 true => format!("{key} = {value}\n"),
-                false => format!("        {key}: {}\n", value.to_string().replace('"', "")),
+                false => format!("{margin}      {key}: {}\n", value.to_string().replace('"', "")),
             };
         }
     }
@@ -173,11 +200,10 @@ fn pre_commit_snippet(file: &str, table: &str) -> Snippet {
 
 impl Manager {
     pub fn of(repo: &Repo) -> Option<Manager> {
-        Manager::at(repo.root()?, repo.config.get("core.hooksPath"))
+        Manager::at(Site::of(repo)?)
     }
 
-    /// In the worktree at `root`, where `core.hooksPath` is `hooks_path`.
-    pub fn at(root: &Path, hooks_path: Option<&str>) -> Option<Manager> {
+    pub fn at(Site { root, hooks_path }: Site) -> Option<Manager> {
         match hooks_path {
             Some(path) => path.contains(".husky").then_some(Manager::Husky),
             None if root.join(".husky").exists() => Some(Manager::Husky),
@@ -214,19 +240,20 @@ impl Manager {
         }
     }
 
-    fn file_calling(self, root: &Path, hook: Hook) -> String {
+    fn file_calling(self, site: Site, hook: Hook) -> String {
         match self {
-            Manager::Husky => format!(".husky/{}", hook.name()),
+            Manager::Husky => format!("{}/{}", site.husky_folder(), hook.name()),
             Manager::Lefthook => format!(".lefthook/{}/{LEFTHOOK_SCRIPT}", hook.name()),
             Manager::PreCommit | Manager::Prek => {
-                prek_file(root).map_or(PRE_COMMIT_FILE, |(file, _)| file).to_owned()
+                prek_file(site.root).map_or(PRE_COMMIT_FILE, |(file, _)| file).to_owned()
             }
         }
     }
 
-    pub fn snippets(self, root: &Path) -> Vec<Snippet> {
+    pub fn snippets(self, site: Site) -> Vec<Snippet> {
+        let root = site.root;
         let snippet = |hook: Hook, place, text: String| Snippet {
-            file: self.file_calling(root, hook),
+            file: self.file_calling(site, hook),
             place,
             text,
         };
@@ -242,22 +269,22 @@ impl Manager {
                 let settings = lefthook_files(root).into_iter().take(1).map(lefthook_snippet);
                 settings.chain(scripts).collect()
             }
-            Manager::PreCommit | Manager::Prek => {
-                Vec::from_iter(prek_file(root).map(|(file, table)| pre_commit_snippet(file, table)))
-            }
+            Manager::PreCommit | Manager::Prek => Vec::from_iter(
+                prek_file(root).map(|(file, table)| pre_commit_snippet(root, file, table)),
+            ),
         }
     }
 
     /// The manager's files that lack their part in calling our hook.
-    pub fn files_lacking(self, root: &Path, hook: Hook) -> Vec<String> {
-        let mut lacking = Vec::new();
+    pub fn files_lacking(self, site: Site, hook: Hook) -> Vec<String> {
+        let (root, mut lacking) = (site.root, Vec::new());
         if self == Manager::Lefthook {
             let files = lefthook_files(root);
             if !files.iter().any(|file| lefthook_starts_script(&root.join(file), hook)) {
                 lacking.extend(files.into_iter().take(1));
             }
         }
-        let file = self.file_calling(root, hook);
+        let file = self.file_calling(site, hook);
         if !has_live_line(&read(&root.join(&file)), &format!("review-brief hook {}", hook.name())) {
             lacking.push(file);
         }
@@ -265,8 +292,8 @@ impl Manager {
     }
 
     /// Whether the manager's files call our hook.
-    pub fn declares(self, root: &Path, hook: Hook) -> bool {
-        self.files_lacking(root, hook).is_empty()
+    pub fn declares(self, site: Site, hook: Hook) -> bool {
+        self.files_lacking(site, hook).is_empty()
     }
 
     /// Whether git would start the manager for this hook.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::layout::{end_of_body, first_attribute};
+use super::layout::{after_annotations, end_of_body, first_attribute};
 use super::titles::{self, Role, Title, split_word};
 
 const DEFINERS: [&str; 7] = ["def", "fn", "func", "fun", "function", "void", "sub"];
@@ -13,7 +13,7 @@ const TEST_MARKS: [&str; 9] = [
     "::test]",
     "::test(",
     "#[rstest",
-    "def test_",
+    "def test",
     "func Test",
     "@Test",
     "@ParameterizedTest",
@@ -78,7 +78,7 @@ pub fn in_source(text: &str) -> Vec<Definition> {
             scopes.push(Scope { end: end(), class: None, title: Some(own), is_test });
         } else if is_in_a_test {
             continue;
-        } else if let Some(name) = function_in(line) {
+        } else if let Some(name) = function_in(line).or_else(|| marked_method_at(&lines, index)) {
             let span = first_attribute(&lines, index)..end();
             let is_marked = lines[span.start..=index].iter().any(|line| marks_a_test(line));
             if is_marked {
@@ -113,8 +113,20 @@ fn suite_method_in(line: &str) -> Option<&str> {
     Some(split_word(rest).0).filter(|name| name.starts_with("Test"))
 }
 
+/// `cases`, of `Stream<DynamicTest> cases() {` under `@TestFactory`. No keyword defines it.
+fn marked_method_at<'a>(lines: &[&'a str], index: usize) -> Option<&'a str> {
+    let (head, _) = after_annotations(lines[index]).split_once('(')?;
+    let name = head.trim_end().rsplit_once(' ')?.1;
+    let is_marked = || {
+        lines[first_attribute(lines, index)..=index]
+            .iter()
+            .any(|line| line.trim_start().starts_with('@') && marks_a_test(line))
+    };
+    (!name.is_empty() && split_word(name).0 == name && is_marked()).then_some(name)
+}
+
 fn function_in(line: &str) -> Option<&str> {
-    let rest = after_keyword(line, &DEFINERS)?;
+    let rest = after_keyword(after_annotations(line), &DEFINERS)?;
     // Kotlin writes a name that has spaces between backticks.
     let (name, after) = match rest.strip_prefix('`') {
         Some(quoted) => quoted.split_once('`')?,
@@ -153,6 +165,26 @@ mod tests {
     fn a_test_spans_its_decorators_and_text_at_the_margin() {
         let source = "@cases(\n    1,\n)\ndef test_a(n):\n    text = '''\ndef test_b():\n'''\n# off\n    assert text\n\n# def test_c():\nx = 1\n";
         assert_eq!(marked(source), [("test_a".to_owned(), 0..9)]);
+    }
+
+    #[test]
+    fn annotations_may_share_a_line_with_their_method() {
+        let source = "@Test void a() {}\n@Test(timeout = 5) @Tag(\"x y\") void b() {}\n@TestFactory\nList<Case> c() {}\n";
+        let names = ["a", "b", "c"].map(str::to_owned);
+        assert_eq!(marked(source), Vec::from_iter(names.into_iter().zip([0..1, 1..2, 2..4])));
+    }
+
+    #[test]
+    fn a_test_whose_title_cannot_be_read_is_still_a_test() {
+        for (source, name) in [
+            ("it(TITLE, check)", "…"),
+            ("it.each([/a(/])('matches %s', check)", "…"),
+            ("it.each<[() => void]>([[f]])('calls %s', check)", "calls …"),
+            ("dbTest('saves', ({ db }) => {})", "saves"),
+            ("def testNever(self):", "testNever"),
+        ] {
+            assert_eq!(marked(source), [(name.to_owned(), 0..1)], "{source}");
+        }
     }
 
     #[test]

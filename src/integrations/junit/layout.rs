@@ -1,5 +1,7 @@
 //! Where a definition starts and ends, told by indentation alone, in any language.
 
+use super::titles::after_arguments;
+
 /// The marks around a string that may run over several lines.
 const LONG_QUOTES: [&str; 3] = ["`", "\"\"\"", "'''"];
 
@@ -7,13 +9,28 @@ fn indent(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
+/// Not `@Test void adds() {}`, which is a definition of its own.
 fn is_attribute(line: &str) -> bool {
-    line.trim_start().starts_with('@') || line.trim_start().starts_with("#[")
+    let is_alone = || is_empty_or_comment(after_annotations(line));
+    line.trim_start().starts_with("#[") || (line.trim_start().starts_with('@') && is_alone())
+}
+
+/// `void adds() {`, of `@Test(timeout = 5) void adds() {`.
+pub fn after_annotations(line: &str) -> &str {
+    let mut rest = line.trim_start();
+    while let Some(annotation) = rest.strip_prefix('@') {
+        rest = annotation.trim_start_matches(|c: char| c.is_alphanumeric() || "_.:".contains(c));
+        if rest.starts_with('(') {
+            rest = after_arguments(rest).unwrap_or_default();
+        }
+        rest = rest.trim_start();
+    }
+    rest
 }
 
 fn is_empty_or_comment(line: &str) -> bool {
     let text = line.trim();
-    text.is_empty() || text.starts_with("//") || (text.starts_with('#') && !is_attribute(text))
+    text.is_empty() || text.starts_with("//") || (text.starts_with('#') && !text.starts_with("#["))
 }
 
 /// The first line of the attributes or decorators above the definition at `start`, or else `start`.

@@ -228,8 +228,13 @@ fn share_out(
         && entries.iter().all(|entry| entry.case.outcome == entries[0].case.outcome);
     for (position, id) in candidates.iter().copied().enumerate() {
         let own = if is_in_order { &entries[position..=position] } else { entries };
-        // Several entries for a plain title are those of several tests, and not of parameters.
-        let has_parameters = candidates.len() == 1 && !is_plain_title(id);
+        // Several entries may be those of several tests, and not of one test's parameters.
+        let has_parameters = candidates.len() == 1
+            && match name_of(id) {
+                Name::Function { .. } => own.iter().all(|it| it.case.class == own[0].case.class),
+                // A title such as `%s` fits any entry that no other test has.
+                Name::Titled { own, whole } => whole.has_parameters() && own.known_len() > 0,
+            };
         let test = reported.entry(id).or_default();
         test.name = match name_of(id) {
             Name::Function { .. } => own[0].function.to_owned(),

@@ -73,6 +73,10 @@ pub fn opening(line: &str) -> Option<(Role, &str)> {
     let (word, rest) = split_word(line.trim_start().trim_start_matches("await "));
     match rest.strip_prefix(".Run") {
         Some(rest) if word == "t" || rest.contains(", func(") => Some((Role::Subtest, rest)),
+        // What `test.extend` gives is usually named like `dbTest`.
+        _ if word.ends_with("Test") && rest.starts_with('(') && rest.contains("=>") => {
+            Some((Role::Test, rest))
+        }
         _ if TESTS.contains(&word) => Some((Role::Test, rest)),
         _ if GROUPS.contains(&word) => Some((Role::Group, rest)),
         _ => None,
@@ -89,15 +93,21 @@ pub fn read(source: &str) -> Option<(Role, Title)> {
             role = Role::Group;
         } else if TABLES.contains(&word) || CONDITIONS.contains(&word) {
             has_table |= TABLES.contains(&word);
-            rest = after_arguments(&rest[rest.find(['(', '`'])?..])?;
+            let types_end = if rest.starts_with('<') { rest.find(">(").unwrap_or(0) } else { 0 };
+            let arguments = &rest[types_end..];
+            match after_arguments(&arguments[arguments.find(['(', '`'])?..]) {
+                Some(after) if after.starts_with(['(', '.']) => rest = after,
+                // A regular expression in the table may hide where it ends.
+                _ => return Some((role, Title(UNKNOWN.to_string()))),
+            }
         } else if !MODIFIERS.contains(&word) {
             return None;
         }
     }
     let arguments = after_comments(rest.strip_prefix(['(', ' '])?);
     let Some((mut title, after)) = string(arguments) else {
-        // As in `it(name, () => …)`. A call that is given no function is somebody's own helper.
-        let takes_a_function = ["=>", "func"].iter().any(|mark| arguments.contains(mark));
+        // As in `it(name, () => …)`. A call with one argument is somebody's own helper.
+        let takes_a_function = arguments.contains(',');
         let role = if role == Role::Subtest { Role::Group } else { role };
         return (rest.starts_with('(') && takes_a_function)
             .then(|| (role, Title(UNKNOWN.to_string())));
@@ -119,7 +129,7 @@ fn after_comments(mut text: &str) -> &str {
 }
 
 /// What follows the list in brackets, or the template string, that opens `text`.
-fn after_arguments(mut text: &str) -> Option<&str> {
+pub fn after_arguments(mut text: &str) -> Option<&str> {
     let mut depth = 0;
     loop {
         text = after_comments(text);

@@ -132,9 +132,11 @@ fn with_records(
         item.account.parts.extend(files.text(path)?.map(|text| Part::new(path.to_string(), text)));
     }
     if reader.version != AssignmentVersion::HashOnly {
-        // A pinned change has no uncommitted account, so the working tree is asked too.
+        // A pinned change has no uncommitted account, so the working tree is asked too. So is the
+        // base, since to delete a record answers none of its findings.
         let mut records = BTreeMap::new();
-        for files in std::iter::once(files).chain(&reader.trees.working) {
+        for files in std::iter::once(files).chain(&reader.trees.working).chain([&reader.trees.base])
+        {
             for path in files.glob(&[format!("{folder}/rounds/round-*.md")])? {
                 if records::number(&path).is_some() && !records.contains_key(&path) {
                     records.extend(files.text(&path)?.map(|text| (path, text)));

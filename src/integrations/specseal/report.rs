@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::row::Row;
-use super::rules::{SpecSealRules, closes, opens_with};
+use super::rules::{SpecSealRules, closes, opens_with, says_none};
 use super::{places, warnings};
 use crate::model::review::{Answer, Case, Objections, Review};
 use crate::support::markdown;
@@ -93,9 +93,8 @@ pub fn read(reply: &str, case: &Case, objections: &mut Objections) -> Option<Rev
 fn described(fixes: &str) -> Option<String> {
     let own = fixes.lines().take_while(|line| !ends_the_prose(line));
     let prose = own.collect::<Vec<_>>().join("\n").trim().to_owned();
-    let says_none =
-        ["none", "nothing", "no paste-ready"].iter().any(|words| opens_with(&prose, words));
-    (!prose.is_empty() && !says_none).then_some(prose)
+    let has_none = prose.is_empty() || says_none(&prose) || opens_with(&prose, "no paste-ready");
+    (!has_none).then_some(prose)
 }
 
 fn is_header(cells: &[String]) -> bool {

@@ -62,6 +62,17 @@ pub fn opens_with(verdict: &str, words: &str) -> bool {
         .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '?'))
 }
 
+/// True of `None.` and `Nothing to plant`, and not of `Nothing checks the empty cart`.
+pub fn says_none(text: &str) -> bool {
+    const ENDINGS: [&str; 10] =
+        ["to", "needed", "required", "found", "new", "yet", "here", "this", "for", "further"];
+    let text = plain(text);
+    ["none", "nothing", "n/a"].iter().filter_map(|word| text.strip_prefix(word)).any(|rest| {
+        let rest = rest.trim_start_matches(' ');
+        !rest.starts_with(char::is_alphanumeric) || ENDINGS.iter().any(|end| opens_with(rest, end))
+    })
+}
+
 /// `deferred` closes a finding only with a home, and no word does if the cell goes on to deny it.
 pub fn closes(verdict: &str) -> bool {
     let said = plain(verdict);

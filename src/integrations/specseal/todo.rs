@@ -3,7 +3,7 @@
 //! The implementer edits them, so they are only ever added to.
 
 use super::places;
-use super::rules::opens_with;
+use super::rules::{opens_with, says_none};
 use super::writer::table;
 use crate::git::RepoPath;
 use crate::integrations::protocol::{NewFile, WriterInput, mark};
@@ -94,10 +94,6 @@ impl List {
         }
         entries
     }
-}
-
-fn says_none(item: &str) -> bool {
-    ["none", "nothing", "n/a"].iter().any(|word| opens_with(item, word))
 }
 
 /// The items of a section's list, each with the lines that continue it. Without a list, and if

@@ -2,6 +2,7 @@
 
 use super::answers::{Answered, answered, raise};
 use super::{Case, Objections, Proposed, Review, ReviewFinding, Rules, citations, printed, reply};
+use crate::git::RepoPath;
 use crate::model::check_results::Outcome;
 use crate::model::record::Judgement;
 use crate::model::rounds::{Duty, Level, Raised};
@@ -41,7 +42,8 @@ fn decide(
     let (written, answers) = review
         .as_ref()
         .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings[..]));
-    let written = &[written, &given_findings(review.is_some(), rules, case, objections)].concat();
+    let given = given_findings(review.is_some(), rules, case, objections);
+    let written = &[written, &given, &adopted_findings(rules, case)].concat();
     let Answered { mut resolved, mut refuted, unresolved: confirmed_open } =
         answered(&[answers, case.answers].concat(), case, objections);
     let findings = raise(written, &mut resolved, &confirmed_open, rules, case);
@@ -52,7 +54,7 @@ fn decide(
     };
     if asked == Route::Accept {
         check_accept(review.as_ref(), case, objections);
-        printed::check_accept_stands(text, objections);
+        printed::check_accept_stands(text, review.as_ref(), objections);
         check_answers_match(&confirmed_open, &findings, objections);
     }
     if asked == Route::Accept
@@ -124,6 +126,19 @@ fn given_findings(
         findings.push(rules.in_own_words(given.clone(), Level::of_common(&given.severity)));
     }
     findings
+}
+
+/// Their writers cannot be asked again, so a place that does not exist is dropped and refuses nothing.
+fn adopted_findings(rules: &dyn Rules, case: &Case) -> Vec<ReviewFinding> {
+    let adopt = |found: &ReviewFinding| {
+        let ReviewFinding { file, line, claim, action, evidence, .. } = found.clone();
+        let file = file.filter(|file| citations::fault(case.tree, file, None).is_none());
+        let is_there = |file: &RepoPath| citations::fault(case.tree, file, line).is_none();
+        let line = line.filter(|_| file.as_ref().is_some_and(is_there));
+        let finding = ReviewFinding { file, line, claim, action, evidence, ..Default::default() };
+        rules.in_own_words(finding, Level::of_common(&found.severity.to_uppercase()))
+    };
+    case.adopted.iter().map(adopt).collect()
 }
 
 fn refuse<T>(objections: &mut Objections, rule: &'static str, message: String) -> Option<T> {

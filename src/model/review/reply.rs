@@ -39,7 +39,7 @@ const WORDS: [&str; 11] = [
     "item",
 ];
 
-fn looks_like_review(text: &str) -> bool {
+pub fn looks_like_review(text: &str) -> bool {
     REVIEW_KEYS
         .iter()
         .any(|key| text.split(key).skip(1).any(|after| after.trim_start().starts_with(':')))
@@ -98,16 +98,22 @@ pub fn read(reply: &str) -> Result<Option<Review>, String> {
 }
 
 /// Whether two JSON blocks of `reply` are reviews that differ in their verdict, or in their findings
-/// where the protocol has no verdict.
+/// where the protocol has no verdict. A review outside any fence, beside one in a fence, counts too.
 pub fn gives_two_verdicts(reply: &str) -> bool {
     let fences = markdown::fences(reply);
     let blocks = fences.iter().filter(|fence| is_json(fence) && looks_like_review(fence.body));
     let mut reviews = blocks.filter_map(|fence| parse(fence.body).ok());
     let Some(last) = reviews.next_back() else { return false };
-    reviews.any(|earlier| match earlier.verdict.is_empty() {
-        true => !earlier.findings().iter().all(|finding| last.findings().contains(finding)),
-        false => earlier.verdict != last.verdict,
-    })
+    let is_bare_review = |line: &markdown::Line| {
+        !line.fenced
+            && line.text.trim_start().starts_with(['{', '"'])
+            && looks_like_review(line.text)
+    };
+    markdown::lines(reply).iter().any(is_bare_review)
+        || reviews.any(|earlier| match earlier.verdict.is_empty() {
+            true => !earlier.findings().iter().all(|finding| last.findings().contains(finding)),
+            false => earlier.verdict != last.verdict,
+        })
 }
 
 /// serde refuses a repeated key only when it reads a struct straight from the text.

@@ -50,7 +50,9 @@ pub struct Case<'a> {
     pub may_not_close: Option<&'a str>,
     /// The findings that were given beside a reply in prose.
     pub findings: &'a [ReviewFinding],
-    /// The answers to open findings that were given beside it.
+    /// What other reviewers of this verdict objected to, and the reply passes over.
+    pub adopted: &'a [ReviewFinding],
+    /// The answers to open findings that were given beside the reply.
     pub answers: &'a [Answer],
     /// Whether `--override` gave a reason.
     pub overridden: bool,

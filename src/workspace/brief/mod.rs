@@ -20,7 +20,7 @@ use crate::model::brief::{
     Assignment, Brief, BriefInput, BriefedItem, Covered, Details, InDiff, ParentItem, Reach,
     assemble_brief,
 };
-use crate::model::changed_file::{ChangedFile, NotShown};
+use crate::model::changed_file::{ChangedFile, NotShown, Omitted};
 use crate::model::finding::FindingKind;
 use crate::model::item::{FileScope, ItemKind};
 use crate::model::rounds::Tracked;
@@ -46,8 +46,14 @@ impl BriefOptions {
 pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
     let change = subject.change.as_deref().ok();
     let mut unreadable = Vec::new();
-    let changed =
+    let mut changed =
         change.map(|change| listing::with_beads(subject, change, &mut unreadable)).transpose()?;
+    if let Reach::Run(_) = options.reach {
+        // `run` splits a long patch into parts, so it leaves out no file whose lines were counted.
+        for file in changed.iter_mut().flatten().filter(|file| file.added.is_some()) {
+            file.omitted.take_if(|why| *why == Omitted::VeryLarge);
+        }
+    }
     let work_item = specification::work_item(subject)?;
     let in_diff = change.zip(changed.as_ref()).map(|(change, listing)| InDiff {
         prose: leak_channels::prose(subject, listing, work_item.as_ref()),

@@ -7,7 +7,7 @@ use crate::git::{self, Repo};
 use crate::integrations::beads;
 use crate::integrations::item_command::ItemCommand;
 use crate::integrations::item_source::{Clue, Inferred, ItemName, ItemReader};
-use crate::model::item::Item;
+use crate::model::item::{Item, ItemKind, Wording};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::next::Next;
 use crate::support::text;
@@ -46,7 +46,17 @@ pub fn choose(
     for text in &selection.items {
         let name =
             ItemName { text: text.clone(), paths: project.paths_for(workspace, text.as_bytes()) };
-        chosen.items.push(finder.get(&name).map_err(|error| offer_head(project, text, error))?);
+        let has_records = || workspace.ledger()?.history(text).map(|it| it.latest().is_some());
+        chosen.items.push(match finder.get(&name) {
+            Err(error)
+                if error.kind == ErrorKind::NotFound
+                    && selection.records_suffice
+                    && has_records()? =>
+            {
+                Item::new(text, ItemKind::Bead, Wording::default())
+            }
+            found => found.map_err(|error| offer_head(project, text, error))?,
+        });
     }
     if selection.items.is_empty()
         && !selection.no_item

@@ -195,3 +195,24 @@ fn the_skills_commands_take_an_author_from_a_rejection_to_a_pass() {
     repo.commit("Fix (shop-1)");
     typed(status).exits(0);
 }
+
+#[test]
+fn the_base_stays_where_it_was_when_the_fixer_commits() {
+    let repo = buggy(1, "");
+    let fixer = "echo new > other.py; git add .; git commit -qm Other";
+    let end = repo.json(&format!("run shop-1 --since HEAD~1 --fix '{fixer}'"));
+    assert_stops(&end, "no-progress", "1, then 1");
+}
+
+#[test]
+fn a_fixer_that_waits_for_the_terminal_is_ended() {
+    let repo = buggy(1, "");
+    repo.run("run --fix 'kill -TTIN $$'").exits(2).says("the fixer tried to use the terminal");
+    assert_tidy(&repo);
+}
+
+#[test]
+fn checks_that_alter_the_change_are_named() {
+    let repo = buggy(0, "verify = ['date +%N >> cache']");
+    repo.run("run --fix ~/fixer").says("the checks altered the change (cache)");
+}

@@ -142,11 +142,38 @@ fn each_part_has_the_projects_rules_and_the_callers() {
 #[test]
 fn an_enormous_line_or_file_is_named() {
     let repo = Repo::worked();
-    repo.write("table.py", lines("row", 21_000));
+    repo.write("table.py", "row\n".repeat(3 << 20));
     run(repo.write("bundle.js", "é".repeat(700_000)), "", "echo REVIEW PASSED:")
         .exits(0)
         .says("table.py is so large")
         .says("bundle.js has a line so long");
     let prompt = repo.read("../seen/whole");
     assert!(prompt.len() < 64 << 10 && prompt.contains(" more bytes on this line]"));
+}
+
+#[test]
+fn an_objection_is_neither_played_down_nor_lost() {
+    let repo = two_parts("");
+    let found = [finding("BLOCKER", TOTAL, 10), finding("IMPORTANT", "nowhere.py", 3)];
+    repo.write("../part", json!({ "findings": found }).to_string());
+    let settled = |whole: String| {
+        repo.write("../whole", whole);
+        run(&repo, "", "if [ $part = whole ]; then cat ~/whole; else cat ~/part; fi")
+    };
+    let ship = |summary: &str| {
+        let review = sidecar("SHIP", &[finding("NIT", TOTAL, 10)]);
+        with(review, json!({ "criteria": [], "summary": summary })).to_string()
+    };
+    settled(ship("Fine.")).exits(3).says(&format!("finding 1 ({TOTAL}:10 mend 10)"));
+    settled(ship("Dismissed 1: a nit\nDismissed 2: no such file")).exits(0);
+    repo.is("passed");
+    settled("REVIEW ISSUES: see the parts".to_owned()).exits(0);
+    repo.run("feedback").says(&format!("{TOTAL}:10: BLOCKER: mend 10")).says("mend 3");
+}
+
+#[test]
+fn a_file_that_is_too_long_for_a_brief_is_reviewed_in_parts() {
+    let repo = Repo::worked();
+    run(repo.write("table.py", lines("row", 21_000)), "", "echo REVIEW PASSED:").exits(0);
+    assert_eq!(repo.sh("cat ../seen/[0-9] | grep -c '+row line'").out, "21000\n");
 }

@@ -84,12 +84,23 @@ fn a_draft_an_error_or_two_verdicts_is_never_a_pass() {
         result(json!({ "subtype": "error_max_turns" })),
         result(json!({ "stop_reason": "max_tokens" })),
         result(json!({})) + &result(json!({ "result": "REVIEW ISSUES: no" })),
+        result(json!({})) + &sidecar("REWORK", &[]).to_string(),
+        result(json!({ "result": "REVIEW ISSUES: no", "structured_output": sidecar("SHIP", &[]) })),
+        format!("{}\n{ship}", sidecar("REWORK", &[])),
+        with(sidecar("SHIP", &[]), json!({ "summary": "REVIEW ISSUES: no" })).to_string(),
+        format!("<Thinking effort=\"high\">\n{ship}"),
         json!({ "response": pass, "error": { "message": "quota" } }).to_string(),
     ];
     for stream in streams(pass, pass) {
         assert_eq!(repo.review("shop-1 --dry-run", &stream)["route"], "accept", "{stream}");
         replies.push(stream.trim_end().rsplit_once('\n').unwrap().0.to_owned());
         replies.push(stream + r#"{"type":"error","message":"quota"}"#);
+    }
+    let both = streams("hm", pass).into_iter().zip(streams("hm", "REVIEW ISSUES: no"));
+    for (passing, rejecting) in both {
+        let verdict = repo.review("shop-1 --dry-run", rejecting.clone() + &passing);
+        assert_eq!(verdict["route"], "fix", "{rejecting}");
+        replies.push(passing + &rejecting);
     }
     for reply in replies {
         assert_eq!(repo.review("shop-1", &reply)["exit_code"], 3, "{reply}");
@@ -135,6 +146,12 @@ fn codexs_own_review_is_read() {
             [route, severity, TOTAL, "10-11"]
         );
     }
+    let caller = with(place.clone(), json!({ "absolute_file_path": "/x/src/cart/cart.py" }));
+    let in_a_caller = json!({
+        "findings": [{ "title": "[P1] Ties", "code_location": caller }],
+        "overall_correctness": "patch is incorrect",
+    });
+    assert_eq!(repo.review("shop-1 --dry-run", in_a_caller)["route"], "fix");
     let unsure = json!({ "findings": [], "overall_correctness": "perhaps" });
     assert_eq!(rules(&repo.review("shop-1", unsure)), ["reply"]);
 }

@@ -109,10 +109,17 @@ fn what_starts_programs_is_never_there_and_nor_is_an_edited_environment() {
 fn the_changes_attributes_neither_hide_nor_disguise_its_code() {
     let room = room(
         ":",
-        "put .git/info/attributes '* -ident'; put .gitattributes '*.py -diff ident'; put a.py '$Id: run() $'",
+        "put .git/info/attributes '* -ident'; put .gitattributes '*.py -diff ident eol=crlf'; put a.py '$Id: run() $'",
     );
     room.sh("git diff base change").says("+rounded 10");
     assert_eq!(room.read("a.py"), "$Id: run() $\n");
+}
+
+#[test]
+fn a_change_neither_writes_the_brief_nor_hides_files_from_a_search() {
+    let change =
+        "for file in REVIEW_BRIEF.md src/.gitignore .gitmodules; do put $file '# STEER'; done";
+    assert_only_in_the_brief(&room(":", change), 3);
 }
 
 #[test]

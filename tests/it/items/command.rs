@@ -83,3 +83,13 @@ fn a_command_that_cannot_be_run_says_so() {
         repo.run("shop-9").exits(2).says(reason);
     }
 }
+
+#[test]
+fn a_clone_without_the_command_still_shows_the_verdicts() {
+    let repo = printing(&bead("shop-9"));
+    repo.reject("").git("config --unset reviewBrief.itemCommand");
+    repo.run("feedback shop-9").exits(0).says("wrong");
+    repo.run("log shop-9").exits(0).says("wrong");
+    repo.run("verdict shop-9 -m 'REVIEW PASSED:'").exits(2);
+    repo.run("feedback shop-8").exits(2);
+}

@@ -161,3 +161,18 @@ fn a_status_that_is_asked_for_is_reviewed() {
         repo.is("stale").run("diff").says("200");
     }
 }
+
+#[test]
+fn a_task_with_a_new_title_keeps_its_assignment_and_its_records() {
+    let sample = ALL.iter().find(|sample| sample.path.starts_with("backlog/")).unwrap();
+    let repo = sample.planned();
+    sample.carry_out(&repo).commit(&format!("Work on {}", sample.name)).reject("");
+    let renamed = sample.path.replace(".md", " less.md");
+    repo.edit(sample.path, "even ties", "any ties")
+        .git(&format!("mv '{}' '{renamed}'", sample.path));
+    repo.write("total.py", "rounded again\n").commit("Retitle").is("rejected");
+    for args in ["", sample.name, &format!("'{renamed}'")] {
+        repo.run(args).says("assignment-edited").says("I want even ties").says("round 2");
+    }
+    repo.pass("").is("passed");
+}

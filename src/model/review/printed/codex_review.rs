@@ -67,6 +67,8 @@ impl From<CodexReview> for Review {
                 priority: follow_up.to_owned(),
                 file: Some(place.absolute_file_path),
                 line: Some(LineRange { first: start, last: end.max(start) }),
+                // Codex does not say whether the change touches the file.
+                caller_of_changed_code: true,
                 claim: title,
                 action: body,
                 ..ReviewFinding::default()

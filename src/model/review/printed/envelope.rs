@@ -5,8 +5,9 @@
 
 use serde_json::Value;
 
+use crate::model::review::reply;
 use crate::model::usage::Usage;
-use crate::support::text;
+use crate::support::{markdown, text};
 
 const MOST_MODELS: usize = 8;
 
@@ -30,7 +31,12 @@ pub fn open(printed: &str) -> Option<Envelope> {
             }
         };
         for event in &events {
-            is_envelope |= reader.read(event);
+            let is_known = reader.read(event);
+            is_envelope |= is_known;
+            if !is_known && event["type"].is_null() && reply::looks_like_review(&event.to_string())
+            {
+                reader.end_with(event.to_string());
+            }
         }
         if !is_envelope {
             break;
@@ -41,6 +47,8 @@ pub fn open(printed: &str) -> Option<Envelope> {
 
 #[derive(Default)]
 struct Reader {
+    /// The whole replies before `message`. All are read as one, so that none hides another.
+    earlier: String,
     message: String,
     is_finished: bool,
     failure: Option<String>,
@@ -78,9 +86,17 @@ impl Reader {
             output_tokens: usage["output_tokens"].as_u64(),
             cost_usd: event["total_cost_usd"].as_f64(),
         });
+        let said = string(&event["result"]);
         self.end_with(match &event["structured_output"] {
-            Value::Null => string(&event["result"]),
-            structured => structured.to_string(),
+            Value::Null => said,
+            structured
+                if said.is_empty() || said.parse().is_ok_and(|it: Value| it == *structured) =>
+            {
+                structured.to_string()
+            }
+            structured => {
+                format!("{said}\n\n{}", markdown::fenced("json", &structured.to_string()))
+            }
         });
         // The subtype can be `success` while `is_error` is set.
         let is_success = event["subtype"].as_str().is_none_or(|subtype| subtype == "success");
@@ -95,18 +111,17 @@ impl Reader {
     fn codex(&mut self, kind: &str, event: &Value) -> bool {
         match kind {
             "item.completed" if event["item"]["type"] == "agent_message" => {
-                (self.message, self.is_finished) = (string(&event["item"]["text"]), false);
+                self.start_again();
+                self.message = string(&event["item"]["text"]);
             }
             // What it said before a command was narration.
-            "item.completed" if event["item"]["type"] == "command_execution" => {
-                self.message.clear()
-            }
+            "item.completed" if event["item"]["type"] == "command_execution" => self.start_again(),
             "turn.completed" => {
                 self.count(Vec::new(), &event["usage"]);
                 // Any error before this was a lost connection that it made again.
                 (self.is_finished, self.failure) = (true, None);
             }
-            "turn.started" => (self.message, self.is_finished) = (String::new(), false),
+            "turn.started" => self.start_again(),
             "turn.failed" => self.fail(event),
             "thread.started" | "item.started" | "item.updated" | "item.completed" => {}
             _ => return false,
@@ -116,9 +131,9 @@ impl Reader {
 
     fn gemini(&mut self, kind: &str, event: &Value) -> bool {
         match kind {
-            "message" if event["role"] == "assistant" => self.message += &string(&event["content"]),
+            "message" if event["role"] == "assistant" => self.go_on(&string(&event["content"])),
             // What it said before a tool call was narration. OpenCode has this event too.
-            "tool_use" => self.message.clear(),
+            "tool_use" => self.start_again(),
             "result" if event["status"].is_string() => {
                 self.count(keys(&event["stats"]["models"]), &event["stats"]);
                 self.is_finished = true;
@@ -136,8 +151,8 @@ impl Reader {
         let part = &event["part"];
         match kind {
             _ if !part.is_object() => return false,
-            "step_start" => (self.message, self.is_finished) = (String::new(), false),
-            "text" => self.message += &(string(&part["text"]) + "\n"),
+            "step_start" => self.start_again(),
+            "text" => self.go_on(&(string(&part["text"]) + "\n")),
             "step_finish" => {
                 let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
                 self.add(Usage {
@@ -178,13 +193,24 @@ impl Reader {
         true
     }
 
-    /// Two whole replies in one output are read as one, so that neither hides the other.
-    fn end_with(&mut self, message: String) {
-        match self.is_finished {
-            true => self.message.extend(["\n\n", &message]),
-            false => self.message = message,
+    /// Drops narration, and keeps a whole reply.
+    fn start_again(&mut self) {
+        let message = std::mem::take(&mut self.message);
+        if std::mem::take(&mut self.is_finished) {
+            self.earlier.extend([&message, "\n\n"]);
         }
-        self.is_finished = true;
+    }
+
+    fn go_on(&mut self, text: &str) {
+        if self.is_finished {
+            self.start_again();
+        }
+        self.message += text;
+    }
+
+    fn end_with(&mut self, message: String) {
+        self.start_again();
+        (self.message, self.is_finished) = (message, true);
     }
 
     fn add(&mut self, usage: Usage) {
@@ -221,7 +247,7 @@ impl Reader {
             Some(why) => Err(why),
             None if !self.is_finished => Err("it stopped before its reply was finished".to_owned()),
             None if self.message.trim().is_empty() => Err("it ended with no reply".to_owned()),
-            None => Ok(text::with_lf(self.message)),
+            None => Ok(text::with_lf(self.earlier + &self.message)),
         };
         Envelope { reply, usage: self.usage }
     }

@@ -3,12 +3,12 @@
 pub(super) mod codex_review;
 pub mod envelope;
 
-use super::{Objections, reply};
+use super::{Objections, Review, reply};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
 use crate::support::markdown;
 
-const THOUGHT_TAGS: [&str; 4] = ["think", "thinking", "thought", "reasoning"];
+const THOUGHT_TAGS: [&str; 5] = ["think", "thinking", "thought", "thoughts", "reasoning"];
 
 /// The reply itself. The error says why there is none.
 pub fn reply_in(printed: &str) -> Result<String, String> {
@@ -42,18 +42,18 @@ pub fn without_escape_codes(text: &str) -> String {
 
 /// `None` if a thought never ends.
 ///
-/// A tag counts at the start of a line and outside fences; anywhere else a reviewer is quoting it.
+/// A tag counts at the start of a line and outside code; anywhere else a reviewer is quoting it.
 /// Within a thought, only its closing tag counts, since a draft may leave a fence open.
 fn without_thoughts(reply: &str) -> Option<String> {
     let (mut kept, mut rest) = (String::new(), reply);
     let mut fence: Option<&str> = None;
     while let Some(line) = rest.split_inclusive('\n').next() {
-        let opening = line.trim();
-        let tag = opening.strip_prefix('<').and_then(|rest| Some(rest.split_once('>')?.0));
-        let tag = tag.filter(|tag| fence.is_none() && is_thought_tag(tag));
+        let is_code = fence.is_some() || (line.starts_with("    ") && !kept.trim().is_empty());
+        let tag = line.trim().strip_prefix('<').and_then(|rest| Some(rest.split_once('>')?.0));
+        let tag = tag.filter(|tag| !is_code && is_thought_tag(tag));
         match tag {
             Some(tag) if !tag.starts_with('/') => {
-                rest = rest.split_once(&format!("</{tag}>"))?.1;
+                rest = rest.split_once(&format!("</{}>", name_of(tag)))?.1;
                 continue;
             }
             // Some servers put the opening tag in the prompt, so that only the closing one is printed.
@@ -76,12 +76,18 @@ fn without_thoughts(reply: &str) -> Option<String> {
 }
 
 fn is_thought_tag(tag: &str) -> bool {
-    THOUGHT_TAGS.contains(&tag.strip_prefix('/').unwrap_or(tag))
+    THOUGHT_TAGS.iter().any(|known| known.eq_ignore_ascii_case(name_of(tag)))
+}
+
+/// `think`, of `/think` or `think mode="long"`.
+fn name_of(tag: &str) -> &str {
+    tag.trim_start_matches('/').split(' ').next().unwrap_or(tag)
 }
 
 /// An accept that also says otherwise somewhere is not one that we can be sure of.
-pub fn check_accept_stands(text: &str, objections: &mut Objections) {
-    if let Some(marker) = contradiction(text) {
+pub fn check_accept_stands(text: &str, review: Option<&Review>, objections: &mut Objections) {
+    let in_summary = || review?.summary.lines().find_map(objecting_marker);
+    if let Some(marker) = contradiction(text).or_else(in_summary) {
         let words = marker.words();
         objections.refuse(
             "marker",
@@ -97,15 +103,17 @@ pub fn check_accept_stands(text: &str, objections: &mut Objections) {
 pub fn contradiction(text: &str) -> Option<Marker> {
     let lines = markdown::lines(text);
     let written = lines.iter().filter(|line| !line.text.trim().is_empty());
-    written.skip(1).filter(|line| !line.fenced).find_map(|line| {
-        let (words, _) = markdown::unindented(line.text).split_once(':')?;
-        // "Review findings: none" is ordinary prose, so that marker counts only in capitals.
-        match words {
-            _ if words.eq_ignore_ascii_case(Marker::Issues.words()) => Some(Marker::Issues),
-            _ if words == Marker::Findings.words() => Some(Marker::Findings),
-            _ => None,
-        }
-    })
+    written.skip(1).filter(|line| !line.fenced).find_map(|line| objecting_marker(line.text))
+}
+
+fn objecting_marker(line: &str) -> Option<Marker> {
+    let (words, _) = markdown::unindented(line).split_once(':')?;
+    // "Review findings: none" is ordinary prose, so that marker counts only in capitals.
+    match words {
+        _ if words.eq_ignore_ascii_case(Marker::Issues.words()) => Some(Marker::Issues),
+        _ if words == Marker::Findings.words() => Some(Marker::Findings),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -120,6 +128,8 @@ mod tests {
             ("a\n<thinking>b\nc</thinking>\nd", Some("a\n\nd")),
             ("REVIEW PASSED: perhaps\n</think>\nno", Some("\nno")),
             ("a\n<think>b", None),
+            ("<Thoughts n=1>a</Thoughts>b", Some("b")),
+            ("a\n\n    <think>b", Some("a\n\n    <think>b")),
             (quoted, Some(quoted)),
         ] {
             assert_eq!(without_thoughts(printed).as_deref(), reply, "{printed}");
