@@ -2,6 +2,7 @@
 
 use super::error::{Error, Result};
 
+#[derive(Clone)]
 pub enum Lookup<T> {
     Found(T),
     Absent,

@@ -427,5 +427,5 @@ fn the_context_documents_are_specification() {
 fn a_context_document_may_have_a_space_in_its_name() {
     let repo = story(&STORY.replace("baseline_", "context: ['docs/Tax rules.md']\nbaseline_"));
     repo.on_main(|repo| repo.write("docs/Tax rules.md", "A")).git("merge -q main");
-    assert_eq!(column(&repo.json(PATH)["docs"], "path"), ["docs/Tax rules.md"]);
+    assert_eq!(column(&repo.json(PATH)["docs"], "path"), ["docs/billing.md", "docs/Tax rules.md"]);
 }

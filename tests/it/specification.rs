@@ -101,7 +101,7 @@ fn a_change_chooses_neither_its_spec_id_nor_its_parent() {
         export(&[child, bead("shop-8"), bead("shop-9")])
     };
     let repo = with_files("", &[(EXPORT, &beads("strict.md", "shop-9")), ("strict.md", "x")]);
-    repo.write(EXPORT, beads("LEAK", "shop-8"));
+    repo.write(EXPORT, beads("LEAK", "shop-8")).commit("Choose (shop-1)");
     let ran = repo.run("--json").says("changed the spec_id or the parent of shop-1");
     let brief = ran.never_says("LEAK").json();
     assert_eq!(column(&brief["docs"], "path"), ["docs/billing.md", "strict.md"]);

@@ -53,6 +53,7 @@ pub enum RulesOf {
 }
 
 /// One version of the settings file.
+#[derive(Clone)]
 struct SettingsFile {
     /// Empty if there is no file, or it is too large to read.
     text: String,
@@ -72,6 +73,14 @@ impl SettingsFile {
 
     fn read(files: &Files) -> SettingsFile {
         SettingsFile::of(files.text(&RepoPath::new(SETTINGS_FILE)))
+    }
+
+    /// Most changes leave the file alone, and it is then not parsed again.
+    fn other_version(&self, text: Result<Option<String>>) -> SettingsFile {
+        match (&text, &self.settings) {
+            (Ok(Some(text)), Lookup::Found(_)) if *text == self.text => self.clone(),
+            _ => SettingsFile::of(text),
+        }
     }
 
     /// The newest version in the history of `commit` that can be read.
@@ -97,7 +106,7 @@ impl SettingsFile {
 impl Policy {
     pub fn read(trees: &Trees, config: &Config, rules: RulesOf) -> Result<Policy> {
         let base = SettingsFile::read(&trees.base);
-        let newest = SettingsFile::of(trees.latest(&RepoPath::new(SETTINGS_FILE)));
+        let newest = base.other_version(trees.latest(&RepoPath::new(SETTINGS_FILE)));
         let mut policy = Policy {
             settings: Settings::default(),
             at_base: None,
