@@ -1,5 +1,7 @@
 //! Commits, their authors and their ancestry.
 
+use std::collections::BTreeSet;
+
 use std::collections::HashMap;
 
 use gix::revision::walk::Sorting;
@@ -154,6 +156,33 @@ impl Repo {
     pub fn changed_by(&self, commit: &Commit) -> Result<Vec<Delta>> {
         let parent = commit.parents.first().copied().filter(|parent| self.has(*parent));
         self.diff_trees(self.tree_of(parent.unwrap_or(self.empty_tree()))?, commit.tree)
+    }
+
+    /// The paths at which a commit differs from all its parents. A merge that takes each file whole
+    /// from one side has none.
+    pub fn written_by(&self, commit: &Commit) -> Result<Vec<RepoPath>> {
+        let mut paths = BTreeSet::from_iter(self.changed_by(commit)?.into_iter().map(|it| it.path));
+        for parent in commit.parents.iter().skip(1).filter(|parent| self.has(**parent)) {
+            let deltas = self.diff_trees(self.tree_of(*parent)?, commit.tree)?;
+            paths = deltas.into_iter().map(|it| it.path).filter(|it| paths.contains(it)).collect();
+        }
+        Ok(Vec::from_iter(paths))
+    }
+
+    /// `commits` less the merges that write none of the files in question. To merge somebody's work
+    /// does not make one its author.
+    pub fn authoring<'a>(
+        &self,
+        commits: &'a [Commit],
+        is_in_question: impl Fn(&RepoPath) -> bool,
+    ) -> Result<Vec<&'a Commit>> {
+        let mut found = Vec::new();
+        for commit in commits {
+            if commit.parents.len() < 2 || self.written_by(commit)?.iter().any(&is_in_question) {
+                found.push(commit);
+            }
+        }
+        Ok(found)
     }
 
     /// The commits in the history of `tip` that changed `path`, newest first.

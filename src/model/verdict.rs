@@ -102,6 +102,7 @@ pub struct Authors {
     pub assignees: Vec<(String, String)>,
     /// The authors of the commits, as written and as the mailmap has them.
     pub of_commits: Vec<Identity>,
+    pub of_uncommitted_work: Option<Identity>,
 }
 
 impl Authors {
@@ -119,11 +120,11 @@ impl Authors {
             self.assignees.iter().find(|(_, assignee)| is_assignee(assignee))
         {
             Some(format!("{name} is the assignee of {item}"))
+        } else if self.of_commits.iter().any(|author| author.is(reviewer)) {
+            Some(format!("{name} is an author of the reviewed commits"))
         } else {
-            self.of_commits
-                .iter()
-                .any(|author| author.is(reviewer))
-                .then(|| format!("{name} is an author of the reviewed commits"))
+            let is_owner = self.of_uncommitted_work.as_ref().is_some_and(|it| it.is(reviewer));
+            is_owner.then(|| format!("the change has uncommitted work from the checkout of {name}"))
         }
     }
 }
@@ -143,7 +144,8 @@ mod tests {
 
     #[test]
     fn an_assignee_is_known_by_the_start_of_an_address() {
-        let authors = Authors { assignees: vec![("x-1".into(), "ann".into())], of_commits: vec![] };
+        let authors =
+            Authors { assignees: vec![("x-1".into(), "ann".into())], ..Authors::default() };
         let dependence = |reviewer| authors.dependence(&Identity::parse(reviewer));
         assert_eq!(
             dependence("A. N. <ann@x.org>").as_deref(),
@@ -154,7 +156,8 @@ mod tests {
 
     #[test]
     fn an_author_is_known_however_an_accent_is_composed() {
-        let authors = Authors { assignees: vec![], of_commits: vec![Identity::parse("Jos\u{e9}")] };
+        let authors =
+            Authors { of_commits: vec![Identity::parse("Jos\u{e9}")], ..Authors::default() };
         assert!(authors.dependence(&Identity::parse("JOSE\u{301}")).is_some());
         assert!(authors.dependence(&Identity::parse("Jose")).is_none());
     }

@@ -2,7 +2,8 @@
 
 use super::project::Project;
 use super::subject::Subject;
-use crate::git::{Commit, Identity, Mailmap, RepoPath};
+use crate::change::Change;
+use crate::git::{Commit, Identity, Mailmap, RepoPath, Stage};
 use crate::integrations::beads;
 use crate::model::record::Record;
 use crate::model::verdict::Authors;
@@ -28,7 +29,17 @@ pub fn reviewer(subject: &Subject, named: Option<&str>) -> Result<Identity> {
 
 pub fn authors(subject: &Subject) -> Result<Authors> {
     let mailmap = mailmap(&subject.project)?;
-    let mut authors = of_commits(&mailmap, &subject.project.trees.commits);
+    let commits = &subject.project.trees.commits;
+    let mut authors = match &subject.change {
+        Ok(change) => {
+            let own = change.repo.authoring(commits, |path| change.reviewable(path).is_some())?;
+            Authors {
+                of_uncommitted_work: owner_of_edits(subject, change, &mailmap),
+                ..of_commits(&mailmap, own)
+            }
+        }
+        Err(_) => of_commits(&mailmap, commits),
+    };
     for item in subject.all_items().filter(|item| !item.is_review) {
         let assignee = item.assignee.iter().flat_map(|who| names(&mailmap, &Identity::parse(who)));
         authors
@@ -36,6 +47,15 @@ pub fn authors(subject: &Subject) -> Result<Authors> {
             .extend(assignee.map(|who| (item.id.clone(), format!("{} <{}>", who.name, who.mail))));
     }
     Ok(authors)
+}
+
+/// git's user, who is going to commit what is uncommitted. That is a guess, so it is made only where
+/// the project requires independence.
+fn owner_of_edits(subject: &Subject, change: &Change, mailmap: &Mailmap) -> Option<Identity> {
+    let has_edits = change.reviewable_files().any(|file| file.stage != Stage::Committed);
+    let user =
+        change.repo.user().filter(|_| has_edits && subject.project.settings().require.independent);
+    user.map(|user| mailmap.resolve(&user))
 }
 
 /// Who wrote the work that `verdict` is about; `None` if this clone lacks its commits.
@@ -46,7 +66,9 @@ pub fn authors_at(subject: &Subject, verdict: &Record) -> Result<Option<Authors>
     let repo = &subject.measured()?.repo;
     let range = verdict.base_and_head().filter(|(base, head)| repo.has(*base) && repo.has(*head));
     let Some((base, head)) = range else { return Ok(None) };
-    Ok(Some(of_commits(&mailmap(&subject.project)?, &repo.commits(base, head)?)))
+    let commits = repo.commits(base, head)?;
+    let own = repo.authoring(&commits, |path| verdict.step_on(path).is_some())?;
+    Ok(Some(of_commits(&mailmap(&subject.project)?, own)))
 }
 
 /// Why `reviewer` is not independent of `authors`, under any name that their key has.
@@ -58,9 +80,10 @@ pub fn dependence(subject: &Subject, authors: &Authors, reviewer: &Identity) -> 
     })
 }
 
-fn of_commits(mailmap: &Mailmap, commits: &[Commit]) -> Authors {
-    let of_commits = commits.iter().flat_map(|commit| names(mailmap, &commit.author)).collect();
-    Authors { of_commits, assignees: Vec::new() }
+fn of_commits<'a>(mailmap: &Mailmap, commits: impl IntoIterator<Item = &'a Commit>) -> Authors {
+    let of_commits =
+        commits.into_iter().flat_map(|commit| names(mailmap, &commit.author)).collect();
+    Authors { of_commits, ..Authors::default() }
 }
 
 fn names(mailmap: &Mailmap, who: &Identity) -> [Identity; 2] {

@@ -351,3 +351,23 @@ fn a_copy_of_a_branch_that_lacks_the_fix_is_the_authors_turn() {
     touch(&repo, TOTAL, 11, "Fix").pass("shop-1");
     assert_eq!(listed(&repo), ["pushed stale author", "work passed nobody"]);
 }
+
+#[test]
+fn a_merge_cannot_edit_what_is_exempt_only_for_a_bot() {
+    let repo = shop("[[exempt]]\npaths = ['lock']\nauthor = 'bot'");
+    sh(
+        &repo,
+        "git switch -qc bump main && echo 1 > lock && git add lock && git commit -qm Bump --author 'bot <b@example.com>' && git switch -q -",
+    );
+    touch(&repo, TOTAL, 10, "Round").pass("--no-item").git("merge -q bump");
+    sh(repo.is("exempt"), "echo 2 >> lock && git commit -qa --amend --no-edit").is("stale");
+}
+
+#[test]
+fn an_exempt_commit_ends_neither_a_bypass_nor_a_pass() {
+    let repo = shop("[require]\nbypass = true\n[[exempt]]\npaths = ['lock']");
+    touch(&repo, TOTAL, 10, "Hotfix").run("bypass -m down").exits(0);
+    repo.write("lock", "1").commit("Bump").is("bypassed").git("reset -q --hard HEAD~");
+    repo.pass("--no-item").write("lock", "2").commit("Bump");
+    repo.is("exempt").run("hook post-commit").never_says("stale");
+}

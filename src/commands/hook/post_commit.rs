@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::change::{Change, Measure, Trees, UncommittedWork, holds_from};
+use crate::change::{Change, File, Measure, Trees, UncommittedWork, holds_from};
 use crate::git::{Commit, Oid, Repo};
 use crate::ledger::{self, Key, Ledger};
 use crate::model::mentions;
@@ -50,9 +50,11 @@ pub fn after_commit(workspace: &Workspace) -> Result<Option<String>> {
         return Ok(None);
     };
     let Some(pass) = held_by(&project, repo, before, base, previous.id)? else { return Ok(None) };
-    if Change::measure(repo, &project.account, previous.id, head.id, &UncommittedWork::default())?
-        .is_empty()
-        || is_other_work(&commit, &pass)
+    let added =
+        Change::measure(repo, &project.account, previous.id, head.id, &UncommittedWork::default())?;
+    let exempt = project.policy.exempt_files(&added, std::slice::from_ref(&commit))?;
+    let keeps_the_pass = |path| exempt.contains_key(path) && pass.step_on(path).is_none();
+    if added.reviewable_files().map(File::path).all(keeps_the_pass) || is_other_work(&commit, &pass)
     {
         return Ok(None);
     }

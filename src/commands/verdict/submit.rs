@@ -30,7 +30,7 @@ pub struct Submission {
     pub sign: SignFlag,
     /// Those that were given beside a reply in prose.
     pub findings: Vec<ReviewFinding>,
-    /// What other reviewers of this verdict objected to, and the reply passes over.
+    /// The objections from the parts of a split review that the reply neither raises nor dismisses.
     pub adopted: Vec<ReviewFinding>,
     pub answers: Vec<Answer>,
     pub resolved: Vec<String>,

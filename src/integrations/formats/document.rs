@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::front_matter::FrontMatter;
+use super::headings;
 use super::layout::{Layout, Role, Title};
 use super::roles::{self, Row};
 use crate::model::account::Redaction;
@@ -96,7 +97,7 @@ impl<'a> Document<'a> {
                     self.layout
                         .parts
                         .iter()
-                        .any(|part| part.role == role && roles::is_heading_of(part, name))
+                        .any(|part| part.role == role && headings::opens(part, name))
                 })
                 && (role == Role::Criteria || (role == Role::Assignment && text.trim().is_empty()));
             let is_in_role = row.role == role && Some(at) != title && !is_needless;

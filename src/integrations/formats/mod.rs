@@ -6,6 +6,7 @@
 mod criteria;
 mod document;
 mod front_matter;
+mod headings;
 mod known;
 mod layout;
 mod naming;

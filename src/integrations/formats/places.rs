@@ -107,11 +107,17 @@ impl Format {
 
     /// Where the item that is or was at `file` lies among `files`.
     pub(super) fn locate(&self, files: &Files, file: &RepoPath) -> Result<Option<RepoPath>> {
+        match self.under_its_title(files, file)? {
+            None => self.under_another_title(files, file),
+            found => Ok(found),
+        }
+    }
+
+    fn under_its_title(&self, files: &Files, file: &RepoPath) -> Result<Option<RepoPath>> {
         if files.exists(file)? {
             return Ok(Some(file.clone()));
         }
-        let archived = self.archived(files)?.into_iter().find(|path| self.original(path) == *file);
-        archived.map_or_else(|| self.under_another_title(files, file), |path| Ok(Some(path)))
+        Ok(self.archived(files)?.into_iter().find(|path| self.original(path) == *file))
     }
 
     /// `task-7 - Round ties.md`, for `task-7 - Round.md`. A new title renames such a file.
@@ -122,15 +128,18 @@ impl Format {
             return Ok(None);
         };
         let glob = escaped(&format!("{}/{id} - ", file.parent().lossy())) + "*.md";
-        Ok(files.glob(&[glob])?.into_iter().find(|path| path != file))
+        let mut all = files.glob(&[&glob])?.into_iter().chain(self.archived(files)?);
+        Ok(all.find(|path| self.original(path).matches(&glob)))
     }
 
     /// Where the item at `file` lay before the range archived it or gave it another title.
     pub(super) fn before_the_range(&self, trees: &Trees, file: &RepoPath) -> Result<RepoPath> {
         let original = self.original(file);
+        // If the other title is still there, its id has been used again.
         if !trees.base.exists(&original)?
             && let Some(former) = self.under_another_title(&trees.base, &original)?
-            && !trees.newest().exists(&former)?
+            && former == self.original(&former)
+            && self.under_its_title(trees.newest(), &former)?.is_none()
         {
             return Ok(former);
         }

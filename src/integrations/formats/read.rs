@@ -69,7 +69,8 @@ impl Format {
         );
         item.source = format!("{path} ({when})");
         item.first_release_wording = Some(markdown_file::wording(&path, &newest.text).hash());
-        item.archived_as = Some(path.to_string()).filter(|path| *path != item.id);
+        item.archived_as = Some(path.to_string())
+            .filter(|name| *name != item.id && self.original(file) == self.original(&path));
         let newest_wording = self.wording(&path, &newest);
         if newest_wording.hash() != item.wording.hash() {
             item.edited_to(&newest_wording);

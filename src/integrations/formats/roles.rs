@@ -1,8 +1,8 @@
 //! Giving each line of a file its role, by a layout.
 
 use super::front_matter::FrontMatter;
+use super::headings::{self, part_named};
 use super::layout::{Layout, Part, Role, Shape};
-use crate::model::criteria;
 use crate::support::markdown;
 
 /// Headings down to this level open a section. Deeper ones lie inside it.
@@ -10,29 +10,6 @@ const SECTION_LEVEL: usize = 2;
 
 /// Deeper than any heading, so that every heading ends what a label opened.
 const LABEL_LEVEL: usize = 7;
-
-/// Beside the name of the criteria, words that start so say that more is asked for.
-const REVISION_WORDS: [&str; 5] = ["revis", "amend", "addition", "added", "phase"];
-
-/// Beside the name of the criteria, words that start so say that the author reports on them.
-const REPORT_WORDS: [&str; 16] = [
-    "verif",
-    "validat",
-    "result",
-    "evidence",
-    "status",
-    "coverage",
-    "mapping",
-    "check",
-    "met",
-    "satisf",
-    "complet",
-    "done",
-    "passed",
-    "remaining",
-    "unmet",
-    "review",
-];
 
 pub struct Row<'a> {
     pub text: &'a str,
@@ -171,7 +148,8 @@ impl Reading<'_> {
         // Notes often go through the criteria again, under the same heading.
         let is_repeated = part.is_some_and(|index| self.headed.contains(&index));
         self.section = match role {
-            Some(Role::Criteria) if has_word(heading, &REVISION_WORDS) => Role::Criteria,
+            Some(Role::Criteria) if headings::only_revises(heading) => Role::Criteria,
+            Some(Role::Criteria) if is_repeated && headings::reports(heading) => Role::Account,
             Some(_) if is_repeated && self.has_passed_account => Role::Account,
             role => role.unwrap_or(self.layout.unlisted),
         };
@@ -179,8 +157,8 @@ impl Reading<'_> {
         self.has_passed_account |= self.section == Role::Account;
     }
 
-    /// Within the plan, any title that mentions a review opens one, except a task's own:
-    /// `Task 3: List review findings`. Elsewhere the title has to start with the review's name.
+    /// Within the plan, any title that mentions a review opens one, except a task that is only about
+    /// one: `Task 3: List review findings`. Elsewhere the title has to start with the review's name.
     fn opens_review(&self, title: &str) -> bool {
         let reviews = self.layout.review_names;
         if reviews.is_empty() {
@@ -188,8 +166,12 @@ impl Reading<'_> {
         }
         let names = markdown::names_in(title);
         let mentions = |name: &String| reviews.iter().any(|review| name.contains(review));
+        let is_a_task = |name: &str| matches!(name.split(' ').next(), Some("task" | "subtask"));
         match names.first().map(String::as_str) {
-            None | Some("task" | "subtask") => false,
+            None => false,
+            Some(first) if is_a_task(first) => {
+                names.iter().any(|name| reviews.contains(&name.as_str()))
+            }
             Some(_) if self.section == Role::Plan => names.iter().any(mentions),
             Some(first) => reviews.contains(&first),
         }
@@ -266,36 +248,6 @@ pub fn labelled(line: &str) -> Option<(String, &str)> {
     let is_item = markdown::list_item(line).is_some();
     (!is_item)
         .then(|| (markdown::name_of(label), value.trim_matches(['*', '_', '`', ' ', '\u{a0}'])))
-}
-
-/// Whether a heading has one of the names, perhaps beside a translation, an emoji or a remark in
-/// brackets: `验收标准 / Acceptance Criteria (REVISED)`. `Acceptance Criteria Results` is another name.
-fn is_named(heading: &str, names: &[&str]) -> bool {
-    heading.split(['/', '|', '(', ')', '（', '）']).any(|piece| {
-        let name = markdown::name_of(piece);
-        names.contains(&name.trim_matches(|c: char| !c.is_ascii_alphabetic()))
-    })
-}
-
-/// Whether one of a heading's words starts with one of `stems`.
-fn has_word(heading: &str, stems: &[&str]) -> bool {
-    let heading = heading.to_lowercase();
-    let mut words = heading.split(|c: char| !c.is_alphabetic());
-    words.any(|word| stems.iter().any(|stem| word.starts_with(stem)))
-}
-
-/// Whether a heading opens `part`. Criteria are titled as freely here as in any other file.
-pub fn is_heading_of(part: &Part, heading: &str) -> bool {
-    is_named(heading, part.headings)
-        || (part.role == Role::Criteria
-            && criteria::is_title(heading)
-            && !has_word(heading, &REPORT_WORDS))
-}
-
-/// A heading with two names is account if either is.
-fn part_named(layout: &Layout, heading: &str) -> Option<usize> {
-    let named = (0..layout.parts.len()).filter(|at| is_heading_of(&layout.parts[*at], heading));
-    named.min_by_key(|index| layout.parts[*index].role != Role::Account)
 }
 
 /// The rows of translated headings, each with its part. They are believed only if the file's first

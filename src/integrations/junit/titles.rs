@@ -74,7 +74,10 @@ pub fn opening(line: &str) -> Option<(Role, &str)> {
     match rest.strip_prefix(".Run") {
         Some(rest) if word == "t" || rest.contains(", func(") => Some((Role::Subtest, rest)),
         // What `test.extend` gives is usually named like `dbTest`.
-        _ if word.ends_with("Test") && rest.starts_with('(') && rest.contains("=>") => {
+        _ if word.ends_with("Test")
+            && rest.strip_prefix('(').and_then(string).is_some()
+            && rest.contains("=>") =>
+        {
             Some((Role::Test, rest))
         }
         _ if TESTS.contains(&word) => Some((Role::Test, rest)),
@@ -215,7 +218,13 @@ mod tests {
 
     #[test]
     fn other_calls_define_no_test() {
-        for source in ["test.beforeEach(() => {})", "test(value);", "it = 'a'", "cmd.Run()"] {
+        for source in [
+            "test.beforeEach(() => {})",
+            "test(value);",
+            "it = 'a'",
+            "cmd.Run()",
+            "setupTest(app, () => {})",
+        ] {
             assert!(read(source).is_none(), "{source}");
         }
     }

@@ -8,6 +8,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use super::{bare, is_other_label};
 use crate::support::markdown::{self, Line};
 
+/// They stay as they are, whatever titles later releases come to know.
 const LABELS: [&str; 3] = ["acceptance criteria", "success criteria", "acceptance"];
 
 pub fn in_field(field: &str) -> Vec<String> {

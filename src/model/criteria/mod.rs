@@ -103,6 +103,8 @@ mod tests {
             "## Acceptance Criteria - Phase 2",
             "## Acceptance Criteria: Refunds",
             "## Phase 2: Success Criteria",
+            "## Acceptance Criteria for the API",
+            "## Acceptance Criteria & Tests",
             "## Notes\n**Additional acceptance criteria**",
             "## Notes\n✅ Acceptance criteria (phase 2):",
         ] {
@@ -118,6 +120,7 @@ mod tests {
             assert!(in_text(&format!("{title}\n- A\n")).is_empty(), "{title}");
         }
         assert_eq!(in_text("## Acceptance: A holds\n## Notes\n"), ["A holds"]);
+        assert_eq!(in_text("## Acceptance: ties go to even\n- B\n"), ["ties go to even", "B"]);
     }
 
     #[test]

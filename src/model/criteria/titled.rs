@@ -26,7 +26,12 @@ pub fn is_title(title: &str) -> bool {
         (name.ends_with(" acceptance criteria") || name.ends_with(" success criteria"))
             && name.split(' ').count() <= MOST_WORDS
     };
-    markdown::names_in(title).iter().any(|name| NAMES.contains(&name.as_str()) || is_a_kind(name))
+    // As in `Acceptance Criteria for the API` and `Acceptance Criteria & Tests`.
+    let goes_on = |name: &String| {
+        ["for", "and"].iter().any(|word| name.starts_with(&format!("acceptance criteria {word} ")))
+    };
+    let names = markdown::names_in(&title.replace('&', " and "));
+    names.iter().any(|name| NAMES.contains(&name.as_str()) || is_a_kind(name) || goes_on(name))
 }
 
 /// The criteria under every criteria heading or label of a text.
@@ -46,8 +51,9 @@ pub fn in_text(text: &str) -> Vec<String> {
             next += 1;
         }
         let listed = in_section(&body(kind, &lines[start..next]));
-        // Above criteria, what follows a heading's colon is their subject.
-        let is_subject = matches!(kind, Opening::Heading(_)) && !listed.is_empty();
+        // Above criteria, a few words after a heading's colon are their subject.
+        let is_short = rest.split_whitespace().count() < MOST_WORDS;
+        let is_subject = matches!(kind, Opening::Heading(_)) && !listed.is_empty() && is_short;
         criteria.extend((!rest.is_empty() && !is_subject).then(|| bare(rest)));
         criteria.extend(listed);
     }

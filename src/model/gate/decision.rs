@@ -68,11 +68,11 @@ struct Deciding<'a> {
     placements: Vec<&'a Placement>,
     passes: Passes<'a>,
     /// Under the passes that stand, and under those of them that meet the requirements. The second
-    /// takes in the bypasses, if it then covers everything.
+    /// takes in the bypasses, if it then covers all that needs a review.
     by_all_passes: Covered<'a>,
     by_qualified_passes: Covered<'a>,
     objections: Vec<Objection<'a>>,
-    /// Why the files that are left uncovered need no review, if none does.
+    /// If every uncovered file is exempt: the reason to print.
     exemption: Option<String>,
     /// Each item's verdicts and bypasses, oldest first.
     records_of: HashMap<&'a str, Vec<&'a Rc<Record>>>,
@@ -161,7 +161,9 @@ impl<'a> Deciding<'a> {
         };
         let by_all_passes = Covered::by(facts, &placements, is_pass, |pass| passes.stands(pass));
         let mut by_qualified_passes = Covered::by(facts, &placements, is_pass, is_qualified);
-        if !by_qualified_passes.is_whole()
+        let is_enough =
+            |covered: &Covered| covered.is_whole() || covered.exemption(facts).is_some();
+        if !is_enough(&by_qualified_passes)
             && placements.iter().any(|placed| is_bypass(&placed.record))
         {
             let with_bypasses = Covered::by(
@@ -170,7 +172,7 @@ impl<'a> Deciding<'a> {
                 |record| is_pass(record) || is_bypass(record),
                 |record| is_bypass(record) || is_qualified(record),
             );
-            if with_bypasses.is_whole() {
+            if is_enough(&with_bypasses) {
                 by_qualified_passes = with_bypasses;
             }
         }

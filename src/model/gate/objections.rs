@@ -70,7 +70,11 @@ pub fn standing<'a>(
         open.retain_mut(|objection| {
             let record = objection.record;
             let may_answer = match record.has_no_item() {
-                true => is_here,
+                // The fix may have passed on this branch, and been edited again since.
+                true => {
+                    is_here
+                        || (shares_an_item(pass, record) && *facts.fate_of(record) == Fate::Changed)
+                }
                 false => objection.unanswered_items.iter().any(|item| pass.items.contains(item)),
             };
             let lacks_grounds =

@@ -97,23 +97,35 @@ pub fn read(reply: &str) -> Result<Option<Review>, String> {
     parse(last.body).map(Some)
 }
 
-/// Whether two JSON blocks of `reply` are reviews that differ in their verdict, or in their findings
-/// where the protocol has no verdict. A review outside any fence, beside one in a fence, counts too.
+/// Whether `reply` has two JSON reviews, fenced or bare, that differ in their verdict, or in their
+/// findings where the protocol has no verdict.
 pub fn gives_two_verdicts(reply: &str) -> bool {
     let fences = markdown::fences(reply);
-    let blocks = fences.iter().filter(|fence| is_json(fence) && looks_like_review(fence.body));
-    let mut reviews = blocks.filter_map(|fence| parse(fence.body).ok());
+    let fenced = fences.iter().filter(|fence| is_json(fence)).map(|fence| fence.body);
+    let blocks = bare_objects(reply).into_iter().chain(fenced).filter(|it| looks_like_review(it));
+    let mut reviews = blocks.filter_map(|block| parse(block).ok());
     let Some(last) = reviews.next_back() else { return false };
-    let is_bare_review = |line: &markdown::Line| {
-        !line.fenced
-            && line.text.trim_start().starts_with(['{', '"'])
-            && looks_like_review(line.text)
-    };
-    markdown::lines(reply).iter().any(is_bare_review)
-        || reviews.any(|earlier| match earlier.verdict.is_empty() {
-            true => !earlier.findings().iter().all(|finding| last.findings().contains(finding)),
-            false => earlier.verdict != last.verdict,
-        })
+    reviews.any(|earlier| match earlier.verdict.is_empty() {
+        true => !earlier.findings().iter().all(|finding| last.findings().contains(finding)),
+        false => earlier.verdict != last.verdict,
+    })
+}
+
+/// The JSON objects that open a line outside the fences.
+fn bare_objects(reply: &str) -> Vec<&str> {
+    let (mut found, mut end) = (Vec::new(), 0);
+    for line in markdown::lines(reply) {
+        let start = line.span.start;
+        if !line.fenced && start >= end && markdown::unindented(line.text).starts_with('{') {
+            let mut values =
+                serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();
+            if let Some(Ok(_)) = values.next() {
+                end = start + values.byte_offset();
+                found.push(&reply[start..end]);
+            }
+        }
+    }
+    found
 }
 
 /// serde refuses a repeated key only when it reads a struct straight from the text.

@@ -50,7 +50,7 @@ pub struct Case<'a> {
     pub may_not_close: Option<&'a str>,
     /// The findings that were given beside a reply in prose.
     pub findings: &'a [ReviewFinding],
-    /// What other reviewers of this verdict objected to, and the reply passes over.
+    /// The objections from the parts of a split review that the reply neither raises nor dismisses.
     pub adopted: &'a [ReviewFinding],
     /// The answers to open findings that were given beside the reply.
     pub answers: &'a [Answer],

@@ -17,15 +17,14 @@ impl Policy {
         if self.settings.exempt.is_empty() {
             return Ok(ExemptFiles::new());
         }
-        // Whoever merges a bot's work does not become its author.
-        let commits: Vec<&Commit> = commits.iter().filter(|it| it.parents.len() < 2).collect();
+        let commits = change.repo.authoring(commits, |path| change.reviewable(path).is_some())?;
         if let Some(all) = self.exempting(change.reviewable_files().map(File::path), &commits) {
             return Ok(all);
         }
         let (mut exempt, mut to_review) = (ExemptFiles::new(), HashSet::new());
         for commit in commits {
-            let deltas = change.repo.changed_by(commit)?;
-            let paths = deltas.iter().filter_map(|it| change.reviewable(&it.path)).map(File::path);
+            let written = change.repo.written_by(commit)?;
+            let paths = written.iter().filter_map(|path| change.reviewable(path)).map(File::path);
             match self.exempting(paths.clone(), &[commit]) {
                 Some(files) => exempt.extend(files),
                 None => to_review.extend(paths),

@@ -8,7 +8,7 @@ use super::range_files::RangeFiles;
 use crate::change::File;
 use crate::git::{Oid, RepoPath};
 use crate::integrations::beads;
-use crate::integrations::item_source::{AssignmentVersion, ItemName};
+use crate::integrations::item_source::{AssignmentVersion, Clue, ItemName};
 use crate::ledger::{Key, Ledger};
 use crate::model::gate::coverage::{Ends, cover};
 use crate::model::gate::{Bearing, Facts, ItemFacts, Placement};
@@ -302,8 +302,12 @@ fn named_items(ledger: &Ledger, project: &Project) -> Result<Named> {
             items.entry(id).or_default().insert(commit.id);
         }
     }
-    for (commit, id) in project.reader(AssignmentVersion::HashOnly).named_by_each_commit()? {
+    let reader = project.reader(AssignmentVersion::HashOnly);
+    for (commit, id) in reader.named_by_each_commit()? {
         items.entry(id).or_default().insert(commit);
+    }
+    if !branch.is_empty() {
+        involve(&mut items, reader.named_in(Clue::BranchName(branch))?);
     }
     let known = project.tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
     let is_item = |id: &str| assigned.contains(id) || known.iter().any(|export| export.has(id));

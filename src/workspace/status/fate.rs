@@ -1,8 +1,9 @@
 //! What has become of the edits that a verdict objects to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::change::{Change, Traces};
+use super::range_files::RangeFiles;
+use crate::change::{File, Traces};
 use crate::git::{Files, RepoPath};
 use crate::model::gate::Fate;
 use crate::model::gate::coverage::Edges;
@@ -12,7 +13,7 @@ use crate::support::error::Result;
 
 /// `steps` are those of the record that the base lacks, and `edges` is where they lie.
 pub fn of(
-    change: &Change,
+    range: &RangeFiles,
     traces: &Traces,
     record: &Record,
     steps: &[&Step],
@@ -21,9 +22,10 @@ pub fn of(
     if steps.is_empty() {
         return Ok(Fate::Changed);
     }
+    let change = range.change;
+    let archived: BTreeMap<RepoPath, &File> = range.archived().collect();
     for step in steps {
-        let ends_at_head = change
-            .reviewable(&step.path)
+        let ends_at_head = (archived.get(&step.path).copied().or(change.reviewable(&step.path)))
             .is_some_and(|file| edges[&step.path].iter().any(|(_, to)| *to == file.versions().1));
         if !ends_at_head && !traces.has_exactly(step)? {
             let is_any_left = traces.has_any_of(steps.iter().copied())?;
@@ -35,6 +37,12 @@ pub fn of(
         let then = Files::at(&change.repo, head)?;
         for file in change.reviewable_files() {
             seen.extend((then.entry(file.path())? == file.delta.new).then(|| file.path().clone()));
+        }
+    }
+    // To move an item to the archive changes nothing that was rejected.
+    for (former, file) in archived {
+        if seen.contains(&former) || range.ends(&former)?.0 == file.versions().1 {
+            seen.extend([former, file.path().clone()]);
         }
     }
     Ok(Fate::Intact(seen))

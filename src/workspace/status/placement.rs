@@ -104,7 +104,7 @@ impl<'a> Placer<'a> {
         } else if made_here.is_empty() && !to_make.is_empty() && self.is_of_later_work(&record) {
             Fate::Gone
         } else {
-            fate::of(change, &self.traces, &record, &to_make, &edges)?
+            fate::of(range, &self.traces, &record, &to_make, &edges)?
         };
         let has_landed = to_make.is_empty();
         if let Some(mut rest) = self.remainder(&record)? {

@@ -105,6 +105,10 @@ fn a_draft_an_error_or_two_verdicts_is_never_a_pass() {
     for reply in replies {
         assert_eq!(repo.review("shop-1", &reply)["exit_code"], 3, "{reply}");
     }
+    let review = sidecar("SHIP", &[]);
+    let twice =
+        result(json!({ "result": format!("Here:\n{review}"), "structured_output": review }));
+    assert_eq!(repo.review("shop-1 --dry-run", twice)["route"], "accept");
     let quoting = format!("{ship}Round 1 said:\n> REVIEW ISSUES: no\n```\nREVIEW ISSUES: no\n```");
     assert_eq!(repo.review("shop-1", quoting)["route"], "accept");
     let quoted_envelope = format!("REVIEW ISSUES: it prints\n{}", result(json!({})));

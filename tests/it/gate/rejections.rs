@@ -225,3 +225,25 @@ fn status_counts_only_the_findings_and_files_of_this_work() {
     repo.edit(TOTAL, "total line 30", "thirty").commit("Another").pass("--no-item");
     repo.run("status").says("0 open findings").exits(0);
 }
+
+#[test]
+fn an_edit_after_the_fix_has_passed_does_not_bring_the_rejection_back() {
+    for item in ["shop-1", "--no-item"] {
+        let repo = rejected(item);
+        repo.edit(TOTAL, "rounded", "fixed").commit("Fix").pass(item).is("passed");
+        repo.edit(TOTAL, "fixed", "better")
+            .commit("More")
+            .is("stale")
+            .run("status")
+            .says("--since");
+    }
+}
+
+#[test]
+fn other_work_with_the_same_harmless_edit_inherits_no_rejection() {
+    let repo = Repo::shop();
+    repo.edit(TOTAL, "total line 1\n", "import os\n").write("one.py", "wrong\n").commit("One");
+    repo.reject("--no-item --finding 'one.py:1: No.'").git("switch -qc two main");
+    repo.edit(TOTAL, "total line 1\n", "import os\n").edit(TOTAL, "total line 30", "thirty");
+    repo.commit("Two").pass("--no-item").is("passed");
+}

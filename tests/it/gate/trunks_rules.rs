@@ -94,3 +94,21 @@ fn a_merge_by_somebody_else_is_not_the_bots() {
     repo.sh("git merge -q --no-ff --no-commit main && git add -A && git commit -qm Merge").exits(0);
     repo.is("unreviewed");
 }
+
+#[test]
+fn whoever_merges_the_trunk_in_is_an_author_only_if_the_merge_writes_something() {
+    let repo = Repo::shop_with(INDEPENDENT);
+    repo.work().on_main(|repo| repo.write("other", "1"));
+    let as_reviewer = "-c user.name=reviewer -c user.email=reviewer@example.com";
+    repo.git(&format!("{as_reviewer} merge -q main"));
+    repo.pass("").is("passed").write("src/billing/more.py", "1").git("add -A");
+    repo.git("commit -q --amend --no-edit");
+    assert_eq!(repo.review("", "REVIEW PASSED:")["independent"], false);
+}
+
+#[test]
+fn an_authors_pass_before_the_commit_is_not_independent() {
+    let repo = Repo::shop_with(INDEPENDENT);
+    repo.write("new.py", "1").run("verdict --no-item -m 'REVIEW PASSED: mine'").exits(0);
+    repo.commit("New").is("pending").gate().says("uncommitted work from the checkout of author");
+}

@@ -164,7 +164,7 @@ fn a_status_that_is_asked_for_is_reviewed() {
 
 #[test]
 fn a_task_with_a_new_title_keeps_its_assignment_and_its_records() {
-    let sample = ALL.iter().find(|sample| sample.path.starts_with("backlog/")).unwrap();
+    let sample = TASK;
     let repo = sample.planned();
     sample.carry_out(&repo).commit(&format!("Work on {}", sample.name)).reject("");
     let renamed = sample.path.replace(".md", " less.md");
@@ -175,4 +175,53 @@ fn a_task_with_a_new_title_keeps_its_assignment_and_its_records() {
         repo.run(args).says("assignment-edited").says("I want even ties").says("round 2");
     }
     repo.pass("").is("passed");
+}
+
+#[test]
+fn archiving_an_item_is_no_answer_to_its_rejection() {
+    for sample in ALL {
+        let Some(archive) = sample.archive else { continue };
+        let added = Repo::empty();
+        added.commit("Start").git("switch -qc work");
+        sample.write(&added).write("total.py", "rounded\n");
+        for repo in [sample.planned(), added] {
+            repo.commit("Work")
+                .reject(&format!("{} --reviewer sue", sample.name))
+                .sh(archive)
+                .exits(0);
+            repo.commit("Archive").pass(sample.name).is("pending");
+        }
+    }
+}
+
+#[test]
+fn status_takes_the_item_from_the_branch_as_the_brief_does() {
+    for sample in ALL {
+        let repo = sample.planned();
+        repo.commit("Work").git(&format!("switch -qc {}", sample.branch));
+        assert_eq!(column(&repo.json("status")["items"], "item"), [sample.path]);
+    }
+}
+
+#[test]
+fn a_task_that_was_retitled_anywhere_can_still_be_answered_and_completed() {
+    let (repo, new) = (TASK.planned(), TASK.path.replace("Round", "Ties"));
+    repo.commit("Work").reject("TASK-7 --finding 'total.py:1: No.'");
+    repo.on_main(|repo| {
+        repo.git(&format!("mv '{}' '{new}'", TASK.path));
+        repo
+    });
+    repo.git("rebase -q main");
+    repo.write("total.py", "fixed\n").commit("Fix").pass("TASK-7").is("rejected");
+    repo.pass(&format!("'{}' --resolved all", TASK.path)).is("passed").sh(TASK.archive.unwrap());
+    repo.commit("Complete").is("passed");
+}
+
+#[test]
+fn an_id_that_is_used_again_is_another_task() {
+    let repo = TASK.planned();
+    repo.sh(TASK.archive.unwrap()).exits(0);
+    let new = TASK.path.replace("Round", "Other");
+    repo.write(&new, TASK.text().replace("even ties", "refunds"));
+    repo.run(&format!("'{new}'")).says("I want refunds").never_says("even ties");
 }

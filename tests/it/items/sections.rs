@@ -129,13 +129,18 @@ fn a_review_in_the_plan_is_account_however_its_title_is_worded() {
         "### Review Follow-ups Round 2 (AI)",
         "### Review Findings: second pass",
         "### Code Review Findings",
+        "### Task 7: Review Follow-ups (AI)",
         "### Review Followups (AI)",
         "**Round 2 code review findings:**",
         "- [ ] Review Follow-ups (AI)",
     ] {
         assert_eq!(with(title).never_says("MARKED").json()["change_id"], id, "{title}");
     }
-    for title in ["### Task 3: List review findings", "- [ ] Review findings: list them"] {
+    for title in [
+        "### Task 3: List review findings",
+        "### Task 3. List review findings",
+        "- [ ] Review findings: list them",
+    ] {
         with(title).says("MARKED");
     }
 }
@@ -144,7 +149,8 @@ fn a_review_in_the_plan_is_account_however_its_title_is_worded() {
 fn further_criteria_count_and_a_report_on_them_does_not() {
     let story = STORY.text().replace(
         "## Tasks",
-        "## Acceptance Criteria - Phase 2\n1. Second\n## Verified Acceptance Criteria\n1. LEAK_\n## Tasks",
+        "## Acceptance Criteria - Phase 2\n1. Second\n## Verified Acceptance Criteria\n1. LEAK_\n\
+         ## Acceptance Criteria (tested)\n1. LEAK_\n## Tasks",
     ) + "## Dev Agent Record\n## Acceptance Criteria\n1. LEAK_\n## Acceptance Criteria (REVISED)\n1. Third\n";
     assert_eq!(criteria(&fresh(), STORY.path, story)[2..], ["Second", "Third"]);
 }
