@@ -37,6 +37,11 @@ pub trait ItemSource {
         Ok(Vec::new())
     }
 
+    /// The items in files that a branch's name has. A tracker is not asked this.
+    fn named_by_branch(&self, _reader: &ItemReader, _branch: &str) -> Result<BTreeSet<String>> {
+        Ok(BTreeSet::new())
+    }
+
     /// What this format's items are called, if the project has any. It only words an error.
     fn kept_here(&self, _reader: &ItemReader) -> Option<&'static str> {
         None
@@ -219,6 +224,14 @@ impl ItemReader<'_> {
     pub fn named_by_each_commit(&self) -> Result<Vec<(Oid, String)>> {
         let by_source = ITEM_SOURCES.iter().map(|source| source.named_by_each_commit(self));
         Ok(by_source.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The items in files that a branch's name has, in the first format that has any.
+    pub fn named_by_branch(&self, branch: &str) -> Result<BTreeSet<String>> {
+        let mut by_source = ITEM_SOURCES.iter().map(|source| source.named_by_branch(self, branch));
+        by_source
+            .find(|ids| !ids.as_ref().is_ok_and(BTreeSet::is_empty))
+            .unwrap_or(Ok(BTreeSet::new()))
     }
 
     /// The ids that the clue points to, in every format.

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use crate::change::{Change, File, Measure, Trees, UncommittedWork, holds_from};
-use crate::git::{Commit, Oid, Repo};
+use crate::git::{Commit, Oid, Repo, RepoPath};
+use crate::integrations::account_files::AccountFiles;
 use crate::ledger::{self, Key, Ledger};
 use crate::model::mentions;
 use crate::model::record::Record;
@@ -53,7 +54,10 @@ pub fn after_commit(workspace: &Workspace) -> Result<Option<String>> {
     let added =
         Change::measure(repo, &project.account, previous.id, head.id, &UncommittedWork::default())?;
     let exempt = project.policy.exempt_files(&added, std::slice::from_ref(&commit))?;
-    let keeps_the_pass = |path| exempt.contains_key(path) && pass.step_on(path).is_none();
+    let archived = only_archived(&added);
+    let keeps_the_pass = |path| {
+        archived.contains(path) || (exempt.contains_key(path) && pass.step_on(path).is_none())
+    };
     if added.reviewable_files().map(File::path).all(keeps_the_pass) || is_other_work(&commit, &pass)
     {
         return Ok(None);
@@ -62,6 +66,16 @@ pub fn after_commit(workspace: &Workspace) -> Result<Option<String>> {
         "this commit makes the pass on {} stale; see: git review-brief status",
         text::joined(&pass.items)
     )))
+}
+
+/// Both paths of each file that `change` moves, as it is, to an archive of finished items.
+fn only_archived(change: &Change) -> Vec<RepoPath> {
+    let moved = |file: &File| {
+        let former = AccountFiles::before_archiving(file.path())?;
+        let is_same = change.file(&former)?.versions() == (file.versions().1, None);
+        is_same.then(|| [former, file.path().clone()])
+    };
+    change.reviewable_files().filter_map(moved).flatten().collect()
 }
 
 /// The standing passes that were given at `commit`, or that make one of its edits.

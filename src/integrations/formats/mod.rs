@@ -105,6 +105,10 @@ impl ItemSource for Format {
         Ok(named)
     }
 
+    fn named_by_branch(&self, reader: &ItemReader, branch: &str) -> Result<BTreeSet<String>> {
+        self.named_in(reader, Clue::BranchName(branch))
+    }
+
     fn kept_here(&self, reader: &ItemReader) -> Option<&'static str> {
         let files = reader.trees.newest().glob(self.stated_in);
         files.is_ok_and(|files| !files.is_empty()).then_some(self.items)

@@ -247,7 +247,10 @@ impl<'a> Deciding<'a> {
             .unwrap_or_else(|| self.by_coverage(id, counted, standing, last_pass));
         let mut files = self.facts.items.get(id).map(|item| item.files.clone()).unwrap_or_default();
         let covering = records.iter().filter(|record| self.by_qualified_passes.has(record));
-        let about = covering.copied().chain(standing).chain(latest.filter(|it| it.rejects()));
+        let about = covering
+            .copied()
+            .chain(standing)
+            .chain(latest.filter(|it| it.rejects() || state == State::Stale));
         let objected = self.objections_to(id).map(|objection| objection.record);
         let paths = about.map(|record| &**record).chain(objected).flat_map(|record| &record.files);
         let paths = paths.map(|step| &step.path);

@@ -302,7 +302,9 @@ impl Outcome {
         telling.sort_by_key(|item| item.counted.is_none());
         let reason = decision.exemption.as_ref().filter(|_| *state == State::Exempt);
         let reason = reason.or(telling.first().map(|item| &item.reason));
-        let mut outcome = Outcome::plain(*state, reason.map_or(NO_VERDICT, String::as_str));
+        // Nothing but a move to an archive passes without a verdict.
+        let usual = if *state == State::Passed { "it only archives an item" } else { NO_VERDICT };
+        let mut outcome = Outcome::plain(*state, reason.map_or(usual, String::as_str));
         outcome.items = items.iter().map(|item| item.id.clone()).collect();
         if state.is_clear() {
             let names: BTreeSet<&String> = items.iter().flat_map(|item| &item.passed_by).collect();

@@ -8,7 +8,7 @@ use super::range_files::RangeFiles;
 use crate::change::File;
 use crate::git::{Oid, RepoPath};
 use crate::integrations::beads;
-use crate::integrations::item_source::{AssignmentVersion, Clue, ItemName};
+use crate::integrations::item_source::{AssignmentVersion, ItemName};
 use crate::ledger::{Key, Ledger};
 use crate::model::gate::coverage::{Ends, cover};
 use crate::model::gate::{Bearing, Facts, ItemFacts, Placement};
@@ -307,7 +307,7 @@ fn named_items(ledger: &Ledger, project: &Project) -> Result<Named> {
         items.entry(id).or_default().insert(commit);
     }
     if !branch.is_empty() {
-        involve(&mut items, reader.named_in(Clue::BranchName(branch))?);
+        involve(&mut items, reader.named_by_branch(branch)?);
     }
     let known = project.tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
     let is_item = |id: &str| assigned.contains(id) || known.iter().any(|export| export.has(id));

@@ -235,6 +235,7 @@ fn an_edit_after_the_fix_has_passed_does_not_bring_the_rejection_back() {
             .commit("More")
             .is("stale")
             .run("status")
+            .says("1 file, 0 open findings")
             .says("--since");
     }
 }

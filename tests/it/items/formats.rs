@@ -225,3 +225,11 @@ fn an_id_that_is_used_again_is_another_task() {
     repo.write(&new, TASK.text().replace("even ties", "refunds"));
     repo.run(&format!("'{new}'")).says("I want refunds").never_says("even ties");
 }
+
+#[test]
+fn the_hook_and_the_audit_know_a_move_to_the_archive() {
+    let repo = TASK.planned();
+    repo.commit("Work").pass(TASK.name).sh(TASK.archive.unwrap()).exits(0);
+    repo.commit("Complete").run("hook post-commit").never_says("stale");
+    repo.run("audit --since HEAD~").exits(0).says("it only archives an item");
+}
