@@ -34,11 +34,10 @@ struct Case {
 }
 
 impl Case {
-    /// `None` unless the commit has a parent, few files, and two or more edited source files.
+    /// `None` unless the commit has one parent, few files, and two or more edited source files.
     fn parse(entry: &str) -> Option<Case> {
         let (ids, diff) = entry.split_once("\n\n")?;
-        let mut ids = ids.split(' ');
-        let (commit, parent) = (ids.next()?, ids.next()?);
+        let (commit, parent) = ids.split_once(' ')?;
         let mut edited = Vec::new();
         for (fields, path) in diff.lines().filter_map(|line| line.split_once('\t')) {
             let fields: Vec<&str> = fields.trim_start_matches(':').split(' ').collect();
@@ -119,11 +118,10 @@ fn git(project: &Project, repository: &Path, args: &str) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-/// The default branch's commits. A project with too few to report adds those of its other refs, and
-/// its merges, each as the change that it made to its first parent.
+/// The default branch's commits. A project with too few to report adds those of its other refs.
 fn cases(project: &Project, repository: &Path, sample: Sample) -> Vec<Case> {
     let of = |revisions: &str| {
-        let flags = "--no-renames --raw --no-abbrev --format=%x00%H%x20%P";
+        let flags = "--no-merges --no-renames --raw --no-abbrev --format=%x00%H%x20%P";
         let log = git(project, repository, &format!("log {flags} {revisions}"));
         let mut cases: Vec<Case> = log.split('\0').filter_map(Case::parse).collect();
         let mut seen = HashSet::new();
@@ -131,11 +129,11 @@ fn cases(project: &Project, repository: &Path, sample: Sample) -> Vec<Case> {
         cases.sort_by(|a, b| a.commit.cmp(&b.commit));
         cases
     };
-    let cases = of("--no-merges HEAD");
+    let cases = of("HEAD");
     match sample {
         Sample::Tuning => cases.into_iter().skip(REPORTED).take(TUNING).collect(),
         Sample::Reported if cases.len() < REPORTED => {
-            of("--diff-merges=first-parent --all").into_iter().take(REPORTED).collect()
+            of("--all").into_iter().take(REPORTED).collect()
         }
         Sample::Reported => cases.into_iter().take(REPORTED).collect(),
     }
