@@ -9,7 +9,6 @@ use once_cell::unsync::OnceCell;
 use super::{CONTEXT, Change, File, Versions};
 use crate::git::lines::{self, Edit};
 use crate::model::record::Record;
-use crate::model::rounds::Duty;
 use crate::model::step::Step;
 use crate::support::error::Result;
 
@@ -37,8 +36,7 @@ impl<'a> Traces<'a> {
     /// edits, or a line that a finding cites. This needs no reviewed text, which a clone may lack.
     pub fn has_rejected_part(&self, rejection: &Record, step: &Step) -> Result<bool> {
         let Some(file) = self.change.reviewable(&step.path) else { return Ok(false) };
-        let to_fix = || rejection.findings().iter().filter(|raised| raised.duty == Duty::Fix);
-        let cited = to_fix().filter_map(|raised| raised.finding.file.as_ref());
+        let cited = rejection.findings_to_fix().filter_map(|raised| raised.finding.file.as_ref());
         let cited: Vec<_> = cited.filter(|path| rejection.step_on(path).is_some()).collect();
         // Other work may well make the same harmless edit, such as one more import.
         if !cited.is_empty() && !cited.contains(&&step.path) {
@@ -47,7 +45,7 @@ impl<'a> Traces<'a> {
         if self.edits_beyond(step)?.is_some() {
             return Ok(true);
         }
-        for raised in to_fix() {
+        for raised in rejection.findings_to_fix() {
             let (base, head) = file.versions();
             if raised.finding.file.as_ref() == Some(&step.path)
                 && let Some(anchor) = &raised.anchor

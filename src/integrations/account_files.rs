@@ -1,9 +1,12 @@
 //! Which files hold the account: those that an item format says do, and those that the settings name.
 
+use std::collections::BTreeMap;
+
 use super::beadloom::DEFAULT_WORK_ITEMS;
 use super::beads::TrackerAtBase;
 use super::item_source::RedactionRule;
 use super::{ITEM_SOURCES, agent_files};
+use crate::change::{Change, File};
 use crate::git::{Files, RepoPath};
 use crate::model::SETTINGS_FILE;
 use crate::model::account::{Redaction, Redactor};
@@ -114,8 +117,22 @@ impl AccountFiles {
     }
 
     /// Where a file lay before its item was archived; `None` if it is in no archive.
-    pub fn before_archiving(path: &RepoPath) -> Option<RepoPath> {
+    fn before_archiving(path: &RepoPath) -> Option<RepoPath> {
         ITEM_SOURCES.iter().find_map(|source| source.before_archiving(path))
+    }
+
+    /// The files that `change` puts into an archive of finished items, by their former paths.
+    pub fn archived_by(change: &Change) -> BTreeMap<RepoPath, &File> {
+        let mut archived = BTreeMap::new();
+        for file in change.reviewable_files().filter(|file| file.delta.old.is_none()) {
+            if let Some(former) = AccountFiles::before_archiving(file.path())
+                && change.after.exists(&former).is_ok_and(|exists| !exists)
+            {
+                // A file moves to one place. Any other with the same former path is new.
+                archived.entry(former).or_insert(file);
+            }
+        }
+        archived
     }
 
     fn in_work_item(&self, path: &RepoPath) -> bool {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::check_results::{CheckResult, Mutation};
 use super::item::Item;
 use super::review::Review;
-use super::rounds::Raised;
+use super::rounds::{Duty, Raised};
 use super::step::Step;
 use super::usage::Usage;
 use super::verdict::{Marker, Route};
@@ -249,6 +249,11 @@ impl Record {
 
     pub fn findings(&self) -> &[Raised] {
         self.review.as_ref().map_or(&[], |review| &review.findings)
+    }
+
+    /// Those of its findings that hold a pass up until they are closed.
+    pub fn findings_to_fix(&self) -> impl Iterator<Item = &Raised> {
+        self.findings().iter().filter(|raised| raised.duty == Duty::Fix)
     }
 
     pub fn structured(&self) -> Option<&Review> {

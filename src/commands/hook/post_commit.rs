@@ -70,12 +70,11 @@ pub fn after_commit(workspace: &Workspace) -> Result<Option<String>> {
 
 /// Both paths of each file that `change` moves, as it is, to an archive of finished items.
 fn only_archived(change: &Change) -> Vec<RepoPath> {
-    let moved = |file: &File| {
-        let former = AccountFiles::before_archiving(file.path())?;
+    let moved = |(former, file): (RepoPath, &File)| {
         let is_same = change.file(&former)?.versions() == (file.versions().1, None);
         is_same.then(|| [former, file.path().clone()])
     };
-    change.reviewable_files().filter_map(moved).flatten().collect()
+    AccountFiles::archived_by(change).into_iter().filter_map(moved).flatten().collect()
 }
 
 /// The standing passes that were given at `commit`, or that make one of its edits.

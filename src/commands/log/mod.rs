@@ -163,7 +163,7 @@ fn log(subject: &Subject) -> Result<Log> {
         round.route = record.route;
         round.verdicts.push(LoggedVerdict::of(record));
         round.resolved += record.review.as_ref().map_or(0, |review| review.resolved.len());
-        round.open = record.findings().iter().filter(|raised| raised.duty == Duty::Fix).count();
+        round.open = record.findings_to_fix().count();
     }
     let progress = match &rounds[..] {
         _ if history.awaits_reviewer(subject.project.settings().require.reviewers.get()) => {

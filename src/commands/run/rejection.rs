@@ -10,7 +10,6 @@ use std::rc::Rc;
 use crate::model::gate::overrules;
 use crate::model::history::History;
 use crate::model::record::{Record, RecordKind};
-use crate::model::rounds::Duty;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
 use crate::workspace::subject::Subject;
@@ -28,8 +27,7 @@ pub fn standing(subject: &Subject) -> Result<Option<Rc<Record>>> {
         if record.is(Route::Accept) {
             later_passes.push(record);
         }
-        let to_fix = record.findings().iter().filter(|raised| raised.duty == Duty::Fix);
-        let ids: Vec<&str> = to_fix.map(|raised| raised.id.as_str()).collect();
+        let ids: Vec<&str> = record.findings_to_fix().map(|raised| raised.id.as_str()).collect();
         let may_all_close =
             !ids.is_empty() && ids.iter().all(|id| !open.contains(*id) || replied_to.contains(id));
         let is_overruled = later_passes.iter().any(|pass| overrules(pass, record, &open));

@@ -42,14 +42,14 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
     }
     let warnings = items.iter().flat_map(|item| item.warnings.clone()).collect();
     // A verdict on one item opens no other's account, so each has to have its own.
-    let mut inputs = Vec::new();
+    let (authors, mut inputs) = (identity::authors(subject)?, Vec::new());
     for item in &items {
         let input = ReleaseInput {
             bead: item.id.clone(),
             comments: item.account.comments.clone(),
             unexported: item.account.unexported,
             parts: item.account.parts.clone(),
-            authors: identity::authors(subject)?,
+            authors: authors.clone(),
             noted: Recorded::in_notes(&subject.history_of(std::slice::from_ref(item))?),
             awaiting: awaiting(subject, item, reader)?,
             ..ReleaseInput::default()

@@ -8,7 +8,7 @@ use crate::git::RepoPath;
 use crate::integrations::protocol::{NewFile, Protocol, WriterInput, mark};
 use crate::model::record::Record;
 use crate::model::review::Review;
-use crate::model::rounds::{Duty, Level, Raised};
+use crate::model::rounds::{Level, Raised};
 use crate::model::verdict::Route;
 use crate::support::error::{Error, Result};
 use crate::support::markdown::{self, inline};
@@ -184,7 +184,7 @@ fn record(
 ) -> String {
     let Some(last) = verdicts.last() else { return String::new() };
     let reviews = || verdicts.iter().filter_map(|record| record.structured());
-    let open = last.findings().iter().filter(|raised| raised.duty == Duty::Fix).count();
+    let open = last.findings_to_fix().count();
     let needs_a_fix = match last.route {
         Some(Route::Accept) => "no".to_owned(),
         Some(Route::Capped) => "yes, and the round cap is reached".to_owned(),

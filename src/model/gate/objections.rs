@@ -13,7 +13,7 @@ use super::{Facts, Fate, State};
 use crate::git::RepoPath;
 use crate::model::history::History;
 use crate::model::record::{Judgement, Record, Via};
-use crate::model::rounds::{Duty, Tracked};
+use crate::model::rounds::Tracked;
 use crate::model::step::Step;
 use crate::model::verdict::Route;
 
@@ -156,8 +156,7 @@ fn reaches_head(facts: &Facts, pass: &Record, path: &RepoPath) -> bool {
 /// The three grounds on which a pass may clear a rejection of the same code.
 pub fn overrules(pass: &Record, rejection: &Record, open_findings: &HashSet<String>) -> bool {
     let changed_their_mind = pass.reviewer.is(&rejection.reviewer) && pass.via != Via::Run;
-    let mut findings =
-        rejection.findings().iter().filter(|raised| raised.duty == Duty::Fix).peekable();
+    let mut findings = rejection.findings_to_fix().peekable();
     let all_closed =
         findings.peek().is_some() && findings.all(|raised| !open_findings.contains(&raised.id));
     changed_their_mind || all_closed || pass.overridden.is_some()

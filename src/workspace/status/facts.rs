@@ -214,10 +214,10 @@ fn stand_ins(
 ) -> Result<Vec<Ends>> {
     let mut stand_ins = Vec::new();
     // Archiving a finished item moves its files, and changes nothing that a verdict was about.
-    for (former, file) in range.archived() {
+    for (former, file) in &range.archived {
         let (unborn, archived) = file.versions();
         stand_ins.push(Ends::from([
-            (former.clone(), (range.ends(&former)?.0, archived)),
+            (former.clone(), (range.ends(former)?.0, archived)),
             (file.path().clone(), (unborn, unborn)),
         ]));
     }

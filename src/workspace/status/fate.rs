@@ -1,9 +1,9 @@
 //! What has become of the edits that a verdict objects to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::range_files::RangeFiles;
-use crate::change::{File, Traces};
+use crate::change::Traces;
 use crate::git::{Files, RepoPath};
 use crate::model::gate::Fate;
 use crate::model::gate::coverage::Edges;
@@ -22,8 +22,7 @@ pub fn of(
     if steps.is_empty() {
         return Ok(Fate::Changed);
     }
-    let change = range.change;
-    let archived: BTreeMap<RepoPath, &File> = range.archived().collect();
+    let RangeFiles { change, archived, .. } = range;
     for step in steps {
         let ends_at_head = (archived.get(&step.path).copied().or(change.reviewable(&step.path)))
             .is_some_and(|file| edges[&step.path].iter().any(|(_, to)| *to == file.versions().1));
@@ -41,8 +40,8 @@ pub fn of(
     }
     // To move an item to the archive changes nothing that was rejected.
     for (former, file) in archived {
-        if seen.contains(&former) || range.ends(&former)?.0 == file.versions().1 {
-            seen.extend([former, file.path().clone()]);
+        if seen.contains(former) || range.ends(former)?.0 == file.versions().1 {
+            seen.extend([former.clone(), file.path().clone()]);
         }
     }
     Ok(Fate::Intact(seen))

@@ -13,7 +13,6 @@ use crate::git::{Entry, Oid, RepoPath, lines};
 use crate::model::gate::coverage::{Edge, Edges};
 use crate::model::gate::{Bearing, Fate, Placement};
 use crate::model::record::Record;
-use crate::model::rounds::Duty;
 use crate::model::step::{Step, Version};
 use crate::model::verdict::Route;
 use crate::support::error::Result;
@@ -124,11 +123,7 @@ impl<'a> Placer<'a> {
         missing: &[&Step],
     ) -> bool {
         let change = self.range.change;
-        let mut cited = record
-            .findings()
-            .iter()
-            .filter(|raised| raised.duty == Duty::Fix)
-            .filter_map(|raised| raised.finding.file.as_ref());
+        let mut cited = record.findings_to_fix().filter_map(|raised| raised.finding.file.as_ref());
         let is_below_it = || {
             change.reviewable_files().all(|file| made_here.contains(file.path()))
                 || record

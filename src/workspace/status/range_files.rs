@@ -1,7 +1,7 @@
 //! The versions that the files take in a range, and the edits between them.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::change::{Change, File, Measure, is_account, visible};
 use crate::git::{Delta, Entry, Oid, RepoPath};
@@ -19,6 +19,8 @@ const WINDOW: usize = 16;
 pub struct RangeFiles<'a> {
     pub project: &'a Project,
     pub change: &'a Change,
+    /// The files that the range puts into an archive of finished items, by their former paths.
+    pub archived: BTreeMap<RepoPath, &'a File>,
     files: HashMap<RepoPath, FileHistory>,
     /// For a file and a growth: the edits of that growth, by fingerprint.
     by_fingerprint: RefCell<HashMap<(RepoPath, i64), Fingerprinted>>,
@@ -52,15 +54,15 @@ impl<'a> RangeFiles<'a> {
         let mut range = RangeFiles {
             project,
             change,
+            archived: AccountFiles::archived_by(change),
             files: HashMap::new(),
             by_fingerprint: RefCell::default(),
         };
-        let archived: HashMap<RepoPath, &File> = range.archived().collect();
-        for path in archived.keys() {
+        for path in range.archived.keys() {
             touched.entry(path.clone()).or_default();
         }
         for (path, commits) in touched {
-            let history = range.history(&path, &commits, archived.get(&path).copied())?;
+            let history = range.history(&path, &commits, range.archived.get(&path).copied())?;
             range.files.insert(path, history);
         }
         Ok(range)
@@ -107,19 +109,6 @@ impl<'a> RangeFiles<'a> {
     pub fn judged(&self, path: &RepoPath, entry: Option<Entry>) -> Result<Version> {
         Ok(visible(&self.change.repo, &self.project.account, path, entry)?
             .map(|visible| visible.judged))
-    }
-
-    /// The files that the range puts into an archive of finished items, each with its former path.
-    pub fn archived(&self) -> impl Iterator<Item = (RepoPath, &'a File)> + use<'a> {
-        let change = self.change;
-        let added = change.reviewable_files().filter(|file| file.delta.old.is_none());
-        let moved =
-            added.filter_map(|file| Some((AccountFiles::before_archiving(file.path())?, file)));
-        // A file moves to one place. Any other with the same former path is new.
-        let mut taken = HashSet::new();
-        moved.filter(move |(former, _)| {
-            change.after.exists(former).is_ok_and(|exists| !exists) && taken.insert(former.clone())
-        })
     }
 
     /// A file's versions at the base and at head.

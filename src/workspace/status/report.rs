@@ -14,7 +14,7 @@ use crate::model::account::{Comment, latest_verdict};
 use crate::model::gate::{Decision, Facts, Fate, FileDecision, ItemDecision, State};
 use crate::model::item::Item;
 use crate::model::record::Record;
-use crate::model::rounds::{Duty, Tracked};
+use crate::model::rounds::Tracked;
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
 use crate::support::next::Next;
@@ -115,7 +115,7 @@ impl Report<'_> {
             let records = self.facts.history.records().filter(|it| later.contains(it.id.as_str()));
             records.filter_map(|record| Some(record.reply.as_ref()?.finding.as_str())).collect()
         };
-        let mut to_fix = verdict.findings().iter().filter(|it| it.duty == Duty::Fix).peekable();
+        let mut to_fix = verdict.findings_to_fix().peekable();
         let is_open = |id: &str| tracked.iter().any(|it| it.is_open && it.raised.id == id);
         is_unchanged(verdict)
             && (to_fix.peek().is_none()

@@ -185,3 +185,12 @@ fn the_strict_schema_closes_every_object_and_its_reviews_are_read() {
     assert_eq!(reviewed("").review("shop-1", review)["route"], "fix");
     Repo::folder().run("generate schema brief --strict").exits(2).says("only the schema `review`");
 }
+
+#[test]
+fn a_line_may_be_written_as_a_decimal() {
+    let found = with(finding("IMPORTANT", TOTAL, 10), json!({ "line": 10.0 }));
+    let verdict = reviewed("").review("shop-1", sidecar("SHIP-WITH-FIXES", &[found]));
+    let whole = reviewed("").review("shop-1", rejection());
+    assert_eq!(verdict["route"], "fix");
+    assert_eq!(verdict["findings"][0]["finding"], whole["findings"][0]["finding"]);
+}
