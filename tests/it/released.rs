@@ -1,18 +1,21 @@
-//! What the first release stored still opens.
+//! What the releases stored still opens.
 //!
-//! `tests/fixtures/release-1/` was written by that release's binary: a repository with its settings
-//! and ledger, as a `git fast-import` stream, and the two hooks as `init` installed them. Each
-//! branch has one verdict, on files that a new rule about the account could treat differently.
+//! Each folder `tests/fixtures/release-N/` was written by that release's binary: repositories with
+//! their settings and ledgers, as `git fast-import` streams, and the two hooks as `init` installed
+//! them. In the first, each branch has one verdict, on files that a new rule about the account
+//! could treat differently.
 
 use crate::harness::*;
 
-fn fixture() -> Repo {
+fn import(stream: &str) -> Repo {
     let repo = Repo::empty();
-    repo.git(&format!(
-        "fast-import --quiet < '{ROOT}/tests/fixtures/release-1/repository.fast-import'"
-    ));
+    repo.git(&format!("fast-import --quiet < '{ROOT}/tests/fixtures/{stream}.fast-import'"));
     repo.git("reset -q --hard");
     repo
+}
+
+fn fixture() -> Repo {
+    import("release-1/repository")
 }
 
 #[test]
@@ -51,18 +54,141 @@ fn its_rejection_stands_with_its_finding() {
 
 #[test]
 fn its_hooks_work_and_init_upgrades_them() {
-    let repo = fixture();
+    hooks_work_and_init_upgrades_them("release-1", "src/total.py");
+}
+
+fn hooks_work_and_init_upgrades_them(release: &str, reviewed: &str) {
+    let repo = import(&format!("{release}/repository"));
     repo.publish().git("config reviewBrief.push require");
     for hook in ["pre-push", "post-commit"] {
-        let installed = repo.read(format!("{ROOT}/tests/fixtures/release-1/{hook}"));
+        let installed = repo.read(format!("{ROOT}/tests/fixtures/{release}/{hook}"));
         repo.script(format!(".git/hooks/{hook}"), &installed);
     }
     repo.sh("git push origin bead").exits(0).says("bead: passed");
     repo.sh("git push origin rejected").exits(1).says("push refused");
-    repo.sh("git switch -q bead && echo more >> src/total.py && git commit -qam More")
+    repo.sh(&format!("git switch -q bead && echo more >> {reviewed} && git commit -qam More"))
         .says("stale");
 
     repo.run("init").exits(0);
     let section = repo.read(format!("{ROOT}/hooks/pre-push")).replacen("#!/bin/sh\n", "", 1);
     assert_eq!(repo.read(".git/hooks/pre-push").matches(&section).count(), 1);
+}
+
+/// Ann wrote every branch, and no two share an item or an edit. No stream has the commits that
+/// an amend or a rebase replaced.
+///
+/// | Stream | Settings |
+/// |---|---|
+/// | `repository` | as `init` wrote them, with `independent = false` |
+/// | `checked` | `verify`, `bypass` and `independent` |
+/// | `signed` | `signers`, with Sue's key |
+/// | `defaults` | none |
+mod second {
+    use super::*;
+
+    /// Holds each branch to the state, and the number of open findings, that the release gave it.
+    #[track_caller]
+    fn gives(stream: &str, branches: &[(&str, &str, usize)]) -> Repo {
+        let repo = import(&format!("release-2/{stream}"));
+        for &(branch, state, open) in branches {
+            repo.git(&format!("switch -q {branch}"));
+            let status = repo.json("status");
+            assert_eq!(status["state"], state, "{branch}: {status:#}");
+            let log = repo.json("log");
+            assert_eq!(column(&log["open_findings"], "id").len(), open, "{branch}: {log:#}");
+        }
+        repo
+    }
+
+    #[test]
+    fn its_passes_still_pass() {
+        let branches = ["passed", "rebased", "added-up", "agent"];
+        gives("repository", &branches.map(|branch| (branch, "passed", 0)));
+        gives("defaults", &[("passed", "passed", 0)]);
+    }
+
+    #[test]
+    fn its_passes_on_work_with_account_still_pass() {
+        let branches = ["bead", "story", "intent", "backlog", "item-files"];
+        gives("repository", &branches.map(|branch| (branch, "passed", 0)));
+    }
+
+    /// That release reviewed a story, a task and a `.beads` folder in `packages/till/` as code.
+    #[test]
+    fn its_pass_on_the_items_of_a_package_still_passes() {
+        gives("repository", &[("package", "passed", 0)]);
+    }
+
+    #[test]
+    fn its_open_finding_stands_with_its_reply() {
+        let log = gives("repository", &[("replied", "rejected", 1)]).json("log");
+        assert_eq!(
+            column(&log["open_findings"][0]["replies"], "text"),
+            ["The caller has already rounded it."]
+        );
+    }
+
+    #[test]
+    fn its_accept_over_an_open_finding_lets_nothing_through() {
+        gives("repository", &[("turned-to-fix", "rejected", 1)]);
+    }
+
+    #[test]
+    fn its_closed_findings_stay_closed() {
+        let branches = ["resolved", "waived", "refuted"];
+        gives("repository", &branches.map(|branch| (branch, "passed", 0)));
+    }
+
+    /// Sue rejected each. Bob passed changed code, or the same code with `--override`, or she
+    /// passed it herself.
+    #[test]
+    fn its_cleared_rejections_in_prose_stay_cleared() {
+        let branches =
+            ["cleared", "cleared-amended", "cleared-no-item", "overridden", "changed-mind"];
+        gives("repository", &branches.map(|branch| (branch, "passed", 0)));
+    }
+
+    #[test]
+    fn its_rejection_in_prose_stands() {
+        gives("repository", &[("rejected", "rejected", 0)]);
+    }
+
+    #[test]
+    fn its_pass_on_the_code_that_another_rejected_lets_nothing_through() {
+        gives("repository", &[("same-code", "pending", 0)]);
+    }
+
+    #[test]
+    fn its_bypass_holds() {
+        gives("checked", &[("bypassed", "bypassed", 0)]);
+    }
+
+    #[test]
+    fn its_check_and_its_override_of_a_failed_one_hold() {
+        gives("checked", &[("checked", "passed", 0), ("check-overridden", "passed", 0)]);
+    }
+
+    #[test]
+    fn its_signatures_are_good_and_still_needed() {
+        gives(
+            "signed",
+            &[("signed", "passed", 0), ("signed-waiver", "passed", 0), ("unsigned", "pending", 0)],
+        );
+    }
+
+    #[test]
+    fn its_authors_own_pass_counts_where_the_settings_say_so() {
+        gives("repository", &[("own-pass", "passed", 0)]);
+    }
+
+    /// The one state that differs: that release said `passed`, as `independent` was off by default.
+    #[test]
+    fn its_authors_own_pass_is_pending_by_default() {
+        gives("defaults", &[("own-pass", "pending", 0)]);
+    }
+
+    #[test]
+    fn its_hooks_work_and_init_upgrades_them() {
+        hooks_work_and_init_upgrades_them("release-2", "src/bead.py");
+    }
 }
