@@ -19,6 +19,7 @@
 mod change;
 mod cli;
 mod commands;
+mod gate;
 mod git;
 mod integrations;
 mod ledger;

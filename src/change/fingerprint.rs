@@ -3,6 +3,7 @@
 //! Stored verdicts depend on every byte hashed here: `docs/ledger.md` is the specification, and
 //! `tests/fixtures/change-ids.json` holds the vectors.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use sha2::{Digest, Sha256};
@@ -10,6 +11,7 @@ use sha2::{Digest, Sha256};
 use super::look_alikes::{Occurrence, occurrences};
 use crate::git::lines::{self, Edit};
 use crate::git::{Mode, Repo, RepoPath};
+use crate::model::review::line_hash;
 use crate::model::step::Version;
 use crate::support::error::Result;
 use crate::support::text;
@@ -27,6 +29,19 @@ pub struct Measure {
     /// Lines added and removed; `None` where it is not read as text.
     pub lines: Option<(usize, usize)>,
     pub too_large: bool,
+    /// The [`edit_hash`] of each edit. A new mode is an edit too, and so is a new version of a file
+    /// that is not read as text.
+    pub edits: BTreeSet<String>,
+    /// The [`line_hash`] of each line that is added.
+    pub added_lines: BTreeSet<u32>,
+}
+
+/// Names what an edit removes and adds, wherever in the file it is made.
+pub fn edit_hash(removed: &[&[u8]], added: &[&[u8]]) -> String {
+    let mut hash = Fields::default();
+    hash.add(removed.concat());
+    hash.add(added.concat());
+    text::hex(&hash.0.finalize()[..5])
 }
 
 impl Measure {
@@ -48,21 +63,45 @@ impl Measure {
         for version in [old, new] {
             hash.add(version.map_or("", |entry| entry.mode.octal()));
         }
-        let lines = texts.map(|[old, new]| hash.add_patch(&old, &new));
-        if lines.is_none() {
-            for version in [old, new] {
-                hash.add(format!(
-                    "blob {}",
-                    version.map(|entry| entry.id.to_string()).unwrap_or_default()
-                ));
+        let mut measure = Measure {
+            fingerprint: String::new(),
+            growth: sizes[1] as i64 - sizes[0] as i64,
+            lines: None,
+            too_large,
+            edits: BTreeSet::new(),
+            added_lines: BTreeSet::new(),
+        };
+        match texts {
+            Some([old, new]) => {
+                let edits = lines::diff(&old, &new);
+                let (old, new) = (lines::split(&old), lines::split(&new));
+                hash.add_patch(&edits, &old, &new);
+                measure.add_edits(&edits, &old, &new);
+            }
+            None => {
+                let id = |version: Version| version.map(|entry| entry.id.to_string());
+                let [old, new] =
+                    [old, new].map(|it| format!("blob {}", id(it).unwrap_or_default()));
+                measure.edits.insert(edit_hash(&[old.as_bytes()], &[new.as_bytes()]));
+                hash.add(old);
+                hash.add(new);
             }
         }
-        Ok(Measure {
-            fingerprint: hash.finish(),
-            growth: sizes[1] as i64 - sizes[0] as i64,
-            lines,
-            too_large,
-        })
+        let [was, is] = [old, new].map(|version| version.map_or("", |entry| entry.mode.octal()));
+        if was != is && (measure.edits.is_empty() || (old.is_some() && new.is_some())) {
+            measure.edits.insert(edit_hash(&[was.as_bytes()], &[is.as_bytes()]));
+        }
+        Ok(Measure { fingerprint: hash.finish(), ..measure })
+    }
+
+    fn add_edits(&mut self, edits: &[Edit], old: &[&[u8]], new: &[&[u8]]) {
+        let (added, removed) = self.lines.insert((0, 0));
+        for edit in edits {
+            let (old, new) = (&old[edit.old.clone()], &new[edit.new.clone()]);
+            (*added, *removed) = (*added + new.len(), *removed + old.len());
+            self.edits.insert(edit_hash(old, new));
+            self.added_lines.extend(new.iter().map(|line| line_hash(line)));
+        }
     }
 
     pub fn size(repo: &Repo, version: Version) -> Result<u64> {
@@ -93,22 +132,16 @@ impl Fields {
         text::hex(&self.0.finalize())
     }
 
-    /// Adds each hunk's old and new text, and returns the lines added and removed.
-    fn add_patch(&mut self, old: &[u8], new: &[u8]) -> (usize, usize) {
-        let edits = lines::diff(old, new);
-        let (old, new) = (lines::split(old), lines::split(new));
+    /// Adds each hunk's old and new text.
+    fn add_patch(&mut self, edits: &[Edit], old: &[&[u8]], new: &[&[u8]]) {
         let (removed, added): (Vec<Range<usize>>, Vec<Range<usize>>) =
-            hunks(&edits, old.len()).map(|hunk| (hunk.old, hunk.new)).unzip();
-        let (in_old, in_new) = (occurrences(&old, &removed), occurrences(&new, &added));
+            hunks(edits, old.len()).map(|hunk| (hunk.old, hunk.new)).unzip();
+        let (in_old, in_new) = (occurrences(old, &removed), occurrences(new, &added));
         for (index, (removed, added)) in removed.into_iter().zip(added).enumerate() {
             self.add(format!("@{} {}", label(in_old[index]), label(in_new[index])).trim_end());
             self.add(old[removed].concat());
             self.add(new[added].concat());
         }
-        (
-            edits.iter().map(|edit| edit.new.len()).sum(),
-            edits.iter().map(|edit| edit.old.len()).sum(),
-        )
     }
 }
 

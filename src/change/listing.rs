@@ -1,56 +1,60 @@
 //! The change as a reader wants it listed: renames paired, and unreadable files marked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Change, File, Measure, role_of};
-use crate::git::{Attributes, DiffAttribute, Mode, RepoPath};
+use crate::git::{Attributes, DiffAttribute, Entry, Mode, RepoPath};
 use crate::model::changed_file::{ChangedFile, FileStatus, Omitted};
 use crate::support::error::Result;
 
 /// A file whose diff is longer is named instead of shown.
 const LONGEST_DIFF: usize = 20_000;
 
-const LOCK_FILES: [&str; 34] = [
-    "Cargo.lock",
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
-    "bun.lockb",
-    "deno.lock",
-    "poetry.lock",
-    "uv.lock",
-    "pdm.lock",
-    "pixi.lock",
-    "Pipfile.lock",
-    "pylock.toml",
-    "conda-lock.yml",
-    "Gemfile.lock",
-    "composer.lock",
-    "flake.lock",
-    "go.sum",
-    "go.work.sum",
-    "mix.lock",
-    "pubspec.lock",
-    "Podfile.lock",
-    "Package.resolved",
-    "packages.lock.json",
-    "paket.lock",
-    "gradle.lockfile",
-    "MODULE.bazel.lock",
-    ".terraform.lock.hcl",
-    "Chart.lock",
-    "conan.lock",
-    "renv.lock",
-    "stack.yaml.lock",
-    "cabal.project.freeze",
-];
-
 /// How the names of minified files and their source maps end.
 const MINIFIED: [&str; 6] = [".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map"];
 
+const PICTURES_AND_FONTS: [&str; 16] = [
+    "png", "jpg", "jpeg", "gif", "webp", "avif", "heic", "bmp", "ico", "tif", "tiff", "ttf", "otf",
+    "woff", "woff2", "eot",
+];
+
+/// The files of a change that an agent's patch leaves out.
+#[derive(Default)]
+pub struct LeftUnread {
+    /// Text that the base's attributes mark as generated. An agent's pass covers it.
+    pub generated: BTreeSet<RepoPath>,
+    /// What only a person's pass covers.
+    pub unread: BTreeSet<RepoPath>,
+}
+
 impl Change {
+    /// Makes `listing` leave out no text file but the generated ones, as `run` can show any length.
+    pub fn show_all_text(&self, listing: &mut [ChangedFile]) -> Result<()> {
+        let attributes = Attributes::read(&self.before, self.files.iter().map(File::path))?;
+        for file in listing.iter_mut().filter(|file| file.added.is_some()) {
+            file.omitted = attributes.is_generated(&file.path).then_some(Omitted::Generated);
+        }
+        Ok(())
+    }
+
+    /// What a patch of `listing` leaves out. A file that is deleted or only moved has nothing to read.
+    pub fn left_unread(&self, listing: &[ChangedFile]) -> Result<LeftUnread> {
+        let attributes = Attributes::read(&self.before, self.files.iter().map(File::path))?;
+        let blob = |version: Option<Entry>| version.map(|entry| entry.id);
+        let mut left = LeftUnread::default();
+        for file in listing.iter().filter(|file| file.omitted.is_some()) {
+            let old = self.before.entry(file.old_path.as_ref().unwrap_or(&file.path))?;
+            let new = self.after.entry(&file.path)?;
+            let is_binary = file.added.is_none() && file.omitted == Some(Omitted::Binary);
+            if !is_binary && attributes.is_generated(&file.path) {
+                left.generated.insert(file.path.clone());
+            } else if new.is_some() && blob(new) != blob(old) && !is_picture_or_font(&file.path) {
+                left.unread.insert(file.path.clone());
+            }
+        }
+        Ok(left)
+    }
+
     /// New name to old name, as git pairs them. An account file is never one end of a pair.
     pub fn renames(&self) -> Result<HashMap<RepoPath, RepoPath>> {
         let is_gone = |file: &File| file.delta.new.is_none() && file.measure.is_some();
@@ -91,7 +95,7 @@ impl Change {
         let across = renamed_from
             .map(|old| Measure::of(&self.repo, file.path(), old.versions().0, file.versions().1))
             .transpose()?;
-        let measure = across.as_ref().or(file.measure.as_ref());
+        let measure = across.as_ref().or(file.measure.as_deref());
         let lines = measure.and_then(|measure| measure.lines);
         let (old, new) = (
             renamed_from.unwrap_or(file).delta.old.map(|entry| entry.mode),
@@ -101,7 +105,7 @@ impl Change {
             _ if [old, new].contains(&Some(Mode::Submodule)) => None,
             _ if measure.too_large => Some(Omitted::VeryLarge),
             (Some(DiffAttribute::Binary), _) | (_, None) => Some(Omitted::Binary),
-            (attribute, _) if attribute.is_some() || has_generated_name(file.path()) => {
+            (attribute, _) if attribute.is_some() || is_minified(file.path()) => {
                 Some(Omitted::Generated)
             }
             (_, Some((added, removed))) => {
@@ -134,7 +138,11 @@ impl Change {
     }
 }
 
-fn has_generated_name(path: &RepoPath) -> bool {
-    let name = path.name();
-    LOCK_FILES.contains(&&*name) || MINIFIED.iter().any(|end| name.ends_with(end))
+fn is_minified(path: &RepoPath) -> bool {
+    MINIFIED.iter().any(|end| path.name().ends_with(end))
+}
+
+fn is_picture_or_font(path: &RepoPath) -> bool {
+    let name = path.name().to_lowercase();
+    name.rsplit_once('.').is_some_and(|(_, ending)| PICTURES_AND_FONTS.contains(&ending))
 }

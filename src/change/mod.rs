@@ -9,22 +9,18 @@ mod range;
 mod reading_order;
 mod reviewed_tree;
 mod same_change;
-mod traces;
 mod trees;
-mod trunk_edits;
 mod uncommitted;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-pub use fingerprint::{CONTEXT, Measure};
+pub use fingerprint::{CONTEXT, Measure, edit_hash};
 pub use patch::Patch;
 pub use range::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
 pub use reading_order::role_of;
-pub use same_change::{holds, holds_from, is_account};
-pub use traces::Traces;
+pub use same_change::{holds, is_account};
 pub use trees::Trees;
-pub use trunk_edits::Versions;
 pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};
 
 use crate::git::{Delta, Entry, Files, Oid, Overlay, Repo, RepoPath, Stage};
@@ -71,13 +67,14 @@ pub fn visible(
 }
 
 /// One path that differs.
+#[derive(Clone)]
 pub struct File {
     pub delta: Delta,
     pub stage: Stage,
     pub old: Option<Visible>,
     pub new: Option<Visible>,
     /// `None` if only account changed in it.
-    pub measure: Option<Measure>,
+    pub measure: Option<Rc<Measure>>,
 }
 
 impl File {
@@ -89,7 +86,7 @@ impl File {
         let mut file = File { delta, stage, old, new, measure: None };
         let (from, to) = file.versions();
         if from != to {
-            file.measure = Some(Measure::of(repo, &file.delta.path, from, to)?);
+            file.measure = Some(Rc::new(Measure::of(repo, &file.delta.path, from, to)?));
         }
         Ok(file)
     }
@@ -108,15 +105,12 @@ impl File {
         shown(self.old) != self.delta.old || shown(self.new) != self.delta.new
     }
 
-    /// Whether its whole edit is the one of `step`.
-    pub fn makes(&self, step: &Step) -> bool {
-        self.measure.as_ref().is_some_and(|measure| measure.fingerprint == step.fingerprint)
-    }
-
     pub fn step(&self) -> Option<Step> {
         let (old, new) = self.versions();
         self.measure.as_ref().map(|measure| {
-            Step::new(self.path().clone(), old, new, &measure.fingerprint, measure.growth)
+            let step =
+                Step::new(self.path().clone(), old, new, &measure.fingerprint, measure.growth);
+            step.with_edits(measure.edits.clone())
         })
     }
 }
@@ -135,6 +129,9 @@ pub struct Change {
     pub left_out: Vec<LeftOut>,
 }
 
+/// The files that have been read for other changes from the same base.
+pub type KnownFiles = HashMap<Delta, File>;
+
 impl Change {
     /// From `base` to `head`, with `work` on top.
     pub fn measure(
@@ -143,6 +140,18 @@ impl Change {
         base: Oid,
         head: Oid,
         work: &UncommittedWork,
+    ) -> Result<Change> {
+        Change::measure_with(repo, account, base, head, work, &KnownFiles::new())
+    }
+
+    /// The same, without reading a file again that is `known`.
+    pub fn measure_with(
+        repo: &Rc<Repo>,
+        account: &dyn Redactor,
+        base: Oid,
+        head: Oid,
+        work: &UncommittedWork,
+        known: &KnownFiles,
     ) -> Result<Change> {
         let before = Files::at(repo, base)?;
         let committed = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(head)?)?;
@@ -162,7 +171,7 @@ impl Change {
         }
         let read = |delta: Delta| {
             let stage = work.stages.get(&delta.path).copied().unwrap_or_default();
-            File::read(repo, account, delta, stage)
+            known.get(&delta).cloned().map_or_else(|| File::read(repo, account, delta, stage), Ok)
         };
         let files: Vec<File> = deltas
             .into_values()
@@ -173,7 +182,7 @@ impl Change {
             repo: Rc::clone(repo),
             base,
             head,
-            id: fingerprint::change_id(files.iter().filter_map(|file| file.measure.as_ref())),
+            id: fingerprint::change_id(files.iter().filter_map(|file| file.measure.as_deref())),
             files,
             before,
             after: Files::with_overlay(repo, head, work.overlay.clone())?,
@@ -216,8 +225,10 @@ impl Change {
         }
     }
 
-    pub fn is_text_of(&self, version: Entry, text: Vec<u8>) -> bool {
-        self.repo.remember(text).is_ok_and(|id| id == version.id)
+    /// The id of head's tree, unless the change has uncommitted work too.
+    pub fn tree(&self) -> Option<String> {
+        let is_committed = self.reviewable_files().all(|file| file.stage == Stage::Committed);
+        self.after.tree().filter(|_| is_committed).map(|id| id.to_string())
     }
 
     pub fn steps(&self) -> Vec<Step> {

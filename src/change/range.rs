@@ -11,6 +11,8 @@ pub const USUAL_TRUNKS: [&str; 2] = ["main", "master"];
 pub struct CommitRange {
     pub base: Oid,
     pub head: Oid,
+    /// The tip of the branch that the change is to land on. It may have moved on from the base.
+    pub target: Oid,
     /// The name by which the user knows the base.
     pub base_ref: String,
     pub reason: String,
@@ -31,6 +33,11 @@ pub fn remote_default_branch(repo: &Repo) -> Result<Option<(String, Tip)>> {
 }
 
 impl CommitRange {
+    /// From a commit that is no branch's merge-base.
+    pub fn between(base: Oid, head: Oid, base_ref: impl Into<String>, reason: &str) -> CommitRange {
+        CommitRange { base, head, target: base, base_ref: base_ref.into(), reason: reason.into() }
+    }
+
     pub fn since(repo: &Repo, head: Oid, since: &str) -> Result<CommitRange> {
         let missing = || needs_fetch(repo, format!("--since {since} names no commit here"));
         let tip = repo.tip(since.to_owned())?.ok_or_else(missing)?;
@@ -58,8 +65,7 @@ impl CommitRange {
 
     /// Everything up to `head`, from before the first commit.
     pub fn whole_history(repo: &Repo, head: Oid, reason: &str) -> CommitRange {
-        let base_ref = "the first commit".to_owned();
-        CommitRange { base: repo.empty_tree(), head, base_ref, reason: reason.to_owned() }
+        CommitRange::between(repo.empty_tree(), head, "the first commit", reason)
     }
 
     /// From the merge-base with `tip`.
@@ -75,7 +81,7 @@ impl CommitRange {
                 ));
             }
         };
-        Ok(CommitRange { base, head, base_ref, reason: reason.to_owned() })
+        Ok(CommitRange { target: tip.id, ..CommitRange::between(base, head, base_ref, reason) })
     }
 
     /// From the baseline that an item records, or `None` if the trunk's window is the better one.
@@ -99,12 +105,9 @@ impl CommitRange {
         let trunk_is_later = trunk.is_some_and(|trunk| {
             trunk.base != head && trunk.base != base && repo.is_ancestor(base, trunk.base)
         });
-        Ok((!trunk_is_later).then(|| CommitRange {
-            base,
-            head,
-            base_ref: base.to_string(),
-            reason: "the item's baseline".to_owned(),
-        }))
+        let from_baseline =
+            CommitRange::between(base, head, base.to_string(), "the item's baseline");
+        Ok((!trunk_is_later).then_some(from_baseline))
     }
 }
 

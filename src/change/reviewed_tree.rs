@@ -71,6 +71,16 @@ impl ReviewedTree for TreeReader<'_> {
         })
     }
 
+    fn is_added(&self, path: &RepoPath, cited: LineRange) -> bool {
+        let Some(file) = self.change.file(path) else { return false };
+        let [old, new] = [file.delta.old, file.delta.new]
+            .map(|side| side.and_then(|it| self.content(it)).unwrap_or_default());
+        let edits = lines::diff(&old, &new);
+        edits.iter().any(|edit| {
+            cited.first <= edit.new.end && edit.new.start < cited.last && !edit.new.is_empty()
+        })
+    }
+
     fn anchor(&self, path: &RepoPath, line: usize) -> Option<Anchor> {
         let (blob, content) =
             self.cited_version(path).filter(|(_, content)| line <= content.lines().count())?;

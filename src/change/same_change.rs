@@ -20,7 +20,7 @@ pub fn holds(
 }
 
 /// The same from any base. Files are read only if their ids leave the answer open.
-pub fn holds_from(
+fn holds_from(
     repo: &Rc<Repo>,
     account: &dyn Redactor,
     base: Oid,

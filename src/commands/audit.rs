@@ -8,15 +8,15 @@ use serde::Serialize;
 use super::status::{state_style, write_table};
 use super::{Command, Console, Output};
 use crate::change::CommitRange;
+use crate::gate::State;
 use crate::git;
-use crate::model::gate::State;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
 use crate::support::error::{Exit, Result};
 use crate::support::next::Next;
 use crate::support::text::{clipped, count, joined};
 use crate::workspace::Workspace;
 use crate::workspace::head::Head;
-use crate::workspace::status::{AuditedCommit, Landing, Progress, audit, fetch_if_no_verdicts};
+use crate::workspace::status::{AuditedCommit, Progress, audit, fetch_if_no_verdicts};
 
 /// Say for each commit that has landed whether it was reviewed, by the rules of its time
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ struct Audit {
     base: String,
     base_ref: String,
     head: String,
-    /// How many commits are `rejected`, `stale` or `unreviewed`.
+    /// How many commits are `rejected`, `pending`, `stale` or `unreviewed`.
     unaccounted: usize,
     /// The first-parent commits, newest first.
     commits: Vec<AuditedCommit>,
@@ -58,7 +58,7 @@ impl Command for AuditArgs {
             warnings.push(format!("there are no commits since {since}, so nothing was checked"));
         }
         let unaccounted: Vec<&AuditedCommit> =
-            commits.iter().filter(|commit| !commit.state.state().is_clear()).collect();
+            commits.iter().filter(|commit| !commit.state.is_clear()).collect();
         let mut next = Vec::new();
         if let Some(oldest) = unaccounted.last() {
             next.extend(fetch_if_no_verdicts(workspace)?);
@@ -84,17 +84,17 @@ impl View for Audit {
     fn write(&self, page: &mut Page) {
         let mut counts: BTreeMap<State, usize> = BTreeMap::new();
         for commit in &self.commits {
-            *counts.entry(commit.state.state()).or_default() += 1;
+            *counts.entry(commit.state).or_default() += 1;
         }
         let extent = format!("{} since {}", count(self.commits.len(), "commit"), self.base_ref);
         let counts = joined(counts.iter().map(|(state, commits)| format!("{commits} {state}")));
         let dash = if counts.is_empty() { "" } else { " — " };
         page.row(&[(STRONG, &extent), (PLAIN, dash), (PLAIN, &counts)]);
         let row = |commit: &AuditedCommit| {
-            let state = commit.state.state();
+            let state = commit.state;
             let how = match commit.state {
-                Landing::Passed if !commit.reviewers.is_empty() => {
-                    format!("by {}", joined(&commit.reviewers))
+                State::Passed if !commit.passes.is_empty() => {
+                    format!("by {}", joined(commit.passes.iter().map(|it| &it.signed_as)))
                 }
                 _ => commit.reason.clone(),
             };

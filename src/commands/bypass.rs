@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::remark::{self, WriterFlags};
 use super::{Command, Console, Output};
+use crate::gate::State;
 use crate::git::{RepoPath, Stage};
 use crate::model::SETTINGS_FILE;
-use crate::model::gate::State;
 use crate::model::record::RecordKind;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Error, Result};

@@ -1,10 +1,13 @@
 //! `feedback`: the latest review, as its author works from it.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::views::{self, route_style, route_words};
 use super::{Command, Console, Output};
+use crate::gate::State;
 use crate::git::RepoPath;
 use crate::model::brief::PastReview;
 use crate::model::record::Record;
@@ -61,6 +64,8 @@ pub struct Feedback {
     pub reviews: Vec<PastReview>,
     /// The open findings of every round, then the others of those reviews.
     pub findings: Vec<Finding>,
+    /// What else holds the change up, such as a rejection in a tracker comment or a check.
+    pub obstacles: Vec<String>,
     /// The findings that were waived or refuted.
     pub dismissed_findings: Vec<DismissedFinding>,
     /// The user's folder. The text gives paths from there, so that an editor can open them.
@@ -89,9 +94,19 @@ impl Feedback {
                 verdicts.push(verdict);
             }
         }
+        // Whatever blocks is shown, of any round or item.
+        for verdict in tracked.iter().filter(|it| it.is_open).filter_map(|it| it.origin.as_deref())
+        {
+            let is_told = |shown: &&Record| shown.id == verdict.id;
+            let needs_its_words = verdicts.is_empty() || verdict.whole_change_finding().is_some();
+            if needs_its_words && !verdicts.iter().any(is_told) {
+                verdicts.push(verdict);
+            }
+        }
         let open = tracked.iter().filter_map(Tracked::as_open);
         let mut feedback = Feedback {
             items: subject.ids(),
+            obstacles: obstacles(subject)?,
             reviews: Vec::new(),
             findings: open.map(|finding| Finding { finding, open: true }).collect(),
             dismissed_findings: tracked.iter().filter_map(Tracked::as_dismissed).collect(),
@@ -122,12 +137,19 @@ impl Feedback {
         next
     }
 
+    fn write_obstacles(&self, page: &mut Page) {
+        if !self.obstacles.is_empty() {
+            page.heading("Also in the way", "");
+        }
+        self.obstacles.iter().for_each(|obstacle| page.line(obstacle));
+    }
+
     /// `path:line: severity: text`, which is how editors expect a compiler's message.
     fn write_finding(&self, finding: &OpenFinding, page: &mut Page) {
         let place = match (&finding.file, finding.line.or(finding.last_line)) {
             (Some(file), Some(line)) => format!("{}:{line}: ", from_folder(&self.folder, file)),
             (Some(file), None) => format!("{}: ", from_folder(&self.folder, file)),
-            (None, _) => String::new(),
+            (None, _) => "the whole change: ".to_owned(),
         };
         let (opening, rest) = finding.text.split_once("\n\n").unwrap_or((&finding.text, ""));
         let gone = if finding.line_gone { ", on a line that has changed since" } else { "" };
@@ -138,8 +160,19 @@ impl Feedback {
             (FAINT, &format!("  ({}{gone})", finding.id)),
         ]);
         page.quote(rest);
-        views::replies(&finding.replies, page);
+        views::answers(finding, page);
     }
+}
+
+/// What holds the change up and is no finding, and is not only the want of a review.
+fn obstacles(subject: &Subject) -> Result<Vec<String>> {
+    if subject.change.is_err() {
+        return Ok(Vec::new());
+    }
+    let answer = subject.project.judge(&subject.at_the_gate()?)?;
+    let others = answer.into_iter().flat_map(|answer| answer.obstacles);
+    let others = others.filter(|it| it.state == State::Pending || it.record.is_none());
+    Ok(Vec::from_iter(others.map(|obstacle| obstacle.reason).collect::<BTreeSet<_>>()))
 }
 
 /// The way from `folder` to `file`.
@@ -155,7 +188,8 @@ impl View for Feedback {
     fn write(&self, page: &mut Page) {
         let items = format!(" — {}", joined(&self.items));
         let Some(latest) = self.reviews.first() else {
-            return page.row(&[(STRONG, "FEEDBACK"), (PLAIN, &items), (PLAIN, ": no verdict yet")]);
+            page.row(&[(STRONG, "FEEDBACK"), (PLAIN, &items), (PLAIN, ": no verdict yet")]);
+            return self.write_obstacles(page);
         };
         page.row(&[
             (STRONG, "FEEDBACK"),
@@ -180,6 +214,7 @@ impl View for Feedback {
             }
             findings.for_each(|listed| self.write_finding(&listed.finding, page));
         }
+        self.write_obstacles(page);
         views::dismissed_findings(&self.dismissed_findings, "they need no fix", page);
     }
 }

@@ -6,7 +6,7 @@ use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
 use crate::support::error::{Exit, Result};
 use crate::support::text::{clipped, count, joined, some_of};
 use crate::workspace::Workspace;
-use crate::workspace::status::{Progress, Queue, QueuedBranch, Turn, fetch_if_no_verdicts};
+use crate::workspace::status::{Progress, Queue, QueuedBranch, fetch_if_no_verdicts};
 
 /// List the branches that have not landed, and whose turn it is on each
 #[derive(clap::Args)]
@@ -20,9 +20,9 @@ impl Command for ListArgs {
         let say = |line: &str| console.progress(line);
         let queue = Queue::read(workspace, &mut Progress::new(workspace.clock, &say))?;
         let mut next = Vec::new();
-        if let Some(oldest) = queue.branches.first().filter(|row| row.turn == Turn::Reviewer) {
+        if let Some(oldest) = &queue.next {
             next.extend(fetch_if_no_verdicts(workspace)?);
-            next.extend(oldest.next.clone());
+            next.push(oldest.clone());
         }
         let exit = Exit::findings_if(!queue.not_judged.is_empty());
         Ok(Output::reading(queue).exit(exit).next(next))
@@ -48,6 +48,10 @@ impl View for Queue {
             let row = &copies[0];
             let mut about = Vec::from_iter((!row.items.is_empty()).then(|| some_of(&row.items, 3)));
             about.extend((row.open_findings > 0).then(|| count(row.open_findings, "open finding")));
+            let passers = row.passes.iter().map(|passer| &passer.signed_as);
+            about.extend(
+                (!row.passes.is_empty()).then(|| format!("passed by {}", some_of(passers, 3))),
+            );
             about.extend(row.stacked_on.as_ref().map(|below| format!("on top of {below}")));
             table.push([
                 (state_style(row.state), row.state.to_string()),

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::verdict::records_in_sight;
 use crate::model::record::{Record, RecordKind, Remark};
 use crate::model::rounds::{OpenFinding, Raised, Tracked};
 use crate::render::{FAINT, PLAIN, Page, STRONG};
@@ -65,8 +64,8 @@ pub fn publish(workspace: &Workspace) -> Option<Next> {
 pub struct Target<'w> {
     pub subject: Subject<'w>,
     pub finding: OpenFinding,
-    /// False for one that holds nothing up, such as a NIT.
-    pub is_open: bool,
+    /// `None` for one that holds nothing up, such as a NIT.
+    pub open: Option<Tracked>,
     /// The last verdict that lists it.
     pub verdict: Rc<Record>,
 }
@@ -74,36 +73,27 @@ pub struct Target<'w> {
 impl<'w> Target<'w> {
     /// `typed` is the finding's id, or the start of it.
     pub fn find(workspace: &'w Workspace, selection: &Selection, typed: &str) -> Result<Self> {
-        let mut subject = Subject::open(workspace, selection)?;
-        let mut found = last_listing(subject.history()?.verdicts(), typed)?;
-        // The reviewer may have named an item that neither the branch nor its commits do.
-        if found.is_none()
-            && selection.items.is_empty()
-            && !selection.no_item
-            && let Some((verdict, _)) = last_listing(records_in_sight(&subject)?.iter(), typed)?
-        {
-            let no_item = verdict.has_no_item();
-            let items = if no_item { Vec::new() } else { verdict.items.clone() };
-            subject = Subject::open(workspace, &Selection { items, no_item, ..selection.clone() })?;
-            found = last_listing(subject.history()?.verdicts(), typed)?;
-        }
+        let subject = Subject::open(workspace, selection)?;
         let list = subject.next("list the findings", "feedback");
-        let Some((verdict, id)) = found else {
+        let tied = subject.work()?.into_iter().flat_map(|work| work.history.verdicts());
+        let Some((verdict, id)) = last_listing(subject.history()?.verdicts().chain(tied), typed)?
+        else {
             let (items, typed) = (joined(subject.ids()), clipped(typed, 40));
             return Err(Error::not_found(format!("{items} has no finding {typed}")).then(list));
         };
         let tracked = subject.tracked()?.into_iter().find(|tracked| tracked.raised.id == id);
-        let open = tracked.as_ref().and_then(Tracked::as_open);
+        let dismissal = tracked.as_ref().and_then(|tracked| tracked.dismissal.clone());
+        let open = tracked.filter(|tracked| tracked.is_open);
         let others = earlier_rounds::other_findings(&subject, &verdict)?;
-        let is_open = open.is_some();
-        let Some(finding) = open.or(others.into_iter().find(|other| other.id == id)) else {
-            let why = match tracked.and_then(|tracked| tracked.dismissal) {
+        let other = others.into_iter().find(|other| other.id == id);
+        let Some(finding) = open.as_ref().map(Tracked::listed).or(other) else {
+            let why = match dismissal {
                 Some(dismissal) => format!("{} {} it", dismissal.reason.by, dismissal.how),
                 None => "it needs no answer any more".to_owned(),
             };
             return Err(Error::refused(format!("{id} is not open: {why}")).then(list));
         };
-        Ok(Target { subject, finding, is_open, verdict })
+        Ok(Target { subject, finding, open, verdict })
     }
 
     /// A record that says nothing yet. It is about the same items and change as the finding's
@@ -111,13 +101,24 @@ impl<'w> Target<'w> {
     pub fn new_record(&self, writer: &Writer) -> Result<Record> {
         let record = self.subject.new_record(RecordKind::Checks, writer)?;
         let mut follows = BTreeSet::from_iter(record.follows.iter().cloned());
-        for item in &self.verdict.items {
-            follows.extend(self.subject.workspace.ledger()?.history(item)?.tips(record.kind));
-        }
-        let Record { items, assignment, base, head, change_id, files, round, .. } =
+        let raised_in = self.open.iter().flat_map(|finding| &finding.raised_in);
+        follows.extend(raised_in.chain([&self.verdict]).map(|verdict| verdict.id.clone()));
+        let Record { items, assignment, base, head, tree, change_id, files, round, .. } =
             Record::clone(&self.verdict);
-        let follows = follows.into_iter().collect();
-        Ok(Record { items, assignment, base, head, change_id, files, round, follows, ..record })
+        let (follows, commits) = (follows.into_iter().collect(), BTreeSet::new());
+        Ok(Record {
+            items,
+            assignment,
+            base,
+            head,
+            tree,
+            commits,
+            change_id,
+            files,
+            round,
+            follows,
+            ..record
+        })
     }
 
     pub fn remark(&self, text: &str) -> Remark {
@@ -147,7 +148,8 @@ fn last_listing<'a>(
     };
     let mut found: Option<(Rc<Record>, String)> = None;
     for verdict in verdicts {
-        for Raised { id, .. } in verdict.findings().iter().filter(is_named) {
+        let whole = verdict.whole_change_finding();
+        for Raised { id, .. } in verdict.findings().iter().chain(&whole).filter(is_named) {
             if let Some((_, other)) = found.filter(|(_, other)| other != id) {
                 return Err(Error::new(format!("{typed} may be {other} or {id}; give all of it")));
             }

@@ -33,7 +33,8 @@ impl Command for ReplyArgs {
         let mut record = target.new_record(&writer)?;
         record.reply = Some(target.remark(&self.message));
         let unsigned = writer.append(&target.subject, &mut record)?;
-        let reply = Reply { recorded: target.recorded(record, self.message), open: target.is_open };
+        let reply =
+            Reply { recorded: target.recorded(record, self.message), open: target.open.is_some() };
         Ok(Output::outcome(reply)
             .warnings(target.subject.all_warnings())
             .warnings(unsigned)

@@ -3,8 +3,8 @@
 use anstyle::Style;
 
 use super::{Command, Console, Output};
+use crate::gate::State;
 use crate::git;
-use crate::model::gate::State;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
 use crate::support::text::{clipped, count, escaped, some_of};

@@ -74,10 +74,29 @@ pub fn open_findings(findings: &[OpenFinding], page: &mut Page) {
             (PLAIN, "  "),
             (STRONG, &open.id),
             (PLAIN, &format!("  {}  {}", open.severity, open.place())),
-            (FAINT, &format!("  (round {})", open.round)),
+            (
+                FAINT,
+                &format!(
+                    "  (round {}{})",
+                    open.round,
+                    open.by.as_ref().map(|by| format!(", from {by}")).unwrap_or_default()
+                ),
+            ),
         ]);
         page.quote(&open.text);
-        replies(&open.replies, page);
+        answers(open, page);
+    }
+}
+
+/// The replies to a finding, and the agents to which it looks fixed.
+pub fn answers(finding: &OpenFinding, page: &mut Page) {
+    replies(&finding.replies, page);
+    if !finding.looks_fixed_to.is_empty() {
+        let agents = joined(&finding.looks_fixed_to);
+        page.row(&[(
+            FAINT,
+            &format!("  reply from {agents}: it looks fixed; a person has to close it"),
+        )]);
     }
 }
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::remark::{self, Recorded, Target, WriterFlags};
 use super::{Command, Console, Output};
+use crate::gate::rights;
 use crate::git::Identity;
 use crate::render::{NamedSchema, Page, View};
 use crate::support::error::{Error, Result};
@@ -33,21 +34,20 @@ impl Command for WaiveArgs {
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
         let target = Target::find(workspace, &self.selection, &self.finding)?;
         let (subject, id) = (&target.subject, &target.finding.id);
-        if !target.is_open {
+        let Some(finding) = &target.open else {
             return Err(Error::refused(format!("{id} holds nothing up, so it needs no waiver"))
                 .then(subject.next("list the open findings", "feedback")));
-        }
+        };
         let writer = self.who.writer_with_key(subject)?;
         let mut record = target.new_record(&writer)?;
         if record.independent {
             record.independence_note = dependence_on_reviewed_work(&target, &writer.identity)?;
             record.independent = record.independence_note.is_none();
         }
-        if let Some(why) = &record.independence_note
-            && subject.project.settings().require.independent
+        if let Some(why) = rights::refusal(&subject.project.policy.requirements(), &record, finding)
         {
             let reply = Next::ours("to dispute it instead", ["reply", id, "-m", &self.message]);
-            let message = format!("the project requires an independent waiver, and {why}");
+            let message = format!("{id} was not waived: {why}");
             return Err(Error::refused(message)
                 .then(reply.with(subject.item_arguments()).with(subject.selection.flags())));
         }

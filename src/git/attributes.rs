@@ -53,6 +53,10 @@ impl Attributes {
         Ok(Attributes { search, names })
     }
 
+    pub fn is_generated(&self, path: &RepoPath) -> bool {
+        self.of(path) == Some(DiffAttribute::Generated)
+    }
+
     pub fn of(&self, path: &RepoPath) -> Option<DiffAttribute> {
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&self.names, ["linguist-generated", "diff"]);

@@ -42,6 +42,12 @@ impl Files {
         }
     }
 
+    /// The commit's tree, without the overlay.
+    pub fn tree(&self) -> Option<Oid> {
+        let Files::Tree { tree, .. } = self else { return None };
+        Some(*tree)
+    }
+
     /// The version of a file. A folder on disk has no versions.
     pub fn entry(&self, path: &RepoPath) -> Result<Option<Entry>> {
         let Files::Tree { repo, tree, overlay } = self else { return Ok(None) };

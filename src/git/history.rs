@@ -69,6 +69,7 @@ pub struct Commit {
     pub tree: Oid,
     pub parents: Vec<Oid>,
     pub author: Identity,
+    pub authored_at: i64,
     pub seconds: i64,
     pub message: String,
 }
@@ -84,6 +85,12 @@ impl Commit {
         message.trim_start().lines().next().unwrap_or_default()
     }
 
+    /// A hash of the author, their date and the subject, which a rebase and a cherry-pick keep.
+    pub fn likeness(&self) -> String {
+        let subject = Commit::subject(&self.message);
+        text::short_digest(format!("{}\n{}\n{subject}", self.author.mail, self.authored_at), 8)
+    }
+
     pub fn body_lines(message: &str) -> usize {
         message.lines().filter(|line| !line.trim().is_empty()).skip(1).count()
     }
@@ -91,20 +98,26 @@ impl Commit {
 
 impl Repo {
     pub fn commit(&self, id: Oid) -> Result<Commit> {
+        if let Some(known) = self.commits.borrow().get(&id) {
+            return Ok(known.clone());
+        }
         let attempt = format_args!("cannot read commit {id}");
         let object = self.gix.find_commit(id).context(attempt)?;
         let commit = object.decode().context(attempt)?;
         let author = commit
             .author()
             .map(|who| Identity { name: who.name.to_string(), mail: who.email.to_string() });
-        Ok(Commit {
+        let commit = Commit {
             id,
             tree: commit.tree(),
             parents: commit.parents().collect(),
             author: author.unwrap_or_default(),
+            authored_at: commit.author().map_or(0, |who| who.seconds()),
             seconds: commit.time().map_or(0, |time| time.seconds),
             message: decode::lossy(commit.message),
-        })
+        };
+        self.commits.borrow_mut().insert(id, commit.clone());
+        Ok(commit)
     }
 
     /// The commits of `base..head`, each after its parents.
@@ -125,6 +138,38 @@ impl Repo {
             }
         }
         Ok(ordered)
+    }
+
+    /// `tip` and its first parents, newest first. In a shallow clone, they end before the commit whose
+    /// parent is missing.
+    pub fn first_parents(&self, tip: Oid) -> impl Iterator<Item = Result<Commit>> {
+        let mut next = Some(tip);
+        let commits = std::iter::from_fn(move || {
+            let commit = self.commit(next.take()?);
+            next = commit.as_ref().ok().and_then(|commit| commit.parents.first().copied());
+            Some(commit)
+        });
+        let is_shallow = self.is_shallow();
+        commits.take_while(move |commit| {
+            let parent = commit.as_ref().ok().and_then(|commit| commit.parents.first());
+            !is_shallow || parent.is_none_or(|parent| self.has(*parent))
+        })
+    }
+
+    /// The first parents of `tip` that `base` lacks, oldest first.
+    pub fn first_parents_since(&self, base: Oid, tip: Oid) -> Result<Vec<Commit>> {
+        let mut commits = if base == tip { Vec::new() } else { self.commits(base, tip)? };
+        let mut wanted = Some(tip);
+        commits.reverse();
+        commits.retain(|commit| {
+            let is_wanted = wanted == Some(commit.id);
+            if is_wanted {
+                wanted = commit.parents.first().copied();
+            }
+            is_wanted
+        });
+        commits.reverse();
+        Ok(commits)
     }
 
     /// `tip` and its ancestors, newest first, for as far as they can be read.
@@ -152,8 +197,14 @@ impl Repo {
 
     /// What a commit changed against its first parent.
     pub fn changed_by(&self, commit: &Commit) -> Result<Vec<Delta>> {
+        if let Some(known) = self.deltas.borrow().get(&commit.id) {
+            return Ok(known.clone());
+        }
         let parent = commit.parents.first().copied().filter(|parent| self.has(*parent));
-        self.diff_trees(self.tree_of(parent.unwrap_or(self.empty_tree()))?, commit.tree)
+        let before = self.tree_of(parent.unwrap_or(self.empty_tree()))?;
+        let deltas = self.diff_trees(before, commit.tree)?;
+        self.deltas.borrow_mut().insert(commit.id, deltas.clone());
+        Ok(deltas)
     }
 
     /// The paths at which a commit differs from all its parents. A merge that takes each file whole

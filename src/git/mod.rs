@@ -60,6 +60,10 @@ pub struct Repo {
     /// git lists it meanwhile, and is waited for only when a value is needed.
     pub config: Lazy<Config, Box<dyn FnOnce() -> Config>>,
     trees: RefCell<HashMap<Oid, Rc<tree::Listing>>>,
+    /// The commits that have been read, and what some of them change. `list` and `audit` meet each
+    /// in many ranges.
+    commits: RefCell<HashMap<Oid, Commit>>,
+    deltas: RefCell<HashMap<Oid, Vec<Delta>>>,
     remote_tips: RefCell<HashMap<String, Option<Oid>>>,
     /// Blobs that are not in the object store.
     unstored: RefCell<HashMap<Oid, objects::Unstored>>,
@@ -82,6 +86,8 @@ impl Repo {
             clock,
             config: Lazy::new(Box::new(|| Config::finish(config))),
             trees: Default::default(),
+            commits: Default::default(),
+            deltas: Default::default(),
             remote_tips: Default::default(),
             unstored: Default::default(),
         })

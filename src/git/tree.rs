@@ -59,7 +59,7 @@ pub struct Entry {
 }
 
 /// A file that differs; `None` is the side where it is absent.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Delta {
     pub path: RepoPath,
     pub old: Option<Entry>,

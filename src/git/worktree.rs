@@ -1,6 +1,7 @@
 //! Uncommitted work, as `git add --all` would record it.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
@@ -39,6 +40,8 @@ pub struct DirtyFile {
     mode: Option<Mode>,
     /// Its id, where the index already has it.
     id: Option<Oid>,
+    /// Its version in the index, where the working file is another.
+    indexed: Option<Entry>,
 }
 
 /// A `git status` in progress. It is the slowest step, so it starts first.
@@ -92,6 +95,7 @@ fn tracked(line: &[u8]) -> Option<DirtyFile> {
         is_dirty_submodule: matches!(submodule, [b'S', _, b'M', _] | [b'S', _, _, b'U']),
         mode: Mode::from_octal(fields.get(if unmerged { 6 } else { 5 })?),
         id: None,
+        indexed: entry(4, 7).filter(|_| !unmerged),
     };
     if !unmerged && *on_disk == b'.' {
         let staged = entry(4, 7);
@@ -117,6 +121,7 @@ fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> DirtyFile {
         is_dirty_submodule: false,
         mode: Some(mode),
         id: None,
+        indexed: None,
     }
 }
 
@@ -126,9 +131,7 @@ impl Repo {
         let root = self.root().unwrap_or(Path::new("."));
         let to_hash =
             files.iter().filter(|file| file.id.is_none() && file.mode.is_some_and(Mode::is_file));
-        let mut hashed = self
-            .hash_files(&to_hash.map(|file| &file.path).collect::<Vec<_>>(), false)?
-            .into_iter();
+        let mut hashed = self.ids_once_added(&Vec::from_iter(to_hash))?.into_iter();
         let mut overlay = Overlay::new();
         for file in files {
             let on_disk = root.join(file.path.on_disk());
@@ -150,17 +153,51 @@ impl Repo {
                     }
                 }
                 _ => hashed.next().inspect(|id| {
-                    drop(
-                        self.unstored
-                            .borrow_mut()
-                            .insert(*id, Unstored::Worktree(file.path.clone())),
-                    )
+                    self.unstored.borrow_mut().insert(*id, Unstored::Worktree(file.path.clone()));
                 }),
             };
             overlay
                 .insert(file.path.clone(), file.mode.zip(id).map(|(mode, id)| Entry { mode, id }));
         }
         Ok(overlay)
+    }
+
+    /// The ids that `git add` would give these files.
+    ///
+    /// `hash-object` does not read the index, and so converts the line ends of a file that is stored
+    /// with CRLF, which `git add` leaves alone. So files with CRLF are added to an index of our own.
+    fn ids_once_added(&self, files: &[&DirtyFile]) -> Result<Vec<Oid>> {
+        let mut ids = self.hash_files(&Vec::from_iter(files.iter().map(|it| &it.path)), false)?;
+        let root = self.root().unwrap_or(Path::new("."));
+        let (mut entries, mut paths, mut places) = (String::new(), String::new(), Vec::new());
+        for (place, file) in files.iter().enumerate() {
+            let Some(Entry { mode, id }) = file.indexed else { continue };
+            let Ok(working) = fs_err::File::open(root.join(file.path.on_disk())) else { continue };
+            let mut start = Vec::new();
+            working.take(8000).read_to_end(&mut start)?;
+            if start.contains_str("\r\n") {
+                entries += &format!("{} {id}\t{}\n", mode.octal(), file.path.quoted());
+                paths += &(file.path.quoted() + "\n");
+                places.push(place);
+            }
+        }
+        if places.is_empty() {
+            return Ok(ids);
+        }
+        let folder = disk::scratch_folder()?;
+        let git = |args: &[&str]| {
+            Git::new(root, ["-c", "core.safecrlf=false", "-c", "core.splitIndex=false"])
+                .args(args)
+                .env("GIT_INDEX_FILE", folder.path().join("index"))
+        };
+        git(&["update-index", "--index-info"]).input(entries).run()?;
+        git(&["update-index", "--info-only", "--stdin"]).input(paths).run()?;
+        // The index and `files` are both sorted by path.
+        for (place, line) in places.into_iter().zip(git(&["ls-files", "-s"]).run()?.lines()) {
+            let id = line.split_str(" ").nth(1).unwrap_or_default();
+            ids[place] = Oid::from_hex(id).context("git ls-files gave no id")?;
+        }
+        Ok(ids)
     }
 
     /// The ids of working files after git's clean filters.

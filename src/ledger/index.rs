@@ -29,14 +29,24 @@ pub enum Key {
     Item(String),
     Change(String),
     Head(String),
+    /// A verdict is about a commit with this likeness, among others.
+    Commit(String),
+    /// The branch of a record that names items too.
+    Branch(String),
+    /// The record answers or closes the finding with this id.
+    Finding(String),
     /// A verdict's step starts at this version of the file.
     From(RepoPath, Version),
     /// A verdict's step ends at this version of the file.
     To(RepoPath, Version),
     /// A verdict's step makes the file grow by this much.
     Growth(RepoPath, i64),
-    /// The growths of all a verdict's steps, smallest first. They stay the same if files are renamed.
-    Growths(Vec<i64>),
+    /// A verdict's step makes the edit with this hash.
+    Edit(RepoPath, String),
+    /// A rejection is about a new file with this content.
+    NewFile(Oid),
+    /// A finding that needs a fix cites a line with this hash.
+    Line(u32),
     Damaged,
 }
 
@@ -45,40 +55,37 @@ impl Key {
         Key::Item(id.to_owned())
     }
 
-    pub fn growths(of_each_file: impl Iterator<Item = i64>) -> Key {
-        let mut growths: Vec<i64> = of_each_file.collect();
-        growths.sort_unstable();
-        Key::Growths(growths)
-    }
-
     pub(super) fn of(line: &NoteLine) -> Vec<Key> {
         let items = |ids: &[String]| ids.iter().cloned().map(Key::Item).collect::<Vec<_>>();
-        match line {
-            NoteLine::Handwritten(line) => items(&line.words),
-            NoteLine::Damaged(line) => [items(&line.items), vec![Key::Damaged]].concat(),
-            NoteLine::Record { record, .. }
-                if record.route.is_none() && record.bypass.is_none() =>
-            {
-                [items(&record.items), vec![Key::Change(record.change_id.clone())]].concat()
-            }
-            NoteLine::Record { record, .. } => {
-                let mut keys = items(&record.items);
-                keys.extend([
-                    Key::Change(record.change_id.clone()),
-                    Key::Head(record.head.clone()),
-                    Key::growths(record.files.iter().map(|step| step.growth)),
-                ]);
-                for step in &record.files {
-                    let path = || step.path.clone();
-                    keys.extend([
-                        Key::From(path(), step.from()),
-                        Key::To(path(), step.to()),
-                        Key::Growth(path(), step.growth),
-                    ]);
-                }
-                keys
-            }
+        let record = match line {
+            NoteLine::Handwritten(line) => return items(&line.words),
+            NoteLine::Damaged(line) => return [items(&line.items), vec![Key::Damaged]].concat(),
+            NoteLine::Record { record, .. } => record,
+        };
+        let mut keys = items(&record.items);
+        keys.push(Key::Change(record.change_id.clone()));
+        keys.extend(record.branch.clone().map(Key::Branch));
+        keys.extend(record.answered_findings().cloned().map(Key::Finding));
+        if record.route.is_none() && record.bypass.is_none() {
+            return keys;
         }
+        keys.push(Key::Head(record.head.clone()));
+        keys.extend(record.commits.iter().cloned().map(Key::Commit));
+        let cited = record.findings_to_fix().filter_map(|raised| raised.anchor.as_ref()?.line());
+        keys.extend(cited.map(Key::Line));
+        for step in &record.files {
+            let (path, from, to) = (|| step.path.clone(), step.from(), step.to());
+            keys.extend([
+                Key::From(path(), from),
+                Key::To(path(), to),
+                Key::Growth(path(), step.growth),
+            ]);
+            keys.extend(step.edits.iter().map(|hash| Key::Edit(path(), hash.clone())));
+            keys.extend(
+                to.filter(|_| from.is_none() && record.rejects()).map(|it| Key::NewFile(it.id)),
+            );
+        }
+        keys
     }
 
     fn code(&self) -> u32 {
@@ -96,7 +103,7 @@ fn codes_of(note: &[u8]) -> Vec<u32> {
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
     let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
-    Key::From(RepoPath::new(concat!("3 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
+    Key::From(RepoPath::new(concat!("4 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
 }
 
 #[derive(Default)]

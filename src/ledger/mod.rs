@@ -32,8 +32,6 @@ pub struct Ledger {
     repo: Rc<Repo>,
     index: Index,
     notes: RefCell<HashMap<Oid, Rc<Vec<KeyedLine>>>>,
-    /// The history that was asked for last. An audit asks for that of one branch at every commit.
-    last_history: RefCell<Option<(HashSet<Key>, History)>>,
 }
 
 type KeyedLine = (Vec<Key>, NoteLine);
@@ -54,12 +52,7 @@ fn tips(repo: &Repo) -> Result<BTreeMap<String, Oid>> {
 impl Ledger {
     pub fn open(repo: &Rc<Repo>) -> Result<Ledger> {
         let index = Index::of(repo, tips(repo)?.into_values().collect())?;
-        Ok(Ledger {
-            repo: Rc::clone(repo),
-            index,
-            notes: RefCell::default(),
-            last_history: RefCell::default(),
-        })
+        Ok(Ledger { repo: Rc::clone(repo), index, notes: RefCell::default() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,14 +93,13 @@ impl Ledger {
 
     /// The records of several items, as one history.
     pub fn joint_history<'a>(&self, items: impl IntoIterator<Item = &'a str>) -> Result<History> {
-        let keys = items.into_iter().map(Key::item).collect();
-        if let Some((_, history)) =
-            self.last_history.borrow().as_ref().filter(|(last, _)| *last == keys)
-        {
-            return Ok(history.clone());
-        }
+        self.history_under(items.into_iter().map(Key::item))
+    }
+
+    /// The lines that have any of the keys, as one history.
+    pub fn history_under(&self, keys: impl IntoIterator<Item = Key>) -> Result<History> {
         let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), Vec::new());
-        for line in self.lines(&keys)? {
+        for line in self.lines(&keys.into_iter().collect())? {
             match line {
                 NoteLine::Record { record, .. } => records.push(record),
                 NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
@@ -116,9 +108,7 @@ impl Ledger {
             }
         }
         damaged.sort_by(|a, b| a.id.cmp(&b.id));
-        let history = History::new(records, damaged, handwritten);
-        self.last_history.replace(Some((keys, history.clone())));
-        Ok(history)
+        Ok(History::new(records, damaged, handwritten))
     }
 
     /// Every damaged line, each once.

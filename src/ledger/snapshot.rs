@@ -19,6 +19,8 @@ use crate::support::text;
 pub struct Pin {
     pub change_id: String,
     pub base: String,
+    #[serde(default)]
+    pub branch: Option<String>,
     pub item: String,
     /// The other items of a brief that has several.
     #[serde(default)]

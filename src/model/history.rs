@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::check_results::{CheckResult, Mutation, Outcome};
 use super::record::{Record, RecordKind};
+use super::rounds::{Raised, Tracked};
 use super::verdict::{Marker, Route};
 use crate::git::Identity;
 use crate::support::error::Result;
@@ -71,6 +72,37 @@ impl History {
         }
     }
 
+    /// The same history, with these records too.
+    pub fn with(self, more: Vec<Rc<Record>>) -> History {
+        match more.is_empty() {
+            true => self,
+            false => History { records: ordered([self.records, more].concat()), ..self },
+        }
+    }
+
+    /// The same history, in which each verdict lists in full the findings that it left open.
+    pub fn with_open_findings(self, tracked: &[Tracked]) -> History {
+        let by_id: HashMap<&str, &Raised> =
+            tracked.iter().map(|it| (&*it.raised.id, &it.raised)).collect();
+        let mut records = self.records;
+        for record in records
+            .iter_mut()
+            .filter(|it| it.review.as_ref().is_some_and(|it| !it.left_open.is_empty()))
+        {
+            let Some(review) = &mut Rc::make_mut(record).review else { continue };
+            let is_listed = |id: &&String| review.findings.iter().any(|raised| raised.id == **id);
+            let left = review
+                .left_open
+                .iter()
+                .filter(|id| !is_listed(id))
+                .filter_map(|id| by_id.get(&**id));
+            let left: Vec<Raised> =
+                left.map(|raised| Raised { carried: true, ..(*raised).clone() }).collect();
+            review.findings.extend(left);
+        }
+        History { records, ..self }
+    }
+
     /// The same history, with what `change` makes of each record.
     pub fn map<E>(
         self,
@@ -134,6 +166,28 @@ impl History {
         change_id: &'a str,
     ) -> impl DoubleEndedIterator<Item = &'a Rc<Record>> {
         self.verdicts().filter(move |record| record.change_id == change_id)
+    }
+
+    /// The verdicts, sorted into separate pieces of work, the oldest first. A verdict goes with those
+    /// on the same change or item. One with no item goes with the round before it, if it has one.
+    pub fn pieces(&self) -> Vec<Vec<&Rc<Record>>> {
+        let mut pieces: Vec<Vec<&Rc<Record>>> = Vec::new();
+        for verdict in self.verdicts() {
+            let goes_with = |earlier: &&Rc<Record>| match verdict.has_no_item() {
+                _ if verdict.change_id == earlier.change_id => true,
+                true => earlier.has_no_item() && earlier.round + 1 == verdict.round,
+                false => earlier.assignment.keys().any(|id| verdict.assignment.contains_key(id)),
+            };
+            let has_its_name =
+                |piece: &[&Rc<Record>]| piece.iter().any(|it| it.items == verdict.items);
+            let fitting = pieces.iter_mut().filter(|piece| piece.iter().rev().any(goes_with));
+            match fitting.max_by_key(|piece| has_its_name(piece)) {
+                Some(piece) => piece.push(verdict),
+                None => pieces.push(vec![verdict]),
+            }
+        }
+        pieces.sort_by_key(|piece| piece.first().map(|verdict| &verdict.time));
+        pieces
     }
 
     /// The round that a verdict on this change belongs to.

@@ -30,7 +30,7 @@ pub struct Wording {
     pub title: String,
     pub description: String,
     pub criteria: Vec<String>,
-    /// What the hash has in place of `criteria`; see [`first_release`](super::criteria::first_release).
+    /// The criteria that records from before version 0.2 hashed, where those are not `criteria`.
     pub hashed_criteria: Option<Vec<String>>,
 }
 
@@ -47,7 +47,15 @@ impl Wording {
 
     /// Stored in the ledger, so that a verdict stops applying when the assignment changes.
     pub fn hash(&self) -> String {
-        let criteria = self.hashed_criteria.as_ref().unwrap_or(&self.criteria);
+        self.hash_with(&self.criteria)
+    }
+
+    /// The hash that a record from before version 0.2 has of it.
+    pub fn old_hash(&self) -> String {
+        self.hash_with(self.hashed_criteria.as_ref().unwrap_or(&self.criteria))
+    }
+
+    fn hash_with(&self, criteria: &[String]) -> String {
         let parts = [&self.title, &self.description].into_iter().chain(criteria);
         text::short_digest(
             parts.map(|part| text::one_line(part)).collect::<Vec<_>>().join("\n"),
@@ -109,8 +117,8 @@ pub struct Item {
     pub wording: Wording,
     /// The hash of the wording at head, which may be newer.
     pub head_wording: String,
-    /// The hash that the first release made of the same file, which it read differently.
-    pub first_release_wording: Option<String>,
+    /// The hashes that earlier releases made of head's wording, which they read differently.
+    pub old_head_wordings: Vec<String>,
     pub plan: Option<String>,
     pub declared: Declaration,
     /// The documents that its format lays beside it.
@@ -158,6 +166,7 @@ impl Item {
             id: id.into(),
             kind,
             head_wording: wording.hash(),
+            old_head_wordings: vec![wording.old_hash()],
             wording,
             declared,
             ..Item::default()
@@ -173,7 +182,7 @@ impl Item {
 
     /// Whether head's wording is the one that a record has this hash of.
     pub fn is_worded_as(&self, hash: &str) -> bool {
-        self.head_wording == hash || self.first_release_wording.as_deref() == Some(hash)
+        self.head_wording == hash || self.old_head_wordings.iter().any(|old| old == hash)
     }
 
     pub fn details<T: Any>(&self) -> Option<&T> {
@@ -194,7 +203,7 @@ impl Item {
 
     /// Notes that the range changed the wording to `newer`.
     pub fn edited_to(&mut self, newer: &Wording) {
-        self.head_wording = newer.hash();
+        (self.head_wording, self.old_head_wordings) = (newer.hash(), vec![newer.old_hash()]);
         let detail = format!(
             "the range edited the wording of {}; this is the earlier one (--assignment head takes the newer)",
             self.id

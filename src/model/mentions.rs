@@ -12,6 +12,36 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     words.map(|word| word.trim_matches(['.', '_', '-'])).filter(|word| !word.is_empty())
 }
 
+/// The words after which an id says what a commit is for, as in `Fixes shop-7`.
+const CLOSING_WORDS: [&str; 11] = [
+    "close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved", "ref",
+    "refs",
+];
+
+/// The parts of a commit's message that can name its item: the subject, and the ids that come straight
+/// after a trailer's key or a closing word. An id anywhere else is only mentioned.
+///
+/// A trailer counts in any paragraph, since one that `bd` appends hides them from git's parser.
+pub fn naming_part(message: &str) -> String {
+    let mut lines = message.trim_start().lines();
+    let mut naming = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        let mut is_naming = false;
+        for (place, word) in line.split_whitespace().enumerate() {
+            let bare = word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+            let may_be_id = bare.contains(|c: char| c.is_ascii_digit() || "-_".contains(c));
+            if (place == 0 && word.ends_with(':')) || CLOSING_WORDS.contains(&bare.as_str()) {
+                is_naming = true;
+            } else if is_naming && may_be_id {
+                naming += &format!("\n{word}");
+            } else if bare != "and" {
+                is_naming = false;
+            }
+        }
+    }
+    naming
+}
+
 /// The ids in a branch's name, as in `fix/shop-a1b-rounding`; the longest at each place.
 pub fn in_branch<'a>(branch: &'a str, is_known: impl Fn(&'a str) -> bool) -> BTreeSet<String> {
     let mut named = BTreeSet::new();
@@ -48,6 +78,13 @@ mod tests {
     #[test]
     fn a_full_stop_ends_a_word_only_at_its_end() {
         assert_eq!(words("(x-1.2), x-1.").collect::<Vec<_>>(), ["x-1.2", "x-1"]);
+    }
+
+    #[test]
+    fn a_body_names_an_item_only_in_a_trailer_or_after_a_closing_word() {
+        let message = "Round (x-1)\n\nUnlike x-2, this fixes x-3 and x-4. It fixes the typo of x-5.\n\
+            Note: see x-6\n\nBead-Id: x-7, x-8\n";
+        assert_eq!(naming_part(message), "Round (x-1)\nx-3\nx-4.\nx-7,\nx-8");
     }
 
     #[test]

@@ -6,7 +6,6 @@ pub mod changed_file;
 pub mod check_results;
 pub mod criteria;
 pub mod finding;
-pub mod gate;
 pub mod history;
 pub mod item;
 pub mod mentions;

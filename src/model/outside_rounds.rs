@@ -42,9 +42,10 @@ impl OutsideRound {
     }
 
     fn open_rows<'a>(&'a self, history: &'a History) -> impl Iterator<Item = &'a Raised> {
-        // No accept is recorded while a row is open, so a later one has answered them all.
+        // A later accept that left nothing open has answered them all.
         let has_answered = |record: &Record| {
             record.is(Route::Accept)
+                && record.review.as_ref().is_none_or(|review| review.left_open.is_empty())
                 && record.round > self.number
                 && !matches!(record.proof, Proof::Lacking(_))
         };

@@ -1,14 +1,14 @@
 //! One record of the ledger. Released records must stay readable: add keys, never change one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check_results::{CheckResult, Mutation};
 use super::item::Item;
-use super::review::Review;
-use super::rounds::{Duty, Raised};
+use super::review::{Review, ReviewFinding};
+use super::rounds::{Closing, Duty, Level, Raised};
 use super::step::Step;
 use super::usage::Usage;
 use super::verdict::{Marker, Route};
@@ -20,8 +20,7 @@ use crate::support::text;
 pub enum RecordKind {
     #[default]
     Verdict,
-    /// Any record that is no verdict: the results of checks, a reply, a waiver or a bypass. The first
-    /// release knows only these two kinds, and passes over the keys that it does not know.
+    /// Any record that is no verdict: the results of checks, a reply, a waiver or a bypass.
     Checks,
 }
 
@@ -37,6 +36,24 @@ pub enum Via {
     #[default]
     #[serde(other)]
     Direct,
+}
+
+/// Whose judgement a record is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum By {
+    Person,
+    Agent,
+}
+
+/// The one obstacle that an `--override` got past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Overridden {
+    Checks,
+    Scope,
+    Cap,
+    Rejection,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -55,14 +72,38 @@ pub struct Record {
     #[serde(default)]
     pub nonce: String,
     pub reviewer: Identity,
+    /// Absent in a record from before version 0.2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<By>,
+    /// For an agent's verdict: git's user where it was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started_by: Option<Identity>,
     pub independent: bool,
     /// Why `independent` is false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub independence_note: Option<String>,
     pub base: String,
     pub head: String,
+    /// The tree of `head`. Absent where the change had uncommitted work too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
+    /// The branch that the work was on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The trunk's tip at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trunk: Option<String>,
+    /// For a change of several commits: a hash of each one's author, date and subject.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub commits: BTreeSet<String>,
     pub change_id: String,
     pub files: Vec<Step>,
+    /// The files that an agent was not shown, since the base's attributes mark them as generated.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub generated: BTreeSet<RepoPath>,
+    /// The files that an agent could not read, and that its pass leaves to a person.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unread: BTreeSet<RepoPath>,
     /// By item; a branch has none.
     pub assignment: BTreeMap<String, BriefedAssignment>,
     pub protocol: String,
@@ -89,8 +130,8 @@ pub struct Record {
     /// The reason given with `--override`.
     #[serde(default, rename = "override", skip_serializing_if = "Option::is_none")]
     pub overridden: Option<String>,
-    /// Hashes of the damaged and hand-written lines that a verdict came after. The first release
-    /// wrote no such key, and listed a damaged line's id in `follows` alone.
+    /// Hashes of the damaged lines, hand-written lines and tracker comments that a verdict came after.
+    /// The first release wrote no such key, and listed a damaged line's id in `follows` alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settles: Option<Vec<String>>,
     /// The author's answer to a finding. It closes nothing.
@@ -154,13 +195,28 @@ pub struct Judgement {
     /// The reviewer's own text.
     pub text: String,
     pub native_route: String,
-    /// This verdict's findings, and the earlier ones that it leaves open.
+    /// This verdict's findings. Before version 0.2, also the earlier ones that it left open.
     pub findings: Vec<Raised>,
+    /// The ids of the earlier findings that it leaves open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_open: Vec<String>,
+    /// Those of `left_open` that the reviewer says are still true.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub upheld: Vec<String>,
+    /// Those of `left_open` that look fixed to an agent, which may not close them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub looks_fixed: Vec<String>,
     /// The ids of the earlier findings that it closes.
     pub resolved: Vec<String>,
     /// Those of `resolved` that were never true, each with the reviewer's reason.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refuted: Vec<Remark>,
+    /// The rejection in prose that `--override` waives, with the reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<Remark>,
+    /// What `--override` got past.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<Overridden>,
     /// Whether the reviewer accepted, and only earlier findings that are still open made it `fix`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub held_open: bool,
@@ -239,12 +295,86 @@ impl Record {
         self.files.binary_search_by(|step| step.path.cmp(path)).ok().map(|index| &self.files[index])
     }
 
-    /// Makes it close no finding. What it raises still counts.
-    pub fn close_nothing(&mut self) {
-        self.waiver = None;
-        if let Some(review) = &mut self.review {
-            (review.resolved, review.refuted) = Default::default();
+    /// Whether it was written before version 0.2, and so has the effect that it had then.
+    pub fn is_old(&self) -> bool {
+        self.by.is_none()
+    }
+
+    pub fn is_by_agent(&self) -> bool {
+        match self.by {
+            Some(by) => by == By::Agent,
+            None => self.via == Via::Run || self.structured().is_some(),
         }
+    }
+
+    /// The reviewer's name, and whether that is an agent or an author: `bot (an agent, started by ann)`.
+    pub fn signed_as(&self) -> String {
+        let agent = self.is_by_agent().then(|| match &self.started_by {
+            Some(person) => format!("an agent, started by {}", person.name),
+            None => "an agent".to_owned(),
+        });
+        let author = (!self.independent).then(|| "the author".to_owned());
+        match text::joined(agent.into_iter().chain(author)) {
+            notes if notes.is_empty() => self.reviewer.name.clone(),
+            notes => format!("{} ({notes})", self.reviewer.name),
+        }
+    }
+
+    /// An old record names its branch only in place of an item.
+    pub fn branch_name(&self) -> Option<&str> {
+        let as_item = self.items.first().filter(|_| self.has_no_item());
+        self.branch.as_ref().or(as_item).map(String::as_str)
+    }
+
+    /// The ids of the findings that it answers or closes.
+    pub fn answered_findings(&self) -> impl Iterator<Item = &String> {
+        let answered = self.review.iter().flat_map(|it| it.resolved.iter().chain(&it.looks_fixed));
+        let waived = self.review.iter().flat_map(|review| &review.waived);
+        let remarks = self.reply.iter().chain(&self.waiver).chain(waived);
+        answered.chain(remarks.map(|remark| &remark.finding))
+    }
+
+    /// How it closes the finding with this id, and the reason if it gives one.
+    pub fn closing_of(&self, id: &str) -> Option<(Closing, Option<&Remark>)> {
+        let (review, is_it) = (self.review.as_ref(), |remark: &&Remark| remark.finding == id);
+        let waived = self.waiver.iter().chain(review.and_then(|it| it.waived.as_ref())).find(is_it);
+        if waived.is_some() {
+            return Some((Closing::Waive, waived));
+        }
+        match review?.refuted.iter().find(is_it) {
+            Some(reason) => Some((Closing::Refute, Some(reason))),
+            None => review?.resolved.iter().any(|it| it == id).then_some((Closing::Resolve, None)),
+        }
+    }
+
+    /// Whether it came after the hand-written line or the comment with this hash.
+    pub fn has_seen(&self, hash: &str) -> bool {
+        self.settles.iter().flatten().any(|settled| settled == hash)
+    }
+
+    /// For a rejection that raises no finding of its own: the one finding that it is.
+    pub fn whole_change_finding(&self) -> Option<Raised> {
+        let review = self.review.as_ref().filter(|_| self.is_new_rejection())?;
+        // What a new record carries in full, it has from another tool's files.
+        let mut own = self.findings_to_fix().filter(|raised| !raised.carried || self.is_old());
+        if own.next().is_some() || !review.upheld.is_empty() {
+            return None;
+        }
+        let seed = format!("{}\n{}\n{}", self.change_id, self.reviewer.name, review.text);
+        let action = Some(review.summary()).filter(|said| !said.is_empty());
+        Some(Raised {
+            id: Raised::id_from(&seed),
+            level: Level::Major,
+            duty: Duty::Fix,
+            round: self.round,
+            carried: false,
+            finding: ReviewFinding {
+                severity: "IMPORTANT".to_owned(),
+                action: action.unwrap_or_else(|| "The change was rejected.".to_owned()),
+                ..ReviewFinding::default()
+            },
+            anchor: None,
+        })
     }
 
     pub fn findings(&self) -> &[Raised] {

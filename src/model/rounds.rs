@@ -1,8 +1,7 @@
 //! The loop's memory: findings, from the round that raises one to the round that closes it.
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
-use once_cell::unsync::Lazy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +9,7 @@ use super::history::History;
 use super::record::{Proof, Record, Remark};
 use super::review::{Anchor, LineRange, ReviewFinding};
 use crate::git::RepoPath;
+use crate::support::text;
 
 /// How much a finding matters, in words common to all protocols.
 #[derive(
@@ -64,6 +64,12 @@ pub struct Raised {
     pub anchor: Option<Anchor>,
 }
 
+impl Raised {
+    pub fn id_from(seed: &str) -> String {
+        format!("f-{}", text::short_digest(seed, 10))
+    }
+}
+
 /// A finding that obliged something, as it stands now.
 #[derive(Clone)]
 pub struct Tracked {
@@ -75,10 +81,18 @@ pub struct Tracked {
     pub replies: Vec<Said>,
     /// How it was closed, if that was without a fix.
     pub dismissal: Option<Dismissal>,
+    /// The agents that have said that it looks fixed, and may not close it.
+    pub looks_fixed_to: Vec<String>,
+    /// Whether it has had a reply since it was last raised.
+    pub has_new_reply: bool,
+    /// Whether it stands for a rejection that raised no finding of its own.
+    pub is_whole_change: bool,
+    /// The verdict that first raised it; `None` for one from another tool's files.
+    pub origin: Option<Rc<Record>>,
+    /// The verdicts that raised or upheld it, less those that have been answered.
+    pub raised_in: Vec<Rc<Record>>,
     /// Every place at which it has been listed.
     places: Vec<(RepoPath, Option<LineRange>)>,
-    /// The verdicts that have raised or carried it, and that no resolving verdict has seen.
-    raised_by: Vec<String>,
 }
 
 /// A finding that nobody has closed, at its present line.
@@ -98,8 +112,13 @@ pub struct OpenFinding {
     pub level: Level,
     pub round: usize,
     pub text: String,
+    /// Who raised it; null for one from another tool's files.
+    pub by: Option<String>,
+    pub by_agent: bool,
     /// The author's answers to it, oldest first.
     pub replies: Vec<Said>,
+    /// The agents that have said that it looks fixed, and may not close it.
+    pub looks_fixed_to: Vec<String>,
 }
 
 /// A reply, or the reason for a dismissal.
@@ -114,13 +133,30 @@ pub struct Said {
 }
 
 impl Said {
-    fn of(record: &Record, remark: &Remark) -> Said {
+    pub fn of(record: &Record, remark: &Remark) -> Said {
         Said {
             by: record.reviewer.name.clone(),
             text: remark.text.clone(),
             unsigned: matches!(record.proof, Proof::Lacking(_)),
             independent: record.independent,
         }
+    }
+}
+
+/// The ways to close a finding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Closing {
+    /// It is fixed.
+    Resolve,
+    /// It was never true.
+    Refute,
+    /// It is true, and needs no fix.
+    Waive,
+}
+
+impl Closing {
+    pub fn past_tense(self) -> &'static str {
+        ["resolved", "refuted", "waived"][self as usize]
     }
 }
 
@@ -147,6 +183,7 @@ pub struct DismissedFinding {
 impl OpenFinding {
     pub fn place(&self) -> String {
         match (&self.file, self.line) {
+            (None, _) => "the whole change".to_owned(),
             _ if self.line_gone => format!("{} (line gone)", self.was),
             (Some(file), Some(line)) => format!("{file}:{line}"),
             _ => self.was.clone(),
@@ -155,70 +192,13 @@ impl OpenFinding {
 }
 
 impl Tracked {
-    /// In the order in which they were last raised or carried.
-    pub fn all(history: &History) -> Vec<Tracked> {
-        Tracked::all_after(&[], history)
-    }
-
-    /// The same, starting from findings that were raised outside the ledger.
-    pub fn all_after(outside: &[Raised], history: &History) -> Vec<Tracked> {
-        // Each finding, and the number of the mention that listed it last.
-        let mut by_id: HashMap<&str, (usize, Tracked)> = HashMap::new();
-        let mut mentions = 0..;
-        for (raised, mention) in outside.iter().zip(&mut mentions) {
-            by_id.insert(&raised.id, (mention, Tracked::new(raised.clone())));
-        }
-        for record in history.verdicts() {
-            let Some(review) = &record.review else { continue };
-            let seen = Lazy::new(|| history.followed_by(|later| later.id == record.id));
-            for id in &review.resolved {
-                let Some((_, tracked)) = by_id.get_mut(id.as_str()) else { continue };
-                // Whoever raised it meanwhile, in another clone, has not been answered.
-                tracked.raised_by.retain(|id| !record.follows.contains(id));
-                tracked.raised_by.retain(|id| !seen.contains(id.as_str()));
-                tracked.is_open &= !tracked.raised_by.is_empty();
-                let refuted =
-                    review.refuted.iter().find(|remark| remark.finding == *id && !tracked.is_open);
-                tracked.dismissal = refuted
-                    .map(|remark| Dismissal { how: "refuted", reason: Said::of(record, remark) });
-            }
-            for (raised, mention) in
-                review.findings.iter().filter(|raised| raised.duty != Duty::None).zip(&mut mentions)
-            {
-                let mut tracked = Tracked::new(raised.clone());
-                if let Some((_, earlier)) = by_id.remove(raised.id.as_str()) {
-                    tracked.places = earlier.places.into_iter().chain(tracked.places).collect();
-                    tracked.raised_by = earlier.raised_by;
-                }
-                tracked.raised_by.push(record.id.clone());
-                by_id.insert(&raised.id, (mention, tracked));
-            }
-        }
-        for record in history.records() {
-            if let Some(reply) = &record.reply
-                && let Some((_, tracked)) = by_id.get_mut(reply.finding.as_str())
-            {
-                tracked.replies.push(Said::of(record, reply));
-            }
-            if let Some(waiver) = &record.waiver
-                && let Some((_, tracked)) = by_id.get_mut(waiver.finding.as_str())
-                && !is_raised_anew(history, record, &waiver.finding)
-            {
-                tracked.is_open = false;
-                tracked.dismissal =
-                    Some(Dismissal { how: "waived", reason: Said::of(record, waiver) });
-            }
-        }
-        let mut all: Vec<(usize, Tracked)> = by_id.into_values().collect();
-        all.sort_by_key(|(mention, _)| *mention);
-        all.into_iter().map(|(_, tracked)| tracked).collect()
-    }
-
     /// The findings of `verdict` that ask for something and hold nothing up, such as its NITs.
     pub fn optional(history: &History, verdict: &Record) -> Vec<Tracked> {
         let is_optional = |raised: &&Raised| raised.duty != Duty::Fix && raised.level > Level::Note;
         let mut findings: Vec<Tracked> =
             verdict.findings().iter().filter(is_optional).cloned().map(Tracked::new).collect();
+        let origin = history.verdicts().find(|known| known.id == verdict.id);
+        findings.iter_mut().for_each(|tracked| tracked.origin = origin.cloned());
         for record in history.records() {
             if let Some(reply) = &record.reply
                 && let Some(tracked) = findings.iter_mut().find(|it| it.raised.id == reply.finding)
@@ -237,9 +217,25 @@ impl Tracked {
             replies: Vec::new(),
             dismissal: None,
             places: Vec::from_iter(finding.file.clone().map(|file| (file, finding.line))),
-            raised_by: Vec::new(),
+            looks_fixed_to: Vec::new(),
+            has_new_reply: false,
+            is_whole_change: false,
+            origin: None,
+            raised_in: Vec::new(),
             raised,
         }
+    }
+
+    /// Takes the wording and the place that a later verdict gives it.
+    pub fn reword(&mut self, raised: Raised) {
+        let finding = &raised.finding;
+        self.places.extend(finding.file.clone().map(|file| (file, finding.line)));
+        self.raised = raised;
+    }
+
+    /// Another tool's rounds are taken for an agent's.
+    pub fn is_by_agent(&self) -> bool {
+        self.origin.as_ref().is_none_or(|verdict| verdict.is_by_agent())
     }
 
     /// Notes where the cited line is now.
@@ -268,7 +264,10 @@ impl Tracked {
             level: *level,
             round: *round,
             text: finding.text(),
+            by: self.origin.as_ref().map(|verdict| verdict.reviewer.name.clone()),
+            by_agent: self.is_by_agent(),
             replies: self.replies.clone(),
+            looks_fixed_to: self.looks_fixed_to.clone(),
         }
     }
 
@@ -300,14 +299,4 @@ impl Tracked {
 
 fn first(lines: Option<LineRange>) -> Option<usize> {
     lines.map(|lines| lines.first)
-}
-
-/// Whether a verdict that the waiver did not see raises the finding again. One that only carries it
-/// along says nothing new.
-fn is_raised_anew(history: &History, waiver: &Record, finding: &str) -> bool {
-    let seen = history.followed_by(|record| record.id == waiver.id);
-    let mut unseen = history.verdicts().filter(|record| !seen.contains(record.id.as_str()));
-    unseen.any(|record| {
-        record.findings().iter().any(|raised| raised.id == finding && !raised.carried)
-    })
 }

@@ -1,5 +1,7 @@
 //! One file's part in a verdict, as the ledger stores it.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +21,9 @@ pub struct Step {
     pub fingerprint: String,
     /// The new size less the old, in bytes: a cheap test before fingerprints are compared.
     pub growth: i64,
+    /// A hash of what each edit removes and adds, without the lines around it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub edits: BTreeSet<String>,
 }
 
 impl Step {
@@ -33,7 +38,19 @@ impl Step {
             new_blob: blob(new),
             fingerprint: fingerprint.to_owned(),
             growth,
+            edits: BTreeSet::new(),
         }
+    }
+
+    pub fn with_edits(self, edits: BTreeSet<String>) -> Step {
+        Step { edits, ..self }
+    }
+
+    /// Whether the two do the same to a file, though the lines around their edits may differ.
+    pub fn is_same_as(&self, other: &Step) -> bool {
+        let is_rebased =
+            self.from() != other.from() && !self.edits.is_empty() && self.edits == other.edits;
+        self.path == other.path && (self.fingerprint == other.fingerprint || is_rebased)
     }
 
     pub fn from(&self) -> Version {

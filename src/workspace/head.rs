@@ -107,13 +107,8 @@ impl Head {
         if self.branch.as_deref() == Some(trunk) {
             return CommitRange::nearest(repo, self.id, &tips, "the trunk's upstream")
                 .unwrap_or_else(|| {
-                    let reason = "on the trunk, which has no upstream".to_owned();
-                    Ok(CommitRange {
-                        base: self.id,
-                        head: self.id,
-                        base_ref: "HEAD".to_owned(),
-                        reason,
-                    })
+                    let reason = "on the trunk, which has no upstream";
+                    Ok(CommitRange::between(self.id, self.id, "HEAD", reason))
                 });
         }
         // The trunk may be set to a remote-tracking branch, such as `origin/develop`.

@@ -34,7 +34,7 @@ pub fn authors(subject: &Subject) -> Result<Authors> {
         Ok(change) => {
             let own = change.repo.authoring(commits, |path| change.reviewable(path).is_some())?;
             Authors {
-                of_uncommitted_work: owner_of_edits(subject, change, &mailmap),
+                of_uncommitted_work: owner_of_edits(change, &mailmap),
                 ..of_commits(&mailmap, own)
             }
         }
@@ -49,12 +49,10 @@ pub fn authors(subject: &Subject) -> Result<Authors> {
     Ok(authors)
 }
 
-/// git's user, who is going to commit what is uncommitted. That is a guess, so it is made only where
-/// the project requires independence.
-fn owner_of_edits(subject: &Subject, change: &Change, mailmap: &Mailmap) -> Option<Identity> {
+/// git's user, who is going to commit what is uncommitted.
+fn owner_of_edits(change: &Change, mailmap: &Mailmap) -> Option<Identity> {
     let has_edits = change.reviewable_files().any(|file| file.stage != Stage::Committed);
-    let user =
-        change.repo.user().filter(|_| has_edits && subject.project.settings().require.independent);
+    let user = has_edits.then(|| change.repo.user()).flatten();
     user.map(|user| mailmap.resolve(&user))
 }
 

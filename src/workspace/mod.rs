@@ -8,7 +8,6 @@ pub mod head;
 pub mod identity;
 pub mod policy;
 pub mod project;
-pub mod records;
 pub mod related;
 pub mod rewind;
 pub mod selection;

@@ -12,12 +12,14 @@ use super::policy::{Policy, RulesOf};
 use super::selection::RangeSelection;
 use super::settings::Settings;
 use crate::change::{Change, CommitRange, Trees, UncommittedWork};
+use crate::gate;
 use crate::git::{Files, RepoPath};
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::beadloom::{Beadloom, DEFAULT_WORK_ITEMS};
 use crate::integrations::beads::Tracker;
 use crate::integrations::item_source::{AssignmentVersion, ItemReader};
 use crate::integrations::scenarios::{DEFAULT_SCENARIOS, Suite};
+use crate::ledger::Ledger;
 use crate::model::scope::Node;
 use crate::support::error::{Error, ErrorKind, Result};
 
@@ -169,6 +171,30 @@ impl Project {
 
     pub fn reader(&self, version: AssignmentVersion) -> ItemReader<'_> {
         ItemReader { trees: &self.trees, tracker: &self.tracker, account: &self.account, version }
+    }
+
+    /// The range as the gate takes it. `change` is the one that it makes.
+    pub fn at_the_gate<'a>(&'a self, change: &'a Change, ledger: &'a Ledger) -> gate::Range<'a> {
+        gate::Range {
+            change,
+            target: self.trees.range.as_ref().map_or(change.base, |range| range.target),
+            branch: self.branch.as_deref(),
+            given_items: Vec::new(),
+            reader: self.reader(AssignmentVersion::HashOnly),
+            requirements: self.policy.requirements(),
+            ledger,
+            is_later: &|_| false,
+            read: gate::Read::default(),
+        }
+    }
+
+    /// The gate's answer; `None` for a change that has nothing to review.
+    pub fn judge(&self, range: &gate::Range) -> Result<Option<gate::Answer>> {
+        self.policy.require_readable_or_repaired(range.change)?;
+        if range.change.is_empty() {
+            return Ok(None);
+        }
+        gate::judge(range, &self.policy.exempt_files(range.change, &self.trees.commits)?).map(Some)
     }
 
     /// `files` are those under review. It is read once.

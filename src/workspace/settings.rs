@@ -67,7 +67,8 @@ pub enum Push {
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Require {
-    pub independent: bool,
+    /// On unless it says `false`.
+    pub independent: Option<bool>,
     pub reviewers: std::num::NonZeroUsize,
     /// The path of an allowed-signers file.
     pub signers: Option<String>,
@@ -86,7 +87,7 @@ pub struct Exempt {
 impl Default for Require {
     fn default() -> Require {
         Require {
-            independent: false,
+            independent: None,
             reviewers: std::num::NonZeroUsize::MIN,
             signers: None,
             bypass: false,

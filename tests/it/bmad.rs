@@ -191,7 +191,7 @@ fn the_sixth_loopback_is_capped_until_a_person_overrides() {
     );
     repo.run(&format!("verify {PATH}")).exits(0);
     assert_eq!(rules(&repo.review(PATH, review(&[]))), ["cap"]);
-    repo.pass(&format!("{PATH} --override 'read it myself'"));
+    repo.pass(&format!("{PATH} --resolved all --override 'read it myself'"));
 }
 
 #[test]

@@ -179,7 +179,9 @@ fn the_items_are_inferred() {
         .exits(1)
         .says("no-assignment: the range names shop-1.2, shop-12, which the export lacks")
         .says("verdict --no-item");
-    assert_eq!(repo.commit("Subject\n\nFor shop-1.\n\nAdded by bd").json("")["bead"], "shop-1");
+    repo.git("commit -q --amend -m Subject -m 'Unlike shop-2.'");
+    repo.run("").says("a commit mentions shop-2 only in passing").says("verdict --no-item");
+    assert_eq!(repo.commit("Subject\n\nRefs: shop-1\n\nAdded by bd").json("")["bead"], "shop-1");
     repo.commit("fix(shop-2): more").run("").exits(0).says("BRIEF — shop-1, shop-2");
     repo.git("branch -m fix/shop-2-rounding");
     assert_eq!(column(&repo.json("")["items"], "id"), ["shop-2"]);

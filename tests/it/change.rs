@@ -143,14 +143,14 @@ fn uncommitted_work_has_the_id_that_it_has_once_committed() {
 fn git_apply_accepts_the_patch() {
     let repo = Repo::shop();
     edit_everything(&repo);
-    repo.write("Cargo.lock", "generated\n")
+    repo.write("app.min.js", "generated\n")
         .write("untracked.txt", "crlf\r\n\u{1b}")
         .git("config diff.noprefix true");
     let ran = repo
         .sh("git review-brief diff > ../patch")
         .exits(0)
         .says("src/logo.bin (binary): git diff --binary")
-        .says("Cargo.lock (generated)");
+        .says("app.min.js (generated)");
     ran.never_says("untracked.txt");
     repo.git("worktree add -q --detach ../applied main");
     repo.beside("applied").git("apply --index ../patch");

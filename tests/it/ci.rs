@@ -26,7 +26,7 @@ impl Forge {
     /// The code has a pass, and only the branch's name ties it to a rejected item.
     fn with_a_rejection_by_name() -> Forge {
         let forge = Forge::new();
-        forge.author.reject("shop-1").edit(TOTAL, "total line 30\n", "other 30\n");
+        forge.author.reject("shop-1 --reviewer sue").edit(TOTAL, "total line 30\n", "other 30\n");
         forge.author.git("commit -qa --amend --no-edit");
         forge.author.pass("--no-item").is("rejected");
         forge

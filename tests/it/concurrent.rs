@@ -28,17 +28,15 @@ fn a_finding_is_closed_only_by_a_verdict_that_saw_it_raised() {
         drop(repo.review("shop-1", sidecar("SHIP-WITH-FIXES", &[finding("IMPORTANT", TOTAL, 10)])))
     };
     raise();
-    // The stricter route is placed last, so this one would have the last word.
     let resolve = || {
         let id = repo.json("shop-1")["open_findings"][0]["id"].clone();
         let answer = json!({ "prior_findings": [{ "id": id, "status": "resolved" }] });
-        let verdict = repo.review("shop-1", with(sidecar("REWORK", &[]), answer));
+        let verdict = repo.write("fix", "").review("shop-1", with(sidecar("SHIP", &[]), answer));
         assert_eq!(verdict["resolved"], json!([id]));
     };
     apart(&repo, raise, resolve);
     assert_eq!(column(&repo.json("log shop-1")["open_findings"], "line"), ["10"]);
-    assert_eq!(repo.review("shop-1", "REVIEW PASSED:")["route"], "fix");
-    repo.pass("shop-1 --resolved all").is("passed");
+    repo.commit("Fix").pass("shop-1").is("rejected").pass("shop-1 --resolved all").is("passed");
 }
 
 #[test]

@@ -51,29 +51,21 @@ fn a_rejection_stands_though_the_trunk_made_one_of_its_edits() {
     repo.reject("--no-item")
         .on_main(|repo| repo.edit(CART, "cart line 10\n", "ten\n").edit(CART, "cart line 30\n", ""))
         .git("rebase -q main");
-    repo.is("rejected").pass("shop-1 --reviewer another").is("pending");
+    repo.is("rejected").pass("shop-1 --reviewer another").is("rejected");
 }
 
 #[test]
-fn a_pass_that_the_trunk_undid_by_a_rename_or_a_mode_is_stale_and_says_so() {
-    for (script, reason) in [
-        ("git mv src/billing/total.py src/sum.py", "renamed src/billing/total.py to src/sum.py"),
-        ("chmod +x src/billing/total.py", "changed the mode of src/billing/total.py"),
-    ] {
-        for (item, message) in
-            [("shop-1", "Round (shop-1)"), ("shop-1", "Round"), ("--no-item", "Round")]
-        {
+fn a_pass_is_stale_once_the_trunk_has_renamed_its_file_or_changed_the_mode() {
+    for script in ["git mv src/billing/total.py src/sum.py", "chmod +x src/billing/total.py"] {
+        for item in ["shop-1", "--no-item"] {
             let repo = Repo::shop();
-            repo.edit(TOTAL, "total line 10\n", "ten\n").commit(message).pass(item);
+            repo.edit(TOTAL, "total line 10\n", "ten\n").commit("Round").pass(item);
             repo.on_main(|repo| {
                 repo.sh(script).exits(0);
                 repo
             });
             repo.git("rebase -q main");
-            repo.is("stale").run("status").says(&format!("the trunk has {reason}"));
-            // As CI sees it: with no branch's name.
-            repo.sh("git switch -q --detach && git branch -qD work").exits(0);
-            repo.is("stale").run("status").says(reason);
+            repo.is("stale").run("status").says("what differs: src/billing/total.py");
         }
     }
 }
@@ -88,19 +80,11 @@ fn two_reviewers_may_call_the_branch_by_two_names() {
 }
 
 #[test]
-fn rejected_work_that_was_reverted_holds_nothing_up() {
-    let repo = Repo::worked();
-    repo.reject("shop-1").git("revert --no-edit HEAD");
-    repo.edit(CART, "cart line 1\n", "one\n").commit("Ship (shop-2)").is("unreviewed");
-    repo.pass("shop-2").is("passed");
-}
-
-#[test]
-fn a_rejection_of_later_work_does_not_hold_up_the_branch_below() {
+fn a_rejection_of_other_work_does_not_hold_up_the_branch_below() {
     let repo = Repo::worked();
     repo.pass("shop-1").git("switch -qc upper");
-    repo.edit(TOTAL, "total line 11\n", "beside\n").commit("More (shop-1)");
-    repo.reject("shop-1 --since work").is("rejected").run("status --head work").exits(0);
+    repo.edit(TOTAL, "total line 11\n", "beside\n").commit("More (shop-2)");
+    repo.reject("shop-2 --since work").is("rejected").run("status --head work").exits(0);
 }
 
 #[test]
@@ -122,7 +106,7 @@ fn explain_says_for_each_file_what_covers_it_or_why_nothing_does() {
     let files = repo.json("status --explain")["explanation"].take();
     assert_eq!(column(&files, "path"), ["new", TOTAL]);
     assert_eq!(column(&files, "covered"), ["false", "true"]);
-    assert_eq!(files[0]["reason"], "no verdict is about this file");
+    assert_eq!(files[0]["reason"], "no pass is about this file");
     let id_of = |name: &str| {
         repo.records().into_iter().find(|record| record["reviewer"]["name"] == name).unwrap()["id"]
             .take()
@@ -135,8 +119,6 @@ fn explain_says_for_each_file_what_covers_it_or_why_nothing_does() {
 
     let repo = two_files();
     repo.pass("shop-1").edit(CART, "ten\n", "TEN\n").commit("Again");
-    repo.run("status --explain")
-        .says("cart.py reviewer passed another edit of it")
-        .says("total.py reviewer passed it as part of a change that is not all here");
-    repo.reject("shop-1").run("status --explain").says("its last verdict, from reviewer, is `fix`");
+    repo.run("status --explain").says("total.py passed on another change; what differs: src/cart");
+    repo.reject("shop-1").run("status --explain").says("total.py REVIEW ISSUES from reviewer");
 }

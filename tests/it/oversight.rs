@@ -170,12 +170,12 @@ fn each_commit_is_held_to_the_rules_of_its_time() {
         .commit("Rules");
     repo.write("deps.lock", "2").commit("Bump");
     touch(&repo, CART, 1, "Cart (shop-2)").pass("shop-2 --since HEAD~");
-    assert_eq!(audited(&repo), "unreviewed passed unreviewed exempt unreviewed");
+    assert_eq!(audited(&repo), "unreviewed passed unreviewed exempt pending");
     repo.run("audit --since v1").says("passed by 1 of the 2 reviewers");
 
     // A review that starts before the stricter rule does not escape it.
     repo.pass("--no-item --since v1");
-    assert_eq!(audited(&repo), "passed passed passed exempt unreviewed");
+    assert_eq!(audited(&repo), "passed passed passed exempt pending");
 }
 
 #[test]
@@ -349,7 +349,7 @@ fn a_copy_of_a_branch_that_lacks_the_fix_is_the_authors_turn() {
     let repo = shop("");
     touch(&repo, TOTAL, 10, "Round (shop-1)").reject("shop-1").git("branch pushed");
     touch(&repo, TOTAL, 11, "Fix").pass("shop-1");
-    assert_eq!(listed(&repo), ["pushed stale author", "work passed nobody"]);
+    assert_eq!(listed(&repo), ["pushed rejected author", "work passed nobody"]);
 }
 
 #[test]

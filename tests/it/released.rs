@@ -150,12 +150,13 @@ mod second {
 
     #[test]
     fn its_rejection_in_prose_stands() {
-        gives("repository", &[("rejected", "rejected", 0)]);
+        gives("repository", &[("rejected", "rejected", 1)]);
     }
 
+    /// That release said `pending`. The rejection is a finding now, and an open one is `rejected`.
     #[test]
     fn its_pass_on_the_code_that_another_rejected_lets_nothing_through() {
-        gives("repository", &[("same-code", "pending", 0)]);
+        gives("repository", &[("same-code", "rejected", 1)]);
     }
 
     #[test]
@@ -181,10 +182,11 @@ mod second {
         gives("repository", &[("own-pass", "passed", 0)]);
     }
 
-    /// The one state that differs: that release said `passed`, as `independent` was off by default.
+    /// `independent` was off by default when it was recorded.
     #[test]
-    fn its_authors_own_pass_is_pending_by_default() {
-        gives("defaults", &[("own-pass", "pending", 0)]);
+    fn its_authors_own_pass_counts_by_default_and_is_named_as_that() {
+        let repo = gives("defaults", &[("own-pass", "passed", 0)]);
+        repo.run("status").says("passed by ann (the author)");
     }
 
     #[test]

@@ -40,7 +40,7 @@ fn feedback_has_the_whole_review_and_each_finding_at_its_present_line() {
 #[test]
 fn the_next_reviewer_reads_the_rejection_the_replies_and_what_was_dismissed() {
     let repo = reviewed("");
-    let [first, second, nit] = rejected(&repo, "");
+    let [first, second, nit] = rejected(&repo, "--by-agent");
     assert_eq!(repo.json(&format!("reply {} -m DISPUTED", &first[..6]))["open"], true);
     repo.run(&format!("reply {nit} -m '-TASTE\n\nPatch'")).exits(0);
     assert_eq!(repo.json(&format!("waive {second} -m LATER --reviewer lena"))["open_findings"], 1);
@@ -73,8 +73,8 @@ fn only_a_finding_that_is_open_takes_an_answer() {
     repo.run("waive f- -m x").exits(2);
     repo.run(&format!("waive {first} -m ' '")).exits(2).says("say why");
     repo.run(&format!("waive {nit} -m x")).exits(3).says("holds nothing up");
-    repo.run(&format!("waive {first} -m x")).exits(0);
-    repo.run(&format!("waive {first} -m x")).exits(3).says("author waived it");
+    repo.run(&format!("waive {first} -m x --reviewer lena")).exits(0);
+    repo.run(&format!("waive {first} -m x")).exits(3).says("lena waived it");
     repo.run(&format!("reply {first} -m x")).exits(3);
     assert_eq!(repo.records().len(), 2);
 }
@@ -88,7 +88,7 @@ fn a_finding_is_found_under_whichever_items_it_was_raised() {
         let [first, second, _] = rejected(&repo, items);
         repo.edit(TOTAL, "rounded 10", "fixed").commit("Fix");
         repo.run(&format!("reply {second} -m x")).exits(0);
-        repo.run(&format!("waive {first} -m x")).exits(0);
+        repo.run(&format!("waive {first} -m x --reviewer lena")).exits(0);
         let log = repo.json(&format!("log {one_of_them}"));
         assert_eq!(column(&log["open_findings"], "text"), ["SECOND"], "{items}");
     }
@@ -100,7 +100,7 @@ fn with_every_finding_waived_anybody_may_pass_the_same_code() {
     let [first, second, _] = rejected(&repo, "");
     repo.run(&format!("waive {first} -m x --reviewer lena")).exits(0);
     repo.run(&format!("waive {second} -m x --reviewer lena")).says("a waiver passes nothing");
-    repo.is("rejected").pass("--reviewer other").is("passed");
+    repo.is("unreviewed").pass("--reviewer other").is("passed");
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn under_independent_the_author_closes_nothing() {
     for args in ["", "--reviewer ada", "shop-1 --reviewer ada --since HEAD"] {
         repo.run(&format!("waive {first} -m x {args}")).exits(3).says("independent");
     }
-    repo.run("verdict -m 'REVIEW PASSED:' --resolved all").says("no finding was closed");
+    repo.run("verdict -m 'REVIEW PASSED:' --resolved all").says("was not closed");
     assert_eq!(open(&repo), ["FIRST", "SECOND"]);
     repo.run(&format!("waive {first} -m x --reviewer lena")).exits(0);
     assert_eq!(open(&repo), ["SECOND"]);
@@ -215,7 +215,7 @@ fn a_waiver_does_not_close_what_was_raised_again_meanwhile() {
     other.review(&format!("--finding '{TOTAL}:10: WORSE'"), "REVIEW ISSUES:");
     other.run("sync").exits(0);
     for id in [first, second] {
-        repo.run(&format!("waive {id} -m x")).exits(0);
+        repo.run(&format!("waive {id} -m x --reviewer lena")).exits(0);
     }
     repo.run("sync").exits(0);
     assert_eq!(open(&repo), ["WORSE"]);
@@ -230,7 +230,7 @@ fn the_first_release_can_take_none_of_these_records_for_a_pass() {
     repo.work().run(&format!("bypass {words}")).exits(0);
     let [first, second, _] = rejected(&repo, "");
     repo.run(&format!("reply {first} {words}")).exits(0);
-    repo.run(&format!("waive {second} {words}")).exits(0);
+    repo.run(&format!("waive {second} --reviewer lena {words}")).exits(0);
     let note = repo.git("notes --ref=review-brief show");
     let openings: Vec<&str> = note.lines().filter_map(|line| line.split(':').next()).collect();
     assert_eq!(openings, ["BYPASSED", "REVIEW ISSUES", "REPLY", "WAIVED"]);

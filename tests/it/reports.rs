@@ -33,7 +33,7 @@ fn github_gets_comments_only_on_lines_of_the_diff() {
     let repo = reviewed("");
     repo.git("mv src/cart/cart.py src/cart/basket.py");
     repo.git("rm -q docs/billing.md");
-    repo.edit("src/cart/basket.py", "cart line 30\n", "").write("Cargo.lock", "a\n").commit("More");
+    repo.edit("src/cart/basket.py", "cart line 30\n", "").write("app.min.js", "a\n").commit("More");
     let at = |file: &str, line: &str| with(finding("IMPORTANT", file, 0), json!({ "line": line }));
     let findings = [
         at(TOTAL, "6"),
@@ -45,7 +45,7 @@ fn github_gets_comments_only_on_lines_of_the_diff() {
         at("src/cart/basket.py", "32"),
         at("src/cart/basket.py", "33"),
         at("docs/billing.md", "1"),
-        at("Cargo.lock", "1"),
+        at("app.min.js", "1"),
         placeless(),
     ];
     record(&repo, "SHIP-WITH-FIXES", &findings);
@@ -64,7 +64,7 @@ fn github_gets_comments_only_on_lines_of_the_diff() {
     );
     let body = request["body"].as_str().unwrap();
     for rest in
-        ["total.py:6 ", "total.py:14 ", "basket.py:5 ", "basket.py:33 ", "lock:1 ", "helper"]
+        ["total.py:6 ", "total.py:14 ", "basket.py:5 ", "basket.py:33 ", "min.js:1 ", "helper"]
     {
         assert!(body.contains(rest), "{rest} in {body}");
     }
@@ -149,6 +149,7 @@ fn every_finding_has_a_place_for_gitlab_and_in_sarif() {
         report(&repo, "sarif")["runs"][0]["results"][1]["locations"][0]["physicalLocation"],
         json!({ "artifactLocation": { "uri": TOTAL }, "region": { "startLine": 1, "endLine": 1 } })
     );
+    repo.write("fix", "").commit("Fix");
     assert_eq!(report(repo.pass("shop-1 --resolved all"), "gitlab"), json!([]));
 }
 
@@ -167,7 +168,9 @@ fn a_refuted_finding_is_suppressed_and_a_resolved_one_is_gone() {
         { "id": ids[0], "status": "refuted", "note": "the caller checks it" },
         { "id": ids[1], "status": "resolved" },
     ]});
-    repo.review("shop-1", with(sidecar("SHIP-WITH-FIXES", &[]), answers));
+    repo.write("fix", "")
+        .commit("Fix")
+        .review("shop-1", with(sidecar("SHIP-WITH-FIXES", &[]), answers));
     assert_eq!(suppressed(&repo), ["null", "refuted by reviewer: the caller checks it"]);
     assert_eq!(column(&report(&repo, "gitlab"), "fingerprint"), [ids[2].clone()]);
     assert_eq!(column(&report(&repo, "github")["comments"], "line"), ["11"]);
@@ -241,6 +244,6 @@ fn a_waived_finding_is_suppressed() {
 fn an_accept_that_open_findings_hold_up_only_comments() {
     let repo = reviewed("");
     record(&repo, "SHIP-WITH-FIXES", &[finding("BLOCKER", TOTAL, 10)]);
-    assert_eq!(repo.review("shop-1", "REVIEW PASSED: fine")["route"], "fix");
+    assert_eq!(repo.review("shop-1", sidecar("SHIP", &[]))["route"], "fix");
     assert_eq!(report(&repo, "github")["event"], "COMMENT");
 }

@@ -50,7 +50,10 @@ fn a_long_review_is_recorded_against_what_the_room_showed() {
     let inside = repo.beside("room").run("verdict -m 'REVIEW PASSED:' --json").exits(2).json();
     assert_eq!(inside["next"][0]["argv"], made["next"][0]["argv"]);
     repo.write("untracked", "2").sh("git add -A && git commit -q --amend -m Moved && git reflog expire --expire=now --all && git gc -q --prune=now").exits(0);
-    repo.follow(&made["next"][0], "REVIEW PASSED: as it was").exits(0).says("moved on");
+    repo.with_env("BEADS_ACTOR", "sue")
+        .follow(&made["next"][0], "REVIEW PASSED: as it was")
+        .exits(0)
+        .says("moved on");
     let log = repo.is("stale").json("log shop-1");
     assert_eq!(
         (&log["rounds"][0]["change_id"], &log["rounds"][0]["verdicts"][0]["via"]),

@@ -148,17 +148,17 @@ fn origin_is_ignored_where_the_loop_has_been_before() {
 }
 
 #[test]
-fn a_plain_pass_faces_the_open_findings_too() {
+fn a_pass_in_prose_is_recorded_as_one_and_leaves_the_unanswered_findings_open() {
     let repo = reviewed("");
     let first = repo.review(
         "shop-1",
         sidecar("REWORK", &[finding("BLOCKER", TOTAL, 10), finding("BLOCKER", TOTAL, 11)]),
     );
-    let verdict = repo.review(
+    let verdict = repo.write("fix", "").commit("Fix").review(
         &format!("shop-1 --override no --resolved {}", column(&first["findings"], "id")[0]),
         "REVIEW PASSED:",
     );
-    assert_eq!((&verdict["route"], open(&repo)), (&json!("fix"), vec![format!("{TOTAL}:11")]));
+    assert_eq!((&verdict["route"], open(&repo)), (&json!("accept"), vec![format!("{TOTAL}:11")]));
     repo.is("rejected").pass("shop-1 --resolved all").is("passed");
 }
 
@@ -199,14 +199,15 @@ fn unrelated_work_under_one_branch_name_starts_at_round_1() {
         let verdict = repo.review(&format!("--no-item --finding '{file}:10: x'"), "REVIEW ISSUES:");
         column(&verdict["findings"], "id").concat()
     };
-    // The first piece of work is given up.
+    // The first piece of work is given up, under another name.
     repo.edit("src/cart/cart.py", "cart line 10\n", "given up\n").commit("Try");
+    repo.git("branch -m given-up");
     reject("src/cart/cart.py");
     repo.git("switch -qC work main");
     is_fresh(repo.edit(TOTAL, "total line 10\n", "second\n").commit("Another"));
 
     // The second takes two rounds and a waiver, and is squashed onto the trunk.
-    repo.run(&format!("waive {} -m x", reject(TOTAL))).exits(0);
+    repo.run(&format!("waive {} -m x --reviewer lena", reject(TOTAL))).exits(0);
     repo.edit(TOTAL, "second", "better").commit("Fix");
     assert_eq!(repo.review("--no-item", "REVIEW PASSED:")["round"], 2);
     repo.sh("git switch -q main && git merge -q --squash work && git commit -qm Squashed").exits(0);

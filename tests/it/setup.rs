@@ -46,7 +46,9 @@ fn doctor_leads_from_no_key_to_a_pass_that_counts() {
     repo.commit("My key").run("doctor").exits(1).says("the trunk's signers does not list your key");
     repo.git("branch -f main");
     repo.run("doctor").exits(0).says("lists your key, for author@example.com");
-    repo.work().pass("shop-1").is("passed");
+    let ann = repo.with_env("GIT_AUTHOR_NAME", "ann").with_env("GIT_AUTHOR_EMAIL", "ann@x.org");
+    ann.write("a", "").commit("Work");
+    repo.pass("--no-item").is("passed");
 }
 
 #[test]
@@ -201,7 +203,7 @@ fn safe_directory_is_honoured_on_the_command_line() {
     let trusted = |args: &str| repo.sh(&format!("git -c safe.directory='*' review-brief {args}"));
     trusted("shop-1 --patch").exits(0).says("+rounded 10");
     trusted("room shop-1 --into ../room").exits(0);
-    trusted("verdict shop-1 -m 'REVIEW PASSED:'").exits(0);
+    trusted("verdict shop-1 --reviewer sue -m 'REVIEW PASSED:'").exits(0);
     trusted("status --require").exits(0);
 }
 

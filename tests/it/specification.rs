@@ -306,15 +306,14 @@ fn a_patch_goes_from_code_to_the_authors_prose_and_still_applies() {
 }
 
 #[test]
-fn lock_files_minified_files_and_text_that_is_not_utf8_are_named() {
+fn a_lock_file_is_shown_and_minified_files_and_text_that_is_not_utf8_are_named() {
     let repo = Repo::worked();
-    repo.write("bun.lock", "UNREAD")
-        .write("ios/Podfile.lock", "UNREAD")
-        .write("app.min.js", "UNREAD");
+    repo.write("bun.lock", "locked").write("app.min.js", "UNREAD");
     repo.write("latin.py", b"# caf\xe9\n").write("wide.py", b"\xff\xfex\0\n\0");
     for command in ["--patch", "diff"] {
         repo.run(command)
             .never_says("UNREAD")
+            .says("+locked")
             .says("app.min.js (generated): git diff")
             .says("wide.py (binary to git: it is UTF-16 text")
             .says("not UTF-8: latin.py");

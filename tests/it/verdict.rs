@@ -79,7 +79,7 @@ fn a_tracker_comment_releases_and_the_latest_verdict_is_reported() {
         ],
         [&json!(0), &json!("REVIEW PASSED"), &json!("grace"), &json!(2)]
     );
-    repo.commit("Comment").is("unreviewed").run("status").says("tied to no change");
+    repo.commit("Comment").is("rejected").run("status").says("a tracker comment says");
     assert_eq!(repo.reject("shop-1").json("shop-1 --release")["verdict_marker"], "REVIEW ISSUES");
 }
 

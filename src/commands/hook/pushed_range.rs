@@ -97,12 +97,9 @@ impl<'a> Target<'a> {
 /// On the trunk's first push, what came before the settings file is nobody's to review.
 fn from_the_start(repo: &Repo, head: Oid) -> Result<CommitRange> {
     Ok(match repo.commits_changing(head, &RepoPath::new(SETTINGS_FILE))?.pop() {
-        Some(base) => CommitRange {
-            base,
-            head,
-            base_ref: git::short(base),
-            reason: "the commit that added the settings".to_owned(),
-        },
+        Some(base) => {
+            CommitRange::between(base, head, git::short(base), "the commit that added the settings")
+        }
         None => CommitRange::whole_history(repo, head, ALL_NEW),
     })
 }

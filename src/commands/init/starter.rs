@@ -36,8 +36,8 @@ push = "report"
 # verify = ["make test"]
 
 [require]
-# true: an author's own pass does not count.
-independent = false
+# false: an author's own pass counts, as it must where one person works alone with no agent.
+independent = true
 reviewers = 1
 "#;
 

@@ -2,6 +2,9 @@
 
 mod other_records;
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -61,8 +64,11 @@ pub struct Log {
     pub damaged: Vec<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Round {
+    /// Which piece of work it belongs to, from 1. Each has rounds of its own.
+    pub work: usize,
+    pub items: Vec<String>,
     pub round: usize,
     pub change_id: String,
     /// Whether this is the change as it stands now.
@@ -70,9 +76,10 @@ pub struct Round {
     /// The route of its latest verdict.
     pub route: Option<Route>,
     pub verdicts: Vec<LoggedVerdict>,
-    /// How many findings that need a fix it raised, resolved and left open.
+    /// How many findings that need a fix it raised, resolved, refuted and left open.
     pub raised: usize,
     pub resolved: usize,
+    pub refuted: usize,
     pub open: usize,
 }
 
@@ -81,6 +88,11 @@ pub struct LoggedVerdict {
     pub id: String,
     pub time: String,
     pub reviewer: String,
+    pub agent: bool,
+    /// Who started the agent, where the record says.
+    pub started_by: Option<String>,
+    #[serde(skip)]
+    signed_as: String,
     pub independent: bool,
     pub independence_note: Option<String>,
     pub protocol: String,
@@ -115,6 +127,9 @@ impl LoggedVerdict {
             id: record.id.clone(),
             time: record.time.clone(),
             reviewer: record.reviewer.name.clone(),
+            agent: record.is_by_agent(),
+            started_by: record.started_by.as_ref().map(|person| person.name.clone()),
+            signed_as: record.signed_as(),
             independent: record.independent,
             independence_note: record.independence_note.clone(),
             protocol: record.protocol.clone(),
@@ -135,41 +150,56 @@ impl LoggedVerdict {
     }
 }
 
+/// The rounds of one piece of work.
+fn rounds_of(subject: &Subject, verdicts: &[&Rc<Record>], work: usize) -> Vec<Round> {
+    let (mut rounds, mut seen) = (Vec::<Round>::new(), HashSet::new());
+    for verdict in verdicts {
+        let place = rounds.iter().position(|round| round.change_id == verdict.change_id);
+        let place = place.unwrap_or_else(|| {
+            let is_after_outside_rounds =
+                subject.items.iter().any(|it| !it.outside_rounds.is_empty());
+            rounds.push(Round {
+                work,
+                items: verdict.items.clone(),
+                round: if is_after_outside_rounds { verdict.round } else { rounds.len() + 1 },
+                change_id: verdict.change_id.clone(),
+                current: subject.change.as_ref().is_ok_and(|change| change.id == verdict.change_id),
+                ..Round::default()
+            });
+            rounds.len() - 1
+        });
+        let (round, whole) = (&mut rounds[place], verdict.whole_change_finding());
+        let Some(review) = &verdict.review else { continue };
+        let listed = || verdict.findings_to_fix().chain(&whole);
+        round.route = verdict.route;
+        round.verdicts.push(LoggedVerdict::of(verdict));
+        round.raised += listed().filter(|it| !it.carried && seen.insert(it.id.clone())).count();
+        round.refuted += review.refuted.len();
+        round.resolved += review.resolved.len().saturating_sub(review.refuted.len());
+        round.open = listed()
+            .map(|raised| &raised.id)
+            .chain(&review.left_open)
+            .collect::<HashSet<_>>()
+            .len();
+    }
+    rounds
+}
+
 fn log(subject: &Subject) -> Result<Log> {
     let (history, tracked) = (subject.history()?, subject.tracked()?);
-    let mut rounds: Vec<Round> = Vec::new();
-    for record in history.verdicts() {
-        let number = history.round_of(&record.change_id);
-        if number > rounds.len() {
-            let current = subject.change.as_ref().is_ok_and(|change| change.id == record.change_id);
-            let raised = tracked
-                .iter()
-                .filter(|tracked| {
-                    tracked.raised.duty == Duty::Fix && tracked.raised.round == number
-                })
-                .count();
-            rounds.push(Round {
-                round: number,
-                change_id: record.change_id.clone(),
-                current,
-                route: None,
-                verdicts: Vec::new(),
-                raised,
-                resolved: 0,
-                open: 0,
-            });
-        }
-        let round = &mut rounds[number - 1];
-        round.route = record.route;
-        round.verdicts.push(LoggedVerdict::of(record));
-        round.resolved += record.review.as_ref().map_or(0, |review| review.resolved.len());
-        round.open = record.findings_to_fix().count();
-    }
-    let progress = match &rounds[..] {
+    // With no item, the range may hold any work, as a stretch of the trunk does.
+    let has_a_change = subject.change.as_ref().is_ok_and(|change| !change.is_empty());
+    let all =
+        subject.work()?.filter(|_| subject.has_no_item() && has_a_change).map(|it| &it.history);
+    let pieces = all.unwrap_or(history).pieces();
+    let rounds: Vec<Round> =
+        pieces.iter().zip(1..).flat_map(|(piece, work)| rounds_of(subject, piece, work)).collect();
+    let of_last_work = rounds.chunk_by(|a, b| a.work == b.work).last().unwrap_or_default();
+    let progress = match of_last_work {
         _ if history.awaits_reviewer(subject.project.settings().require.reviewers.get()) => {
             Convergence::TooEarly
         }
-        _ if history.latest().is_some_and(|latest| latest.is(Route::Accept)) => {
+        [.., last] if last.route == Some(Route::Accept) && !tracked.iter().any(|it| it.is_open) => {
             Convergence::Converged
         }
         [.., before, last] if last.open < before.open => Convergence::Converging,
@@ -206,9 +236,11 @@ impl View for Log {
     const SCHEMA: &'static str = "log";
 
     fn write(&self, page: &mut Page) {
-        let open =
-            self.rounds.iter().map(|round| round.open.to_string()).collect::<Vec<_>>().join(" → ");
+        let pieces = self.rounds.last().map_or(0, |round| round.work);
+        let of_last_work = self.rounds.iter().filter(|round| round.work == pieces);
+        let open = of_last_work.map(|round| round.open.to_string()).collect::<Vec<_>>().join(" → ");
         let progress = match self.progress {
+            _ if pieces > 1 => format!(" on {pieces} pieces of work"),
             Convergence::TooEarly => String::new(),
             Convergence::Converged => ", converged".to_owned(),
             Convergence::Converging => format!(", converging (open: {open})"),
@@ -233,8 +265,13 @@ impl View for Log {
         });
         self.damaged.iter().for_each(|problem| page.styled(WARN, problem));
         for round in &self.rounds {
+            let work = if pieces > 1 {
+                format!(" of {}", text::joined(&round.items))
+            } else {
+                String::new()
+            };
             page.heading(
-                &format!("Round {}", round.round),
+                &format!("Round {}{work}", round.round),
                 format_args!(
                     "{}{}",
                     round.change_id,
@@ -253,7 +290,7 @@ impl View for Log {
                 page.row(&[
                     (PLAIN, "  "),
                     (route_style(route), &route_words(route, &entry.native_route)),
-                    (PLAIN, &format!("  by {}", entry.reviewer)),
+                    (PLAIN, &format!("  by {}", entry.signed_as)),
                     (FAINT, &when),
                 ]);
                 page.quote(&entry.summary);
@@ -269,14 +306,13 @@ impl View for Log {
                     .filter_map(|(label, note)| Some((label, note.as_ref()?)))
                     .for_each(|(label, note)| page.line(format_args!("{label}: {note}")));
             }
-            if round.raised + round.resolved + round.open > 0 {
-                page.styled(
-                    FAINT,
-                    format_args!(
-                        "findings: {} raised, {} resolved, {} left open",
-                        round.raised, round.resolved, round.open
-                    ),
-                );
+            let Round { raised, resolved, refuted, open, .. } = round;
+            if raised + resolved + refuted + open > 0 {
+                let refuted =
+                    if *refuted > 0 { format!("{refuted} refuted, ") } else { String::new() };
+                let counts =
+                    format!("{raised} raised, {resolved} resolved, {refuted}{open} left open");
+                page.styled(FAINT, format_args!("findings: {counts}"));
             }
         }
         // A run of the checks is worth a line only for its signature.

@@ -6,14 +6,14 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::gate::rights;
 use crate::ledger::Key;
-use crate::model::history::History;
 use crate::model::record::{Proof, Record, RecordKind};
+use crate::model::rounds::Tracked;
 use crate::model::verdict::Route;
 use crate::render::{FAINT, PLAIN, Page, STRONG, WARN};
 use crate::support::error::Result;
 use crate::support::text;
-use crate::workspace::records;
 use crate::workspace::subject::Subject;
 
 #[derive(Serialize, JsonSchema)]
@@ -80,19 +80,22 @@ pub fn all(subject: &Subject) -> Result<Vec<OtherRecord>> {
     if others.is_empty() {
         return Ok(Vec::new());
     }
-    // The history has lost what a writer had no right to say. The log shows that it was said.
     let changes = others.iter().map(|record| Key::Change(record.change_id.clone()));
-    let on_their_changes = subject.workspace.ledger()?.records(changes)?;
+    let of_any_item = subject.trusted(subject.workspace.ledger()?.history_under(changes)?)?;
+    // The history has lost the checks that passed unsigned. The log shows that they were recorded.
+    let as_written = subject
+        .workspace
+        .ledger()?
+        .records(others.iter().map(|it| Key::Change(it.change_id.clone())))?;
     let as_written: HashMap<&str, &Record> =
-        on_their_changes.iter().map(|record| (record.id.as_str(), &**record)).collect();
-    let of_any_item = History::new(on_their_changes.clone(), Vec::new(), Vec::new());
-    let of_any_item = records::as_trusted(&subject.project, of_any_item)?;
+        as_written.iter().map(|it| (it.id.as_str(), &**it)).collect();
+    let tracked = subject.tracked()?;
     let mut listed = Vec::new();
     for record in others {
         let mut verdicts = history.verdicts().chain(of_any_item.verdicts());
         if record.bypass.is_none() || !verdicts.any(|pass| makes_good(subject, pass, record)) {
             let written = as_written.get(record.id.as_str()).copied().unwrap_or(record);
-            listed.push(OtherRecord::of(subject, record, written));
+            listed.push(OtherRecord::of(subject, record, written, &tracked));
         }
     }
     Ok(listed)
@@ -102,7 +105,7 @@ pub fn all(subject: &Subject) -> Result<Vec<OtherRecord>> {
 /// such as a repair of those edits, if it starts where they did and came later.
 fn makes_good(subject: &Subject, pass: &Record, bypass: &Record) -> bool {
     let is_trusted = !matches!(pass.proof, Proof::Lacking(_))
-        && (pass.independent || !subject.project.settings().require.independent);
+        && rights::is_independent_enough(&subject.project.policy.requirements(), pass);
     let covers_it = bypass.files.iter().all(|step| {
         pass.step_on(&step.path).is_some_and(|passed| {
             passed.fingerprint == step.fingerprint
@@ -113,7 +116,12 @@ fn makes_good(subject: &Subject, pass: &Record, bypass: &Record) -> bool {
 }
 
 impl OtherRecord {
-    fn of(subject: &Subject, trusted: &Record, written: &Record) -> OtherRecord {
+    fn of(
+        subject: &Subject,
+        trusted: &Record,
+        written: &Record,
+        tracked: &[Tracked],
+    ) -> OtherRecord {
         let remark = written.reply.as_ref().or(written.waiver.as_ref());
         let (kind, text) = match (remark, &written.bypass) {
             (Some(reply), _) if written.reply.is_some() => (Kind::Reply, reply.text.clone()),
@@ -126,10 +134,18 @@ impl OtherRecord {
             }
         };
         let signature = Signature::of(trusted);
+        let is_refused = || {
+            let mut findings = tracked
+                .iter()
+                .filter(|it| remark.is_some_and(|remark| remark.finding == it.raised.id));
+            findings.any(|it| {
+                rights::refusal(&subject.project.policy.requirements(), trusted, it).is_some()
+            })
+        };
         let void_because = match kind {
             Kind::Reply | Kind::Checks => None,
             _ if signature.signature_problem.is_some() => Some("it has no good signature"),
-            Kind::Waiver if trusted.waiver.is_none() => Some("it is not independent"),
+            Kind::Waiver if is_refused() => Some("it is not independent"),
             Kind::Bypass if !subject.project.settings().require.bypass => {
                 Some("the project does not allow bypasses")
             }

@@ -99,10 +99,9 @@ impl Command for ReportArgs {
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let subject = Subject::open(workspace, &self.selection)?;
-        let latest = subject
-            .history()?
-            .latest()
-            .ok_or_else(|| no_verdict(&subject, &text::joined(subject.ids())))?;
+        let history = subject.history()?.clone().with_open_findings(&subject.tracked()?);
+        let latest =
+            history.latest().ok_or_else(|| no_verdict(&subject, &text::joined(subject.ids())))?;
         let mut report = Report {
             bead: subject.first().id.clone(),
             format: self.format,

@@ -51,7 +51,15 @@ impl Update {
         let change = subject.measured()?;
         let root = protocol.files_root(item).map_or_else(|| files_root(subject, item), Ok)?;
         let history = subject.history_of(std::slice::from_ref(item))?;
+        let tracked = subject.tracked()?;
+        let history = history.with_open_findings(&tracked);
         let latest = history.latest().ok_or_else(|| no_verdict(subject, &item.id))?;
+        if latest.is(Route::Accept) && tracked.iter().any(|finding| finding.is_open) {
+            let message = "the last verdict is a pass, and these files cannot say that a finding is still open";
+            return Err(
+                Error::refused(message).then(subject.next("read the open findings", "feedback"))
+            );
+        }
         let mut locks = Vec::new();
         if to_write {
             let route = latest.route.unwrap_or(Route::Undecided);

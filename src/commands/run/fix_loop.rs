@@ -19,7 +19,6 @@ use crate::support::next::Next;
 use crate::support::process::{self, End, Job};
 use crate::support::text;
 use crate::workspace::checks;
-use crate::workspace::status::Status;
 use crate::workspace::subject::Subject;
 
 /// How a loop ended.
@@ -180,9 +179,15 @@ impl<'a> FixLoop<'a> {
             let reason = format!("the route is {route}, which needs a person");
             return Ok(Step::Stop(Stop::NeedsAPerson, reason));
         }
-        let open = subject.tracked()?.iter().filter(|finding| finding.is_open).count();
+        let mut open = subject.tracked()?;
+        open.retain(|finding| finding.is_open);
+        if !open.is_empty() && open.iter().all(|finding| !finding.looks_fixed_to.is_empty()) {
+            let reason = "each open finding looks fixed, and only a person can close it";
+            return Ok(Step::Stop(Stop::NeedsAPerson, reason.to_owned()));
+        }
+        let open = open.iter().filter(|finding| !finding.is_whole_change).count();
         let before = std::mem::replace(&mut self.open_findings, open);
-        // A rejection in prose opens no finding, so it gives nothing to compare with.
+        // A rejection in prose is one finding however much is wrong, so it is not counted.
         if before > 0 && open >= before {
             let reason = format!("the open findings stopped falling: {before}, then {open}");
             return Ok(Step::Stop(Stop::NoProgress, reason));
@@ -219,7 +224,7 @@ impl<'a> FixLoop<'a> {
 }
 
 /// Calls `work` on the same items, with the files and the ledger as they are now.
-fn afresh<T>(first: &Subject, work: impl FnOnce(&Subject) -> Result<T>) -> Result<T> {
+pub fn afresh<T>(first: &Subject, work: impl FnOnce(&Subject) -> Result<T>) -> Result<T> {
     process::check_interrupt()?;
     let mut selection = review::named_selection(first);
     // `--since HEAD~1` would move on with each commit that the fixer makes.
@@ -231,20 +236,16 @@ fn afresh<T>(first: &Subject, work: impl FnOnce(&Subject) -> Result<T>) -> Resul
 
 /// Whether the code is no longer the change `before`, or each of its open findings has a new reply.
 fn has_news_for_a_reviewer(subject: &Subject, before: &str) -> Result<bool> {
-    let has_replies = !rejection::new_replies(subject.history()?).is_empty();
+    let has_replies = subject.tracked()?.iter().any(|finding| finding.has_new_reply);
     Ok(subject.measured()?.id != before || (has_replies && rejection::standing(subject)?.is_none()))
 }
 
-/// Why `status` would not pass the change, once it is committed.
-fn obstacle(subject: &Subject) -> Result<Option<String>> {
-    let (change, ledger) = (subject.measured()?, subject.workspace.ledger()?);
-    let status = Status::of(&subject.project, change, ledger, &|| subject.selection.range.clone())?;
-    if status.state.is_clear() {
-        return Ok(None);
-    }
-    let held_up = status.items.iter().filter(|item| !item.state.is_clear());
-    let reasons: String = held_up.map(|item| format!("; {}: {}", item.item, item.reason)).collect();
-    Ok(Some(format!("its status is {}{reasons}", status.state)))
+/// Why the gate would not let the change through, once it is committed.
+pub fn obstacle(subject: &Subject) -> Result<Option<String>> {
+    let answer = subject.project.judge(&subject.at_the_gate()?)?;
+    let Some(answer) = answer.filter(|answer| !answer.state.is_clear()) else { return Ok(None) };
+    let reason = answer.obstacles.first().map(|obstacle| format!(": {}", obstacle.reason));
+    Ok(Some(format!("its status is {}{}", answer.state, reason.unwrap_or_default())))
 }
 
 impl View for LoopEnd {

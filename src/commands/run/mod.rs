@@ -44,7 +44,7 @@ pub struct RunArgs {
     ask: Option<String>,
     #[command(flatten)]
     sign: SignFlag,
-    /// Exit 3 unless the route is accept
+    /// Exit 3 unless the verdict is a pass and the gate then lets the change through
     #[arg(long)]
     require: bool,
     /// Give each rejection's feedback to this shell command, and review again [default: reviewBrief.fix]
@@ -101,12 +101,15 @@ impl RunArgs {
 
     fn once(&self, subject: &Subject, reviewer: &Reviewer) -> Result<Output> {
         let verdict = review::review(subject, reviewer, self)?;
-        match verdict.route {
-            Some(route) if self.require && route != Route::Accept => {
-                let why = format!("--require: the route is {route}, not accept");
-                Ok(verdict.into_output().exit(Exit::Refused).warnings([why]))
+        let obstacle = match verdict.route.filter(|_| self.require) {
+            Some(Route::Accept) => fix_loop::afresh(subject, fix_loop::obstacle)?,
+            route => route.map(|route| format!("the route is {route}, not accept")),
+        };
+        Ok(match obstacle {
+            Some(why) => {
+                verdict.into_output().exit(Exit::Refused).warnings([format!("--require: {why}")])
             }
-            _ => Ok(verdict.into_output()),
-        }
+            None => verdict.into_output(),
+        })
     }
 }

@@ -9,7 +9,7 @@ use super::reviewer::{Reviewer, with_reasons};
 use super::{RunArgs, layers, patch, rejection};
 use crate::commands::room::Room;
 use crate::commands::verdict::{Submission, Verdict, submit};
-use crate::git::Oid;
+use crate::git::{Oid, RepoPath};
 use crate::ledger::SnapshotRef;
 use crate::model::brief::{Brief, Reach};
 use crate::model::check_results::Outcome;
@@ -116,6 +116,8 @@ struct Hearing {
     pinned: Option<Oid>,
     of_parts: Findings,
     usage: Usage,
+    /// The files in which the prompt cut a line short.
+    cut: Vec<RepoPath>,
 }
 
 impl Launch<'_> {
@@ -134,7 +136,9 @@ impl Launch<'_> {
         let pin = SnapshotRef::pinned(&room.change_id).read(&subject.measured()?.repo)?;
         let (prompt, of_parts) = self.prepare(&brief, &material, layers, &room, panel)?;
         let (pinned, usage) = (pin.map(|pin| pin.commit), panel.usage.clone());
-        let mut verdict = self.decide(&prompt, Hearing { room, pinned, of_parts, usage })?;
+        let cut =
+            material.files.iter().filter(|it| it.has_cut_line).map(|it| it.path.clone()).collect();
+        let mut verdict = self.decide(&prompt, Hearing { room, pinned, of_parts, usage, cut })?;
         verdict.warnings.extend(material.warnings);
         Ok(verdict)
     }
@@ -206,7 +210,13 @@ impl Launch<'_> {
             let path = save(subject, &reply)?;
             let record = subject.next("fix the saved reply, and record it", "verdict");
             verdict.next.pop();
-            verdict.next.push(record.with(["--change", &hearing.room.change_id, "-F", &path]));
+            verdict.next.push(record.with([
+                "--by-agent",
+                "--change",
+                &hearing.room.change_id,
+                "-F",
+                &path,
+            ]));
             verdict.saved_reply = Some(path);
         }
         Ok(verdict)
@@ -222,6 +232,8 @@ impl Launch<'_> {
             text: reply.text,
             change: Some(hearing.room.change_id.clone()),
             reviewer: Some(args.reviewer.clone().unwrap_or_else(|| reviewer.program.name())),
+            by_agent: true,
+            cut: hearing.cut.clone(),
             sign: args.sign,
             ask: args.ask.clone(),
             prompt_hash: Some(text::digest(prompt)),

@@ -1,5 +1,7 @@
 //! `--release`: the whole account, and the verdict that opens it.
 
+use std::collections::HashSet;
+
 use crate::change::{Change, File, SAVED_OUTPUT_OPENINGS};
 use crate::commands::Output;
 use crate::git::{self, Commit, Entry, lines};
@@ -7,6 +9,7 @@ use crate::integrations::account_files::AccountFiles;
 use crate::integrations::beads;
 use crate::integrations::item_source::{AssignmentVersion, Clue};
 use crate::model::account::{Part, Recorded, Release, ReleaseInput, release_notes};
+use crate::model::history::History;
 use crate::model::item::{Item, ItemKind};
 use crate::render::{PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Exit, Result};
@@ -50,7 +53,7 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
             unexported: item.account.unexported,
             parts: item.account.parts.clone(),
             authors: authors.clone(),
-            noted: Recorded::in_notes(&subject.history_of(std::slice::from_ref(item))?),
+            noted: Recorded::in_notes(&verdicts_that_open(subject, item)?),
             awaiting: awaiting(subject, item, reader)?,
             ..ReleaseInput::default()
         };
@@ -79,6 +82,16 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
         )),
     }
     Ok((release_notes(&input), warnings))
+}
+
+/// A branch's name is used again, so a verdict that has only the name opens no account.
+fn verdicts_that_open(subject: &Subject, item: &Item) -> Result<History> {
+    let history = subject.history_of(std::slice::from_ref(item))?;
+    let mut of_other_work = HashSet::new();
+    for verdict in history.verdicts().filter(|_| item.kind == ItemKind::Branch) {
+        of_other_work.extend((!subject.is_about_this_code(verdict)?).then(|| verdict.id.clone()));
+    }
+    Ok(history.retaining(|record| !of_other_work.contains(&record.id)))
 }
 
 /// The items that a commit is for, if it names only others, and none of those has a verdict.

@@ -6,6 +6,7 @@ mod finding;
 pub mod next_steps;
 mod outcome;
 mod places;
+mod rights;
 mod submit;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::NonEmptyStringValueParser;
 
 pub use outcome::Verdict;
-pub use submit::{Submission, records_in_sight, submit};
+pub use submit::{Submission, submit};
 
 use super::{Command, Console, Output};
 use crate::model::review::ReviewFinding;
@@ -48,12 +49,15 @@ pub struct VerdictArgs {
     /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, bd's actor setting, git's user]
     #[arg(long, value_name = "NAME")]
     reviewer: Option<String>,
+    /// Record it as a coding agent's verdict; a structured review always is one
+    #[arg(long)]
+    by_agent: bool,
     #[command(flatten)]
     sign: SignFlag,
     /// The open findings that are fixed, or `all`
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     resolved: Vec<String>,
-    /// Go past a cap, a scope or a check that fails on the trunk too; the reason is recorded
+    /// Go past one obstacle: a cap, a scope, a failed check or a rejection in prose
     #[arg(long = "override", value_name = "REASON", value_parser = NonEmptyStringValueParser::new())]
     overridden: Option<String>,
     /// What this round was asked, for the record
@@ -88,6 +92,8 @@ impl Command for VerdictArgs {
             text: workspace.decoder.text("the reply", &reply),
             change: self.change,
             reviewer: self.reviewer,
+            by_agent: self.by_agent,
+            cut: Vec::new(),
             sign: self.sign,
             findings: self.findings,
             answers: Vec::new(),

@@ -1,6 +1,8 @@
 //! What to run after a verdict, or after its refusal.
 
-use super::Verdict;
+use super::{Submission, Verdict};
+use crate::commands::remark::publish;
+use crate::gate::rights;
 use crate::integrations::protocol::{Checkout, ProtocolReport};
 use crate::model::record::Record;
 use crate::model::review::Refusal;
@@ -14,6 +16,7 @@ use crate::workspace::subject::Subject;
 
 pub fn after_refusal(
     subject: &Subject,
+    submission: &Submission,
     refusals: &[Refusal],
     change_id: &str,
 ) -> Result<Vec<Next>> {
@@ -23,8 +26,27 @@ pub fn after_refusal(
         .into_iter()
         .chain([subject
             .next("send the verdict again", "verdict")
+            .with(submission.by_agent.then_some("--by-agent"))
             .with(["--change", change_id, "-F", "-"])])
         .collect())
+}
+
+/// What the gate will still wait for after this pass, of all that the pass itself can tell.
+pub fn awaited(subject: &Subject, pass: &Record) -> Result<Vec<String>> {
+    let mut awaited = Vec::new();
+    if !rights::is_independent_enough(&subject.project.policy.requirements(), pass) {
+        awaited.push("a pass by somebody who is not an author".to_owned());
+    }
+    if !pass.unread.is_empty() {
+        awaited.push(format!("a person's pass on {}", text::some_of(&pass.unread, 10)));
+    }
+    let others = subject.history()?.reviewers(&pass.change_id, |earlier| {
+        earlier.is(Route::Accept) && !earlier.reviewer.is(&pass.reviewer)
+    });
+    if others.len() + 1 < subject.project.settings().require.reviewers.get() {
+        awaited.push("another reviewer".to_owned());
+    }
+    Ok(awaited)
 }
 
 pub fn after_verdict(
@@ -47,6 +69,17 @@ pub fn after_verdict(
             .with(asking.into_iter().flatten()),
     ];
     next.extend(awaits.then(|| subject.next("another reviewer is needed; brief them", "show")));
+    if let (Route::Accept, Some(open)) = (route, verdict.left_open.first()) {
+        let why = format!("if {} needs no fix, say why", open.id);
+        next.push(subject.next("read what is still open", "feedback"));
+        next.push(
+            Next::ours(why, ["waive", &open.id])
+                .with(subject.selection.flags())
+                .with(["-m", "REASON"]),
+        );
+        next.extend(publish(subject.workspace));
+        return Ok(next);
+    }
     let follow_ups = verdict.with_duty(Duty::FollowUp).count();
     if matches!(subject.protocol.report(), Some(ProtocolReport::Files(_))) {
         let first = |item| subject.protocol.steps_before_writing(route, item);
@@ -70,9 +103,7 @@ pub fn after_verdict(
         );
     }
     next.extend(of_protocol(subject, route));
-    if subject.workspace.config().default_remote().is_some() {
-        next.push(Next::ours("publish the verdict", ["sync"]));
-    }
+    next.extend(publish(subject.workspace));
     Ok(next)
 }
 

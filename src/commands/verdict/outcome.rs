@@ -7,12 +7,12 @@ use crate::commands::Output;
 use crate::commands::views::{route_style, route_words};
 use crate::git::{RepoPath, Stage};
 use crate::model::review::Refusal;
-use crate::model::rounds::{Duty, Level, Raised};
+use crate::model::rounds::{Duty, Level, OpenFinding, Raised};
 use crate::model::verdict::Route;
 use crate::render::{BAD, FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::{Exit, Result};
 use crate::support::next::Next;
-use crate::support::text::{joined, some_of};
+use crate::support::text::{clipped, joined, some_of};
 use crate::workspace::base_suggestions;
 use crate::workspace::subject::Subject;
 
@@ -33,6 +33,8 @@ pub struct Verdict {
     pub round: usize,
     pub change_id: String,
     pub reviewer: String,
+    /// Whether it is an agent's verdict.
+    pub agent: bool,
     pub independent: bool,
     pub independence_note: Option<String>,
     /// How many criteria rows are not `pass`.
@@ -41,6 +43,16 @@ pub struct Verdict {
     pub findings: Vec<Raised>,
     /// The ids of the findings that it closes.
     pub resolved: Vec<String>,
+    /// Those of `resolved` that were never true.
+    pub refuted: Vec<String>,
+    /// The rejection in prose that `--override` waives.
+    pub waived: Option<String>,
+    /// What a pass still waits for, beside the findings that it leaves open.
+    pub awaited: Vec<String>,
+    #[serde(skip)]
+    pub left_open: Vec<OpenFinding>,
+    #[serde(skip)]
+    pub signed_as: String,
     /// The untracked files that are part of the change.
     pub untracked: Vec<RepoPath>,
     pub refusals: Vec<Refusal>,
@@ -126,6 +138,13 @@ impl View for Verdict {
                 .for_each(|path| page.line(format_args!("the draft is kept in {path}")));
             return;
         };
+        let open = self.left_open.iter().filter(|_| route == Route::Accept).map(|finding| {
+            let by = finding.by.as_deref().unwrap_or("an earlier round");
+            format!("an answer to {}, from {by}: {}", finding.id, clipped(&finding.text, 80))
+        });
+        for what in open.chain(self.awaited.iter().cloned()) {
+            page.labelled(WARN.bold(), "STILL AWAITED —", what);
+        }
         let words = route_words(route, self.native_route.as_deref().unwrap_or_default());
         let opening = if self.recorded { "RECORDED" } else { "WOULD RECORD" };
         page.row(&[
@@ -137,7 +156,7 @@ impl View for Verdict {
             FAINT,
             format_args!(
                 "by {}, on {}",
-                if self.reviewer.is_empty() { "an unknown reviewer" } else { &self.reviewer },
+                if self.reviewer.is_empty() { "an unknown reviewer" } else { &self.signed_as },
                 self.change_id
             ),
         );
@@ -145,8 +164,16 @@ impl View for Verdict {
             .iter()
             .for_each(|why| page.styled(WARN, format_args!("not independent: {why}")));
         self.untracked_warning().iter().for_each(|warning| page.styled(WARN, warning));
-        if !self.resolved.is_empty() {
-            page.line(format_args!("resolved: {}", joined(&self.resolved)));
+        let fixed: Vec<&String> =
+            self.resolved.iter().filter(|id| !self.refuted.contains(id)).collect();
+        for (how, ids) in [
+            ("resolved", joined(fixed)),
+            ("refuted", joined(&self.refuted)),
+            ("waived", joined(&self.waived)),
+        ] {
+            if !ids.is_empty() {
+                page.line(format_args!("{how}: {ids}"));
+            }
         }
         if self.evidence_failed > 0 {
             page.line(format_args!("criteria that do not pass: {}", self.evidence_failed));
@@ -161,7 +188,9 @@ impl View for Verdict {
                         "{label}: {}  {}  {}",
                         raised.id,
                         raised.finding.severity,
-                        raised.finding.place()
+                        Some(raised.finding.place())
+                            .filter(|it| !it.is_empty())
+                            .unwrap_or("the whole change".to_owned())
                     ))
                 });
         }

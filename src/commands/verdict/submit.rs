@@ -1,15 +1,16 @@
 //! Judging a reply, and adding the verdict to the ledger.
 
-use std::rc::Rc;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Verdict;
-use super::finding;
-use super::next_steps::{after_refusal, after_verdict};
+use super::next_steps::{after_refusal, after_verdict, awaited};
+use super::{finding, rights};
+use crate::change::Change;
 use crate::git::RepoPath;
-use crate::ledger::{Key, Snapshot, SnapshotRef};
+use crate::ledger::{Snapshot, SnapshotRef};
 use crate::model::item::FileScope;
-use crate::model::record::{Record, RecordKind, Via};
-use crate::model::review::{Answer, Case, ReviewFinding, Ruling, judge};
+use crate::model::record::{By, Record, RecordKind, Via};
+use crate::model::review::{Answer, Case, Judged, ReviewFinding, Ruling, judge};
 use crate::model::rounds::Tracked;
 use crate::model::usage::Usage;
 use crate::model::verdict::Route;
@@ -18,7 +19,7 @@ use crate::support::text;
 use crate::workspace::selection::Selection;
 use crate::workspace::signing::{SignFlag, Writer};
 use crate::workspace::subject::Subject;
-use crate::workspace::{Workspace, checks, identity};
+use crate::workspace::{Workspace, checks};
 
 /// A reply, and what was said along with it.
 #[derive(Clone, Default)]
@@ -27,6 +28,7 @@ pub struct Submission {
     /// The change that was briefed.
     pub change: Option<String>,
     pub reviewer: Option<String>,
+    pub by_agent: bool,
     pub sign: SignFlag,
     /// Those that were given beside a reply in prose.
     pub findings: Vec<ReviewFinding>,
@@ -38,6 +40,8 @@ pub struct Submission {
     pub ask: Option<String>,
     /// Given by `run`.
     pub prompt_hash: Option<String>,
+    /// The files in which the prompt cut a line short.
+    pub cut: Vec<RepoPath>,
     pub usage: Option<Usage>,
     pub dry_run: bool,
 }
@@ -58,6 +62,7 @@ impl Submission {
         ] {
             flags.extend(value.iter().map(|value| format!("{flag}={value}")));
         }
+        flags.extend(self.by_agent.then(|| "--by-agent".to_owned()));
         flags.extend(self.sign.asked.then(|| "-S".to_owned()));
         flags
     }
@@ -130,7 +135,8 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
     let change = subject.measured()?;
     let writer = Writer::new(subject, submission.reviewer.as_deref(), submission.sign)?;
     let mut record = subject.new_record(RecordKind::Verdict, &writer)?;
-    let ruling = rule_on(subject, submission, &record)?;
+    let tracked = subject.tracked()?;
+    let ruling = rule_on(subject, submission, &record, &tracked)?;
     let mut verdict = Verdict {
         dry_run: submission.dry_run,
         reviewer: record.reviewer.name.clone(),
@@ -140,22 +146,39 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
         ..Verdict::blank(subject)?
     };
     verdict.warnings.extend(ruling.objections.warnings);
-    let Some((route, judgement)) = ruling.verdict else {
-        verdict.next = after_refusal(subject, &verdict.refusals, &change.id)?;
+    let Some(Judged { route, mut judgement, by_agent }) = ruling.verdict else {
+        verdict.next = after_refusal(subject, submission, &verdict.refusals, &change.id)?;
         return Ok(verdict);
     };
     (verdict.route, verdict.native_route, verdict.evidence_failed) =
         (Some(route), Some(judgement.native_route.clone()), judgement.evidence_failed());
     (verdict.findings, verdict.resolved) = (judgement.findings.clone(), judgement.resolved.clone());
+    verdict.refuted = judgement.refuted.iter().map(|remark| remark.finding.clone()).collect();
+    verdict.waived = judgement.waived.as_ref().map(|remark| remark.finding.clone());
+    let by_id: HashMap<&str, &Tracked> = tracked.iter().map(|it| (&*it.raised.id, it)).collect();
+    let left_open = judgement.left_open.iter().filter_map(|id| by_id.get(id.as_str()));
+    verdict.left_open = left_open.map(|finding| finding.listed()).collect();
+    // The ledger has the others already, except a row from another tool's files.
+    let is_stored = |id: &str| by_id.get(id).is_some_and(|it| !it.raised_in.is_empty());
+    judgement.findings.retain(|raised| !raised.carried || !is_stored(&raised.id));
+    (record.route, record.review) = (Some(route), Some(judgement));
+    let answered = record.answered_findings().filter_map(|id| by_id.get(id.as_str()));
+    let raised_in = answered.flat_map(|finding| &finding.raised_in).map(|it| it.id.clone());
+    record.follows =
+        Vec::from_iter(raised_in.chain(record.follows.clone()).collect::<BTreeSet<_>>());
+    verdict.findings.splice(..0, record.whole_change_finding());
+    if by_agent {
+        mark_as_an_agents(&mut record, change, submission)?;
+    }
+    (verdict.agent, verdict.signed_as) = (by_agent, record.signed_as());
     if route.rejects() && subject.has_no_item() && subject.project.branch.is_none() {
-        let warning = "this names no item and no branch, so it cannot follow the work through an amend; switch to the branch, or give --head BRANCH";
+        let warning = "this names no item and no branch, so it cannot follow the work through a rewrite; switch to the branch, or give --head BRANCH";
         verdict.warnings.push(warning.to_owned());
     }
     if submission.dry_run {
         return Ok(verdict);
     }
 
-    (record.route, record.review) = (Some(route), Some(judgement));
     (record.ask, record.overridden, record.prompt_hash) =
         (submission.ask.clone(), submission.overridden.clone(), submission.prompt_hash.clone());
     if submission.change.is_some()
@@ -168,24 +191,37 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
     if record.prompt_hash.is_some() {
         record.via = Via::Run;
     }
-    if subject.has_no_item() && route != Route::Accept {
-        // Any item's later pass can answer a verdict on a branch, so it follows the earlier ones.
-        let passes = records_in_sight(subject)?.into_iter().filter(|it| it.is(Route::Accept));
-        record.follows.extend(passes.map(|pass| pass.id.clone()));
-        record.follows.sort();
-        record.follows.dedup();
-    }
     verdict.warnings.extend(writer.append(subject, &mut record)?);
     if let Err(error) = subject.keep(&SnapshotRef::last_reviewed(&subject.first().id)) {
         verdict
             .warnings
             .push(format!("the next round will have no patch against this one: {error}"));
     }
+    if route == Route::Accept {
+        verdict.awaited = awaited(subject, &record)?;
+    }
     verdict.next = after_verdict(subject, route, &verdict, &record)?;
     Ok(Verdict { recorded: true, record: Some(record.id), ..verdict })
 }
 
-fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Result<Ruling> {
+fn mark_as_an_agents(record: &mut Record, change: &Change, submission: &Submission) -> Result<()> {
+    let mut listing = change.listing()?;
+    if submission.prompt_hash.is_some() {
+        change.show_all_text(&mut listing)?;
+    }
+    let left = change.left_unread(&listing)?;
+    (record.by, record.started_by) = (Some(By::Agent), change.repo.user());
+    (record.generated, record.unread) = (left.generated, left.unread);
+    record.unread.extend(submission.cut.iter().cloned());
+    Ok(())
+}
+
+fn rule_on(
+    subject: &Subject,
+    submission: &Submission,
+    record: &Record,
+    tracked: &[Tracked],
+) -> Result<Ruling> {
     let (change, history) = (subject.measured()?, subject.history()?);
     let scope = FileScope::of_all(&subject.items);
     let permits = |path: &RepoPath| scope.as_ref().is_none_or(|scope| scope.permits(path));
@@ -201,9 +237,9 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
         .max();
     let findings = submission.findings.iter().map(|given| finding::located(subject, given.clone()));
     let findings = findings.collect::<Result<Vec<_>>>()?;
-    let (tracked, checks) = (subject.tracked()?, checks::states(subject)?);
+    let checks = checks::states(subject)?;
     let rules = subject.protocol.rules(&subject.items, &subject.project.settings().review);
-    let may_not_close = may_not_close(subject, record, &tracked)?;
+    let rights = rights::Reviewer::of(subject, record, tracked)?;
     change.with_reader(|tree| {
         let case = Case {
             tree,
@@ -212,7 +248,7 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
             criteria: subject.criteria().count(),
             round: record.round,
             history,
-            tracked: &tracked,
+            tracked,
             checks: &checks,
             survivors: history.mutation(&change.id).map_or(&[], |mutation| &mutation.survivors),
             outside_scope: &outside_scope,
@@ -225,46 +261,13 @@ fn rule_on(subject: &Subject, submission: &Submission, record: &Record) -> Resul
                 .unwrap_or(0),
             reviewer: &record.reviewer,
             resolved: &submission.resolved,
-            may_not_close: may_not_close.as_deref(),
+            by_agent: submission.by_agent,
+            rights: &rights,
             findings: &findings,
             adopted: &submission.adopted,
             answers: &submission.answers,
-            overridden: submission.overridden.is_some(),
+            overridden: submission.overridden.as_deref(),
         };
         judge(&submission.text, &*rules, &case)
     })
-}
-
-/// Why this verdict's reviewer may close none of the open findings.
-fn may_not_close(
-    subject: &Subject,
-    record: &Record,
-    tracked: &[Tracked],
-) -> Result<Option<String>> {
-    if !subject.project.settings().require.independent {
-        return Ok(None);
-    }
-    let is_open = |id: &str| tracked.iter().any(|it| it.is_open && it.raised.id == id);
-    let mut why = record.independence_note.clone();
-    for verdict in subject.history()?.verdicts() {
-        if why.is_none() && verdict.findings().iter().any(|it| !it.carried && is_open(&it.id)) {
-            why = identity::authors_at(subject, verdict)?
-                .and_then(|authors| identity::dependence(subject, &authors, &record.reviewer));
-        }
-    }
-    Ok(why)
-}
-
-/// The verdicts and bypasses, on any item, that are about this change's commits or files.
-pub fn records_in_sight(subject: &Subject) -> Result<Vec<Rc<Record>>> {
-    let commits = subject.project.trees.commits.iter();
-    let commits = commits.map(|commit| Key::Head(commit.id.to_string()));
-    let files = subject.measured()?.steps().into_iter().flat_map(|step| {
-        [
-            Key::From(step.path.clone(), step.from()),
-            Key::To(step.path.clone(), step.to()),
-            Key::Growth(step.path, step.growth),
-        ]
-    });
-    subject.workspace.ledger()?.records(commits.chain(files))
 }

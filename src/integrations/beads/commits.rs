@@ -16,10 +16,10 @@ pub fn in_commit(tracker: &Tracker, commit: &Commit) -> Result<BTreeSet<String>>
         .unwrap_or_default())
 }
 
-/// The whole message is searched: a paragraph that `bd` appends hides trailers from git's parser.
 pub fn in_message(exports: &[Rc<Export>], message: &str) -> BTreeSet<String> {
+    let naming = mentions::naming_part(message);
     let known =
-        mentions::words(message).filter(|word| exports.iter().any(|export| export.has(word)));
+        mentions::words(&naming).filter(|word| exports.iter().any(|export| export.has(word)));
     let mut named: BTreeSet<String> = known.map(str::to_owned).collect();
     for key in title_keys(message.lines().next().unwrap_or_default()) {
         for export in exports {
@@ -28,6 +28,11 @@ pub fn in_message(exports: &[Rc<Export>], message: &str) -> BTreeSet<String> {
         }
     }
     named
+}
+
+/// Whether a commit names beads by their titles, so that only the export can tell their ids.
+pub fn names_by_title(commit: &Commit) -> bool {
+    !title_keys(Commit::subject(&commit.message)).is_empty()
 }
 
 /// `[KEY] … (.5+.6)` names the beads with `[KEY.5]` and `[KEY.6]` in their titles.
@@ -52,9 +57,9 @@ fn title_keys(subject: &str) -> Vec<String> {
 ///
 /// Beside `shop-a1b`, `shop-z9z` does. `shop-keeper` is an ordinary word, unless it is set off as
 /// ids are: `(shop-keeper)` or `[shop-keeper]`.
-pub fn unexported_ids<'a>(
+pub fn unexported_ids(
     tracker: &Tracker,
-    texts: impl Iterator<Item = &'a str>,
+    texts: impl Iterator<Item = impl AsRef<str>>,
 ) -> Result<BTreeSet<String>> {
     let exports = tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
     let configured = tracker.configured_prefix();
@@ -63,6 +68,7 @@ pub fn unexported_ids<'a>(
     let prefixes: BTreeSet<&str> = exported.chain(configured.as_deref()).collect();
     let mut ids = BTreeSet::new();
     for text in texts {
+        let text = text.as_ref();
         let is_set_off =
             |word: &str| text.contains(&format!("({word})")) || text.contains(&format!("[{word}]"));
         ids.extend(mentions::in_branch(text, |word| {

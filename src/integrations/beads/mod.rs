@@ -14,7 +14,7 @@ mod tracker;
 use std::collections::BTreeSet;
 
 pub use actor::actor;
-pub use commits::{in_commit, unexported_ids};
+pub use commits::{in_commit, names_by_title, unexported_ids};
 pub use files::TrackerAtBase;
 pub use follow_ups::{as_json_lines, as_markdown};
 pub use items::{add_uncommitted_account, from_fields};

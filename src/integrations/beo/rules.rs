@@ -123,7 +123,7 @@ impl BeoRules<'_> {
                 ),
             ),
         }
-        if self.stated(review) == Route::Fix && !case.overridden {
+        if self.stated(review) == Route::Fix && case.overridden.is_none() {
             if self.tickets.iter().any(|ticket| ticket.changed_since_approval) {
                 objections.refuse(
                     "repair-boundary",

@@ -203,10 +203,10 @@ fn add_ticket(reader: &ItemReader, item: &mut Item, file: AssignmentFile) -> Res
     let handed =
         TicketFile::parse(&file.handed).map_err(|problem| file.unusable(&problem, "fix it"))?;
 
-    item.head_wording = text::short_digest(
-        item.head_wording.clone() + &newest.wording(&Wording::default()).hash(),
-        32,
-    );
+    let of_ticket = newest.wording(&Wording::default()).hash();
+    for hash in item.old_head_wordings.iter_mut().chain([&mut item.head_wording]) {
+        *hash = text::short_digest(format!("{hash}{of_ticket}"), 32);
+    }
     item.wording = handed.wording(&item.wording);
     item.source =
         text::joined([&file.source, &item.source].into_iter().filter(|source| !source.is_empty()));

@@ -156,7 +156,7 @@ impl Rules for BmadRules<'_> {
 
     fn settle(&self, verdict: &Proposed, case: &Case, _objections: &mut Objections) -> Route {
         let is_over = self.is_loopback(verdict.route) && case.loopbacks >= MOST_LOOPBACKS;
-        if is_over && !case.overridden { Route::Capped } else { verdict.route }
+        if is_over && case.overridden.is_none() { Route::Capped } else { verdict.route }
     }
 
     fn is_loopback(&self, route: Route) -> bool {

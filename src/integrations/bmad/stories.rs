@@ -95,8 +95,8 @@ fn read_story(reader: &ItemReader, path: &RepoPath, file: &AssignmentFile) -> Re
         Some(story) => {
             let mut item = file.as_item(path, |text| story_wording(path, text));
             let hashed_criteria = Some(criteria::first_release::in_text(&story.plan()));
-            item.first_release_wording =
-                Some(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.hash());
+            item.old_head_wordings
+                .push(Wording { hashed_criteria, ..story_wording(path, &file.newest) }.old_hash());
             add_story(&mut item, &story, file, &reader.trees.base);
             if is_shown_whole(reader.account, path, &file.newest) {
                 item.warnings.push(format!(

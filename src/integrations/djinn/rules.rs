@@ -202,6 +202,10 @@ impl Rules for DjinnRules<'_> {
         }
     }
 
+    fn puts_off_added_lines(&self) -> bool {
+        self.is_djinn
+    }
+
     fn stated(&self, review: &Review) -> Route {
         VERDICTS
             .iter()

@@ -68,13 +68,13 @@ impl Format {
             self.wording(&path, &handed),
         );
         item.source = format!("{path} ({when})");
-        item.first_release_wording = Some(markdown_file::wording(&path, &newest.text).hash());
         item.archived_as = Some(path.to_string())
             .filter(|name| *name != item.id && self.original(file) == self.original(&path));
         let newest_wording = self.wording(&path, &newest);
         if newest_wording.hash() != item.wording.hash() {
             item.edited_to(&newest_wording);
         }
+        item.old_head_wordings.push(markdown_file::wording(&path, &newest.text).old_hash());
         if reader.version == AssignmentVersion::HashOnly {
             return Ok(Some(item));
         }

@@ -101,7 +101,7 @@ impl SpecSealRules<'_> {
             ours.chain(outside.map(|round| round.number)).chain([case.round]).collect();
         let mut open = verdict.findings.iter().filter(|raised| raised.duty == Duty::Fix);
         let is_red = open.any(|raised| raised.level == Level::Blocker);
-        !case.overridden && rounds.len() >= if is_red { CAP_WHILE_RED } else { CAP }
+        case.overridden.is_none() && rounds.len() >= if is_red { CAP_WHILE_RED } else { CAP }
     }
 
     /// The first brief withholds the open rows of other tools' records, so they are not among the
@@ -118,7 +118,7 @@ impl SpecSealRules<'_> {
         let findings = verdict.findings.iter().map(|raised| &raised.finding);
         let closures: Vec<(usize, Vec<String>)> = findings
             .filter(|it| closes(&it.verdict) && !it.evidence.trim().is_empty())
-            .filter(|_| case.may_not_close.is_none())
+            .filter(|_| case.rights.is_independent_enough())
             .filter_map(row::mention)
             .collect();
         let mut leaves_any = false;

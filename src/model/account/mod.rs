@@ -12,6 +12,7 @@ pub use release::{
 };
 
 use super::verdict::Marker;
+use crate::support::text;
 
 /// Words of the account.
 ///
@@ -53,6 +54,15 @@ impl Comment {
         text: impl Into<String>,
     ) -> Comment {
         Comment { author: author.into(), created: created.into(), text: Sealed::new(text) }
+    }
+
+    /// What a verdict that has seen it lists under `settles`. Nothing of the text goes into it.
+    pub(crate) fn key(&self) -> String {
+        text::short_digest(format!("{}\n{}", self.author, self.created), 32)
+    }
+
+    pub(crate) fn rejects(&self) -> bool {
+        self.marker() == Some(Marker::Issues)
     }
 
     fn marker(&self) -> Option<Marker> {

@@ -1,7 +1,7 @@
 //! Criteria as the first release read them: one section, and one list in it.
 //!
-//! Nobody is shown these. The ledger's hash of an assignment is made from them, so that an old pass
-//! stays a pass and both releases agree on a new one. A change here makes recorded passes stale.
+//! Nobody is shown these. Records from before version 0.2 have a hash of the assignment that is
+//! made from them, so a change here makes those passes stale.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 

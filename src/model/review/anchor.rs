@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::git::lines;
-use crate::support::text;
 
 const NEIGHBOURS: usize = 2;
 
@@ -16,8 +16,13 @@ pub struct Anchor {
     lines: [String; 2 * NEIGHBOURS + 1],
 }
 
+/// The first four bytes of SHA-256 over the line, less the white space around it.
+pub fn line_hash(line: &[u8]) -> u32 {
+    Sha256::digest(line.trim_ascii()).first_chunk().map_or(0, |start| u32::from_be_bytes(*start))
+}
+
 fn hash(line: Option<&&[u8]>) -> String {
-    line.map(|line| text::short_digest(line.trim_ascii(), 8)).unwrap_or_default()
+    line.map(|line| format!("{:08x}", line_hash(line))).unwrap_or_default()
 }
 
 impl Anchor {
@@ -28,6 +33,11 @@ impl Anchor {
             hash((line + offset).checked_sub(NEIGHBOURS + 1).and_then(|index| lines.get(index)))
         };
         Anchor { blob, lines: std::array::from_fn(at) }
+    }
+
+    /// The [`line_hash`] of the cited line itself.
+    pub fn line(&self) -> Option<u32> {
+        u32::from_str_radix(&self.lines[NEIGHBOURS], 16).ok()
     }
 
     /// Whether `content` has the line, with at least half of its neighbours.

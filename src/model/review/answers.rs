@@ -2,8 +2,7 @@
 
 use super::{Answer, Case, Objections, ReviewFinding, Rules};
 use crate::model::record::Remark;
-use crate::model::rounds::{Duty, Level, Raised, Tracked};
-use crate::support::text;
+use crate::model::rounds::{Closing, Duty, Level, Raised, Tracked};
 
 /// What a verdict says of the open findings, by their ids.
 pub struct Answered {
@@ -11,10 +10,17 @@ pub struct Answered {
     /// Those of `resolved` that were never true.
     pub refuted: Vec<Remark>,
     pub unresolved: Vec<String>,
+    /// Those that an agent called resolved, and may not close.
+    pub looks_fixed: Vec<String>,
 }
 
 /// From the rows of `prior_findings`, and from `--resolved`.
-pub fn answered(answers: &[Answer], case: &Case, objections: &mut Objections) -> Answered {
+pub fn answered(
+    answers: &[Answer],
+    case: &Case,
+    by_agent: bool,
+    objections: &mut Objections,
+) -> Answered {
     let mut refuted = Vec::new();
     let open = || case.tracked.iter().filter(|tracked| tracked.is_open);
     let (mut resolved, mut unresolved): (Vec<String>, Vec<String>) = Default::default();
@@ -62,6 +68,12 @@ pub fn answered(answers: &[Answer], case: &Case, objections: &mut Objections) ->
         {
             Some(id) if answer.status == "resolved" => resolved.push(id),
             Some(id) if answer.status == "refuted" => {
+                if answer.note.trim().is_empty() {
+                    objections.refuse(
+                        "prior-findings",
+                        format!("{id} is refuted with no reason; say why it was never true"),
+                    );
+                }
                 refuted.push(Remark { finding: id.clone(), text: answer.note.clone() });
                 resolved.push(id);
             }
@@ -76,13 +88,20 @@ pub fn answered(answers: &[Answer], case: &Case, objections: &mut Objections) ->
     resolved.sort();
     resolved.dedup();
     resolved.retain(|id| !unresolved.contains(id));
-    if let Some(why) = case.may_not_close.filter(|_| !resolved.is_empty()) {
-        objections.warn(format!(
-            "no finding was closed: the project requires an independent reviewer, and {why}"
-        ));
-        resolved.clear();
+    let mut looks_fixed = Vec::new();
+    for finding in open().filter(|it| resolved.contains(&it.raised.id)).collect::<Vec<_>>() {
+        let id = &finding.raised.id;
+        let is_refuted = refuted.iter().any(|remark| remark.finding == *id);
+        let closing = if is_refuted { Closing::Refute } else { Closing::Resolve };
+        let too_soon = case.rights.needs_other_code(finding, closing, by_agent);
+        let may_look_fixed = by_agent && !is_refuted && too_soon.is_none();
+        if let Some(why) = case.rights.refusal(finding, by_agent).or(too_soon) {
+            objections.warn(format!("{id} was not closed: {why}"));
+            resolved.retain(|closed| closed != id);
+            looks_fixed.extend(may_look_fixed.then(|| id.clone()));
+        }
     }
-    Answered { resolved, refuted, unresolved }
+    Answered { resolved, refuted, unresolved, looks_fixed }
 }
 
 /// This verdict's findings, then the open ones that it neither resolves nor raises again.
@@ -92,6 +111,7 @@ pub fn raise(
     confirmed_open: &[String],
     rules: &dyn Rules,
     case: &Case,
+    by_agent: bool,
 ) -> Vec<Raised> {
     let mut raised: Vec<Raised> = Vec::new();
     for (index, finding) in findings.iter().enumerate() {
@@ -110,7 +130,11 @@ pub fn raise(
             tracked.raised.duty == Duty::Fix
                 && (is_it(&tracked) || tracked.has_been_at(&finding.file, finding.line))
         };
-        let is_new = case.round > 1 && !case.tracked.iter().any(was_carried);
+        let place = finding.file.as_ref().zip(finding.line);
+        let is_new = case.round > 1
+            && !case.tracked.iter().any(was_carried)
+            && (rules.puts_off_added_lines()
+                || place.is_none_or(|(file, line)| !case.tree.is_added(file, line)));
         let mut duty = rules.duty(finding, is_new);
         let mut earlier = case
             .tracked
@@ -120,15 +144,21 @@ pub fn raise(
         // A finding that is raised again replaces the earlier wording. A model rewords it in every
         // round, so its line and gravity have to tell. A person who types other words means another.
         let level = rules.level(finding).unwrap_or(Level::Note);
-        let may_reword = case.findings.is_empty() && case.may_not_close.is_none();
+        let may_reword = |tracked: &Tracked| {
+            by_agent && case.findings.is_empty() && case.rights.refusal(tracked, by_agent).is_none()
+        };
+        let is_repeated = |tracked: &Tracked| {
+            tracked.raised.finding.text() == finding.text()
+                && if by_agent { tracked.is_by_agent() } else { case.rights.is_own(tracked) }
+        };
         let is_meant = |tracked: &Tracked| {
-            (may_reword || tracked.raised.finding.text() == finding.text())
+            (may_reword(tracked) || is_repeated(tracked))
                 && (level >= tracked.raised.level || confirmed_open.contains(&tracked.raised.id))
         };
         let again = match duty {
             Duty::Fix => earlier.find(|tracked| {
                 tracked.is_open
-                    && ((tracked.raised.id == finding.id && may_reword)
+                    && ((tracked.raised.id == finding.id && may_reword(tracked))
                         || (is_meant(tracked) && !resolved.contains(&tracked.raised.id)))
             }),
             Duty::FollowUp => earlier
@@ -145,10 +175,7 @@ pub fn raise(
             finding.place(),
             finding.text()
         );
-        let id = again.map_or_else(
-            || format!("f-{}", text::short_digest(seed, 10)),
-            |tracked| tracked.raised.id.clone(),
-        );
+        let id = again.map_or_else(|| Raised::id_from(&seed), |tracked| tracked.raised.id.clone());
         resolved.retain(|closed| *closed != id);
         raised.push(Raised {
             id,

@@ -1,9 +1,10 @@
 //! From a reply to one route, or to everything that stands in its way.
 
 use super::answers::{Answered, answered, raise};
-use super::{Case, Objections, Proposed, Review, ReviewFinding, Rules, citations, printed, reply};
+use super::{
+    Case, Objections, Proposed, Review, ReviewFinding, Rules, citations, obstacles, printed, reply,
+};
 use crate::git::RepoPath;
-use crate::model::check_results::Outcome;
 use crate::model::record::Judgement;
 use crate::model::rounds::{Duty, Level, Raised};
 use crate::model::verdict::{Marker, Route};
@@ -12,8 +13,15 @@ use crate::support::{limits, text};
 
 pub struct Ruling {
     /// `None` exactly when there are refusals.
-    pub verdict: Option<(Route, Judgement)>,
+    pub verdict: Option<Judged>,
     pub objections: Objections,
+}
+
+pub struct Judged {
+    pub route: Route,
+    /// Its `findings` end with the earlier ones that it leaves open.
+    pub judgement: Judgement,
+    pub by_agent: bool,
 }
 
 pub fn judge(text: &str, rules: &dyn Rules, case: &Case) -> Ruling {
@@ -28,7 +36,8 @@ fn decide(
     rules: &dyn Rules,
     case: &Case,
     objections: &mut Objections,
-) -> Option<(Route, Judgement)> {
+) -> Option<Judged> {
+    let is_in_an_envelope = printed::envelope::open(&printed::without_escape_codes(text)).is_some();
     let text = &match printed::reply_in(text) {
         Ok(reply) => reply,
         Err(why) => return refuse(objections, "reply", why),
@@ -44,16 +53,26 @@ fn decide(
         .map_or((&[][..], &[][..]), |review| (review.findings(), &review.prior_findings[..]));
     let given = given_findings(review.is_some(), rules, case, objections);
     let written = &[written, &given, &adopted_findings(rules, case)].concat();
-    let Answered { mut resolved, mut refuted, unresolved: confirmed_open } =
-        answered(&[answers, case.answers].concat(), case, objections);
-    let findings = raise(written, &mut resolved, &confirmed_open, rules, case);
+    let by_agent = case.by_agent || is_in_an_envelope || review.is_some();
+    let Answered { mut resolved, mut refuted, unresolved: confirmed_open, looks_fixed } =
+        answered(&[answers, case.answers].concat(), case, by_agent, objections);
+    if !by_agent && marker == Some(Marker::Passed) {
+        let own = case.tracked.iter().filter(|it| it.is_open && case.rights.is_own(it));
+        let unanswered =
+            own.filter(|it| !resolved.contains(&it.raised.id) && case.rights.takes_in(it));
+        resolved.extend(unanswered.map(|tracked| tracked.raised.id.clone()).collect::<Vec<_>>());
+    }
+    let mut findings = raise(written, &mut resolved, &confirmed_open, rules, case, by_agent);
     refuted.retain(|remark| resolved.contains(&remark.finding));
     let asked = match &review {
         Some(review) => rules.route(review, &findings, case, objections),
         None => marker?.route(),
     };
+    let (mut overrides, mut waived) = (None, None);
     if asked == Route::Accept {
-        check_accept(review.as_ref(), case, objections);
+        check_criteria_are_met(review.as_ref(), objections);
+        (overrides, waived) = obstacles::get_past(&findings, case, by_agent, objections);
+        findings.retain(|raised| waived.as_ref().is_none_or(|remark| remark.finding != raised.id));
         printed::check_accept_stands(text, review.as_ref(), objections);
         check_answers_match(&confirmed_open, &findings, objections);
     }
@@ -64,7 +83,8 @@ fn decide(
         objections.refuse("verdict", "a pass cannot raise a finding that needs a fix; open with REVIEW ISSUES:, or start the finding with `nit:`");
         return None;
     }
-    let route = held_open(asked, &findings, &confirmed_open, objections);
+    let route =
+        held_open(asked, review.is_some(), &findings, [&confirmed_open, &looks_fixed], objections);
     let proposed = Proposed { route, text, review: review.as_ref(), findings: &findings };
     let route = rules.settle(&proposed, case, objections);
     if let (Some(marker), Some(review)) = (marker, &review)
@@ -80,19 +100,32 @@ fn decide(
         // They are recorded once, with their ids.
         review.promoted_findings = None;
     }
+    let left_open = findings.iter().filter(|raised| raised.carried);
+    let left_open: Vec<String> = left_open.map(|raised| raised.id.clone()).collect();
+    // A structured review lists all that it finds. If it rejects and finds nothing new, it means the old.
+    let has_none = findings.iter().all(|raised| raised.carried || raised.duty != Duty::Fix);
+    let upholds_all = review.is_some() && asked.rejects() && has_none;
+    let is_upheld =
+        |id: &&String| confirmed_open.contains(id) || (upholds_all && !looks_fixed.contains(id));
+    let upheld = left_open.iter().filter(is_upheld).cloned().collect();
     let judgement = Judgement {
         text: text.to_owned(),
         native_route: rules
             .word(route, review.is_some())
             .map_or_else(|| route.to_string(), str::to_owned),
         held_open: asked == Route::Accept && route.rejects(),
+        upheld,
+        left_open,
+        looks_fixed,
         findings,
         resolved,
         refuted,
+        waived,
+        overrides,
         loopbacks: case.loopbacks.saturating_add(u32::from(rules.is_loopback(asked))),
         structured: review,
     };
-    Some((route, judgement))
+    Some(Judged { route, judgement, by_agent })
 }
 
 /// The findings given beside a reply in prose, each in the protocol's own words for its level.
@@ -243,8 +276,7 @@ fn check_criteria(review: &Review, criteria: usize, objections: &mut Objections)
     }
 }
 
-/// What every accept faces, structured or plain.
-fn check_accept(review: Option<&Review>, case: &Case, objections: &mut Objections) {
+fn check_criteria_are_met(review: Option<&Review>, objections: &mut Objections) {
     let unmet = review
         .iter()
         .flat_map(|review| &review.criteria)
@@ -257,24 +289,6 @@ fn check_accept(review: Option<&Review>, case: &Case, objections: &mut Objection
                 row.index, row.status
             ),
         );
-    }
-    if case.overridden {
-        return;
-    }
-    for check in case.checks.iter().filter(|check| check.blocks_accept()) {
-        let (command, trust) = (&check.command, if check.trusted { "" } else { " --trust-change" });
-        objections.refuse("checks", match check.outcome {
-            Outcome::Failed => format!("`{command}` failed on this change; if it fails on the trunk too, give --override REASON"),
-            _ => format!("`{command}` has not been run on this change; run `git review-brief verify{trust}`"),
-        });
-    }
-    if !case.outside_scope.is_empty() {
-        let files = text::some_of(case.outside_scope, 10);
-        objections.refuse("scope", format!("the item's scope does not permit {files}; ask for a repair, or give --override REASON"));
-    }
-    if case.history.latest().is_some_and(|latest| latest.is(Route::Capped)) {
-        objections
-            .refuse("cap", "the loop has reached its cap; a person ends it with --override REASON");
     }
 }
 
@@ -290,29 +304,25 @@ fn check_answers_match(
     }
 }
 
-/// An accept does not close a finding by leaving it out.
+/// An accept does not close a finding by leaving it out. A structured one then routes `fix`, and one
+/// in prose is recorded as the pass that it is.
 fn held_open(
     asked: Route,
+    is_structured: bool,
     findings: &[Raised],
-    confirmed_open: &[String],
+    answered: [&[String]; 2],
     objections: &mut Objections,
 ) -> Route {
     let open: Vec<&Raised> = findings.iter().filter(|raised| raised.duty == Duty::Fix).collect();
-    for raised in
-        open.iter().filter(|raised| raised.carried && !confirmed_open.contains(&raised.id))
-    {
-        objections.warn(format!(
-            "{} ({}) was not answered, and stays open",
-            raised.id,
-            raised.finding.place()
-        ));
+    let is_unanswered =
+        |it: &&&Raised| it.carried && !answered.iter().any(|ids| ids.contains(&it.id));
+    for raised in open.iter().filter(is_unanswered).filter(|_| is_structured) {
+        objections.warn(format!("{} was not answered, and stays open", raised.id));
     }
-    if asked != Route::Accept || open.is_empty() {
+    if asked != Route::Accept || open.is_empty() || !is_structured {
         return asked;
     }
-    objections.warn(format!(
-        "with {} open, this accept routes fix; answer with --resolved ID,…|all",
-        text::count(open.len(), "finding")
-    ));
+    objections
+        .warn(format!("with {} open, this accept routes fix", text::count(open.len(), "finding")));
     Route::Fix
 }

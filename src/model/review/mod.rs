@@ -6,14 +6,15 @@ mod anchor;
 mod answers;
 pub mod citations;
 mod judge;
+mod obstacles;
 mod options;
 pub mod printed;
 pub mod reply;
 mod rules;
 mod structured;
 
-pub use anchor::Anchor;
-pub use judge::{Ruling, judge};
+pub use anchor::{Anchor, line_hash};
+pub use judge::{Judged, Ruling, judge};
 pub use options::{Layer, Sight, Thresholds, Tools};
-pub use rules::{Case, Citing, Objections, Proposed, Refusal, ReviewedTree, Rules};
+pub use rules::{Case, Citing, Objections, Proposed, Refusal, ReviewedTree, Rights, Rules};
 pub use structured::{Answer, Axis, LineRange, Review, ReviewFinding};

@@ -7,7 +7,7 @@ use super::{Anchor, Answer, LineRange, Review, ReviewFinding};
 use crate::git::{Identity, RepoPath};
 use crate::model::check_results::{CheckState, Survivor};
 use crate::model::history::History;
-use crate::model::rounds::{Duty, Level, Raised, Tracked};
+use crate::model::rounds::{Closing, Duty, Level, Raised, Tracked};
 use crate::model::verdict::Route;
 use crate::support::text;
 
@@ -17,6 +17,8 @@ pub trait ReviewedTree {
     fn line_count(&self, path: &RepoPath) -> Option<usize>;
     fn is_changed(&self, path: &RepoPath) -> bool;
     fn is_in_hunk(&self, path: &RepoPath, lines: LineRange) -> bool;
+    /// Whether the change adds any of these lines.
+    fn is_added(&self, path: &RepoPath, lines: LineRange) -> bool;
     fn anchor(&self, path: &RepoPath, line: usize) -> Option<Anchor>;
     /// Those of `words` that no file outside `folder` holds.
     fn lacks(&self, words: Vec<String>, folder: &RepoPath) -> Vec<String>;
@@ -46,16 +48,36 @@ pub struct Case<'a> {
     pub reviewer: &'a Identity,
     /// `--resolved`.
     pub resolved: &'a [String],
-    /// Why this reviewer may close no finding, if that is so.
-    pub may_not_close: Option<&'a str>,
+    /// Whether `run` or `--by-agent` says that the reviewer is an agent. The reply's form may say so too.
+    pub by_agent: bool,
+    pub rights: &'a dyn Rights,
     /// The findings that were given beside a reply in prose.
     pub findings: &'a [ReviewFinding],
     /// The objections from the parts of a split review that the reply neither raises nor dismisses.
     pub adopted: &'a [ReviewFinding],
     /// The answers to open findings that were given beside the reply.
     pub answers: &'a [Answer],
-    /// Whether `--override` gave a reason.
-    pub overridden: bool,
+    /// The reason given with `--override`.
+    pub overridden: Option<&'a str>,
+}
+
+/// What the gate lets this reviewer do to an open finding.
+pub trait Rights {
+    /// Why they may not close it in any way.
+    fn refusal(&self, finding: &Tracked, by_agent: bool) -> Option<String>;
+    /// Why they may not close it in this way while the code is unchanged, if it is.
+    fn needs_other_code(
+        &self,
+        finding: &Tracked,
+        closing: Closing,
+        by_agent: bool,
+    ) -> Option<String>;
+    /// Whether they may close an agent's findings, as the rows of another tool's rounds are.
+    fn is_independent_enough(&self) -> bool;
+    /// Whether this person raised it.
+    fn is_own(&self, finding: &Tracked) -> bool;
+    /// Whether the change takes in the work that it was raised on.
+    fn takes_in(&self, finding: &Tracked) -> bool;
 }
 
 /// A broken rule, and how to fix it.
@@ -139,6 +161,11 @@ pub trait Rules {
 
     /// `is_new` holds from round 2, at a place where the loop has never carried a fix.
     fn duty(&self, finding: &ReviewFinding, is_new: bool) -> Duty;
+
+    /// Whether a finding at a line that the change itself adds may be put off as an older fault.
+    fn puts_off_added_lines(&self) -> bool {
+        true
+    }
 
     /// Whether two findings at one place are the same finding.
     fn is_same(&self, _earlier: &ReviewFinding, _later: &ReviewFinding) -> bool {

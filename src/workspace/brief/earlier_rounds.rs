@@ -19,7 +19,10 @@ pub fn past_review(subject: &Subject, verdict: &Record) -> Result<PastReview> {
     let judgement = verdict.review.clone().unwrap_or_default();
     Ok(PastReview {
         record: verdict.id.clone(),
-        round: subject.history()?.round_of(&verdict.change_id),
+        round: match subject.history()?.on_change(&verdict.change_id).next() {
+            Some(_) => subject.history()?.round_of(&verdict.change_id),
+            None => verdict.round,
+        },
         change_id: verdict.change_id.clone(),
         current: subject.change.as_ref().is_ok_and(|change| change.id == verdict.change_id),
         reviewer: verdict.reviewer.name.clone(),

@@ -43,7 +43,7 @@ pub fn with_beads(
         .collect();
     let mut touched: HashMap<RepoPath, BTreeSet<String>> = HashMap::new();
     for commit in subject.project.trees.commits.iter().filter(|commit| commit.parents.len() < 2) {
-        let mut named: BTreeSet<String> = mentions::words(&commit.message)
+        let mut named: BTreeSet<String> = mentions::words(&mentions::naming_part(&commit.message))
             .filter(|word| own.contains(word))
             .map(str::to_owned)
             .collect();

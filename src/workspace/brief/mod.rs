@@ -20,7 +20,7 @@ use crate::model::brief::{
     Assignment, Brief, BriefInput, BriefedItem, Covered, Details, InDiff, ParentItem, Reach,
     assemble_brief,
 };
-use crate::model::changed_file::{ChangedFile, NotShown, Omitted};
+use crate::model::changed_file::{ChangedFile, NotShown};
 use crate::model::finding::FindingKind;
 use crate::model::item::{FileScope, ItemKind};
 use crate::model::rounds::Tracked;
@@ -48,11 +48,8 @@ pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
     let mut unreadable = Vec::new();
     let mut changed =
         change.map(|change| listing::with_beads(subject, change, &mut unreadable)).transpose()?;
-    if let Reach::Run(_) = options.reach {
-        // `run` splits a long patch into parts, so it leaves out no file whose lines were counted.
-        for file in changed.iter_mut().flatten().filter(|file| file.added.is_some()) {
-            file.omitted.take_if(|why| *why == Omitted::VeryLarge);
-        }
+    if let (Reach::Run(_), Some(change), Some(listing)) = (options.reach, change, &mut changed) {
+        change.show_all_text(listing)?;
     }
     let work_item = specification::work_item(subject)?;
     let in_diff = change.zip(changed.as_ref()).map(|(change, listing)| InDiff {

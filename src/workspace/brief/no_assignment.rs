@@ -1,7 +1,10 @@
 //! Saying that no item was found, where the project has items to choose from.
 
+use std::collections::BTreeSet;
+
 use crate::integrations::{beads, item_command};
 use crate::model::finding::{Finding, FindingKind};
+use crate::model::mentions;
 use crate::support::error::Result;
 use crate::support::text;
 use crate::workspace::subject::Subject;
@@ -32,9 +35,13 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
     if !project.tracker.is_present()? {
         return Ok(None);
     }
-    let messages = project.trees.commits.iter().map(|commit| commit.message.as_str());
-    let lacking =
-        beads::unexported_ids(&project.tracker, messages.chain(project.branch.as_deref()))?;
+    let messages =
+        project.trees.commits.iter().map(|commit| mentions::naming_part(&commit.message));
+    let lacking = beads::unexported_ids(&project.tracker, messages.chain(project.branch.clone()))?;
+    let exports = project.tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
+    let words = project.trees.commits.iter().flat_map(|commit| mentions::words(&commit.message));
+    let in_passing: BTreeSet<&str> =
+        words.filter(|word| exports.iter().any(|export| export.has(word))).collect();
     let export = "run `bd export -o .beads/issues.jsonl` and commit it";
     let has_command = subject.workspace.config().get(item_command::KEY).is_some();
     Ok(Some(if !lacking.is_empty() {
@@ -44,7 +51,12 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
             "the range names {}, which the tracker has deleted; name another item",
             text::some_of(deleted, 10)
         )
-    } else if project.tracker.nearest()?.is_none() && !has_command {
+    } else if !in_passing.is_empty() {
+        format!(
+            "a commit mentions {} only in passing; name the bead to review, or give --no-item",
+            text::some_of(in_passing, 10)
+        )
+    } else if exports.is_empty() && !has_command {
         format!("the tracker has no export; {export}, set {}, or give --no-item", item_command::KEY)
     } else {
         "neither the branch nor its commits name a bead; name one, or give --no-item".to_owned()

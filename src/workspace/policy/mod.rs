@@ -15,12 +15,12 @@ pub use push::PushRule;
 
 use super::settings::Settings;
 use crate::change::{Change, Trees};
+use crate::gate::Requirements;
 use crate::git::{Config, Files, Oid, Repo, RepoPath};
 use crate::integrations::protocol::ProtocolRef;
 use crate::integrations::ssh::Signers;
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::FindingKind;
-use crate::model::gate::Requirements;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
 
@@ -157,6 +157,7 @@ impl Policy {
         (self.settings.export, self.settings.withhold) = (None, Vec::new());
         (self.settings.exempt, self.settings.require.bypass, self.settings.require.signers) =
             (Vec::new(), false, None);
+        self.settings.require.independent.take_if(|is_on| !*is_on);
         self.settings.excuse.retain(|kind| *kind != FindingKind::RulesEdited);
     }
 
@@ -211,7 +212,7 @@ impl Policy {
         path.matches(SETTINGS_FILE) || signers.as_ref() == Some(path)
     }
 
-    pub fn requirements(&self) -> Requirements {
+    pub fn requirements(&self) -> Requirements<'_> {
         let require = &self.settings.require;
         let protocol = [self.team_protocol, self.settings.protocol]
             .into_iter()
@@ -219,8 +220,9 @@ impl Policy {
         Requirements {
             independent: require.independent,
             reviewers: require.reviewers.get(),
-            protocol: protocol.map(|protocol| protocol.name().to_owned()),
-            checks: self.gate_checks.clone(),
+            protocol: protocol.map(|protocol| protocol.name()),
+            checks: &self.gate_checks,
+            signers: self.signers.as_ref(),
             allows_bypass: require.bypass,
         }
     }

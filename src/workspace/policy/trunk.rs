@@ -59,7 +59,8 @@ impl Policy {
 
     fn take(&mut self, present: Settings, is_newer_than_base: bool) {
         let settings = &mut self.settings;
-        settings.require.independent |= present.require.independent;
+        let asked_for = settings.require.independent.filter(|is_on| *is_on);
+        settings.require.independent = asked_for.or(present.require.independent);
         settings.require.reviewers = settings.require.reviewers.max(present.require.reviewers);
         self.gate_checks = present.verify;
         (settings.protocol, settings.exempt, settings.protect) =

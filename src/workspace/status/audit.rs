@@ -1,74 +1,35 @@
 //! How each first-parent commit of a range got there.
 //!
-//! Each commit is put to the gate by itself, under the rules that its parent had. One that does not
-//! pass so is tried again with the neighbours that were reviewed together with it.
+//! Each commit is put to the gate under the rules that its parent had: with the neighbours that were
+//! reviewed together with it, and unless it passes so, by itself.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::facts;
+use super::Passer;
 use super::progress::Progress;
-use super::range_files::RangeFiles;
-use super::stretches::{Stretch, stretches};
-use super::timeline::{Span, Timeline, first_parents, project_of};
-use crate::change::{Change, CommitRange, Traces, UncommittedWork};
-use crate::git::{Commit, Entry, Identity, Oid, RepoPath};
+use super::report::Report;
+use super::stretches::{Span, Stretch, Timeline};
+use crate::change::{CommitRange, Trees, UncommittedWork};
+use crate::gate::{self, State};
+use crate::git::{self, Commit, Entry, Files, Identity, Oid, RepoPath};
 use crate::model::SETTINGS_FILE;
-use crate::model::gate::{Decision, Facts, ItemDecision, State, decide};
 use crate::model::record::Record;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::workspace::Workspace;
+use crate::workspace::policy::RulesOf;
 use crate::workspace::project::Project;
 
 /// A range may start in the middle of a reviewed branch, so this many earlier commits are read too.
 const LOOK_BACK: usize = 100;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Landing {
-    Rejected,
-    Stale,
-    /// It has no review that the rules of its time accept.
-    Unreviewed,
-    Bypassed,
-    Exempt,
-    Passed,
-    Empty,
-}
-
-impl Landing {
-    fn of(state: State) -> Landing {
-        match state {
-            State::Rejected => Landing::Rejected,
-            State::Stale => Landing::Stale,
-            // What has landed waits for nobody.
-            State::Pending | State::Unreviewed => Landing::Unreviewed,
-            State::Bypassed => Landing::Bypassed,
-            State::Exempt => Landing::Exempt,
-            State::Passed => Landing::Passed,
-            State::Empty => Landing::Empty,
-        }
-    }
-
-    pub fn state(self) -> State {
-        match self {
-            Landing::Rejected => State::Rejected,
-            Landing::Stale => State::Stale,
-            Landing::Unreviewed => State::Unreviewed,
-            Landing::Bypassed => State::Bypassed,
-            Landing::Exempt => State::Exempt,
-            Landing::Passed => State::Passed,
-            Landing::Empty => State::Empty,
-        }
-    }
-}
-
 #[derive(Serialize, JsonSchema)]
 pub struct AuditedCommit {
     pub id: String,
-    pub state: Landing,
+    pub state: State,
     pub subject: String,
     pub author: Identity,
     /// When it was committed, in seconds since 1970.
@@ -76,6 +37,7 @@ pub struct AuditedCommit {
     pub items: Vec<String>,
     /// Who passed it.
     pub reviewers: Vec<String>,
+    pub passes: Vec<Passer>,
     pub reason: String,
     /// False where the rules of its time cannot be read. It then counts as `unreviewed`.
     pub judged: bool,
@@ -86,13 +48,9 @@ pub struct AuditedCommit {
 struct Outcome {
     state: State,
     items: Vec<String>,
-    reviewers: Vec<String>,
+    passes: Vec<Passer>,
     reason: String,
     judged: bool,
-    /// The ids of the passes that cover it.
-    passes: Vec<String>,
-    /// If it is stale only because it resembles what some passes are about: their ids.
-    resembles: Vec<String>,
 }
 
 struct Auditor<'a> {
@@ -100,9 +58,7 @@ struct Auditor<'a> {
     /// Oldest first. The first `earlier` of them lie before the range.
     commits: &'a [Commit],
     earlier: usize,
-    positions: HashMap<Oid, usize>,
-    /// The ids of the changes that single commits have been found to make.
-    landed_alone: HashSet<String>,
+    places: HashMap<Oid, usize>,
 }
 
 /// Newest first.
@@ -112,43 +68,38 @@ pub fn audit(
     progress: &mut Progress,
 ) -> Result<Vec<AuditedCommit>> {
     let (commits, earlier) = commits_of(workspace, range)?;
-    let positions = commits.iter().map(|commit| commit.id).zip(0..).collect();
-    let mut auditor =
-        Auditor { workspace, commits: &commits, earlier, positions, landed_alone: HashSet::new() };
-    let (audited, mut outcomes) = (&commits[earlier..], Vec::new());
-    for position in earlier..commits.len() {
-        progress.at(outcomes.len(), audited.len(), "commits");
-        outcomes.push(auditor.try_alone(position)?);
-    }
-    if outcomes.iter().any(Outcome::may_improve) && !workspace.ledger()?.is_empty() {
-        let found = Timeline::with(workspace, &commits, |timeline| {
-            stretches(workspace.repo()?, workspace.ledger()?, timeline)
-        })?;
-        for (done, stretch) in found.iter().enumerate() {
-            progress.at(done, found.len(), "reviews of several commits");
-            auditor.try_together(stretch, &mut outcomes)?;
-        }
-    }
-    let used: HashSet<String> =
-        outcomes.iter().flat_map(|outcome| outcome.passes.clone()).collect();
-    let row = |(commit, mut outcome): (&Commit, Outcome)| {
-        // The pass is another commit's, so this one never had any.
-        if !outcome.resembles.is_empty() && outcome.resembles.iter().all(|id| used.contains(id)) {
-            outcome = Outcome::plain(State::Unreviewed, NO_VERDICT);
-        }
-        AuditedCommit {
+    let places = commits.iter().map(|commit| commit.id).zip(0..).collect();
+    let auditor = Auditor { workspace, commits: &commits, earlier, places };
+    let mut together = auditor.together(progress)?;
+    let mut rows = Vec::new();
+    for (place, commit) in commits.iter().enumerate().skip(earlier) {
+        progress.at(rows.len(), commits.len() - earlier, "commits");
+        let outcome = match together.remove(&place) {
+            Some(passed) if passed.state == State::Passed => passed,
+            together => {
+                let alone = auditor.judge(
+                    auditor.project(place..=place)?,
+                    place..=place,
+                    &UncommittedWork::default(),
+                )?;
+                together.filter(|it| it.says_more_than(&alone)).unwrap_or(alone)
+            }
+        };
+        rows.push(AuditedCommit {
             id: commit.id.to_string(),
-            state: Landing::of(outcome.state),
+            state: outcome.state,
             subject: Commit::subject(&commit.message).to_owned(),
             author: commit.author.clone(),
             committed_at: commit.seconds,
             items: outcome.items,
-            reviewers: outcome.reviewers,
+            reviewers: Passer::names(&outcome.passes),
+            passes: outcome.passes,
             reason: outcome.reason,
             judged: outcome.judged,
-        }
-    };
-    Ok(audited.iter().zip(outcomes).rev().map(row).collect())
+        });
+    }
+    rows.reverse();
+    Ok(rows)
 }
 
 /// The first-parent commits, oldest first, and how many of them lie before the range.
@@ -157,7 +108,7 @@ fn commits_of(workspace: &Workspace, range: &CommitRange) -> Result<(Vec<Commit>
     let in_range: HashSet<_> =
         repo.commits(range.base, range.head)?.into_iter().map(|commit| commit.id).collect();
     let (mut commits, mut earlier) = (Vec::new(), 0);
-    for commit in first_parents(repo, range.head) {
+    for commit in repo.first_parents(range.head) {
         let commit = commit?;
         earlier += usize::from(!in_range.contains(&commit.id));
         commits.push(commit);
@@ -170,9 +121,33 @@ fn commits_of(workspace: &Workspace, range: &CommitRange) -> Result<(Vec<Commit>
 }
 
 impl Auditor<'_> {
-    /// With the commits that merges bring in, since those name the items.
+    /// Successive commits as a project, under the rules that held before the first of them. Nothing
+    /// is read from the working tree, which is of another time.
+    fn first_parents(&self, span: Span) -> Result<Project> {
+        let (repo, commits) = (self.workspace.repo()?, &self.commits[span]);
+        let (first, last) = commits
+            .first()
+            .zip(commits.last())
+            .ok_or_else(|| Error::new("there are no commits"))?;
+        let (base, head) = (first.parents.first().copied().unwrap_or(repo.empty_tree()), last.id);
+        let trees = Trees {
+            repo: Some(Rc::clone(repo)),
+            range: Ok(CommitRange::between(base, head, git::short(base), "the first parent")),
+            base_commit: Some(base),
+            base: Files::at(repo, base)?,
+            head: Files::at(repo, head)?,
+            working: None,
+            with_uncommitted: false,
+            commits: commits.to_vec(),
+        };
+        // No key is valid at a time that cannot be written down.
+        let time = jiff::Timestamp::from_second(last.seconds).unwrap_or(jiff::Timestamp::MAX);
+        Project::under(self.workspace, trees, None, RulesOf::ItsTime(time))
+    }
+
+    /// The same with the commits that merges bring in, since those name the items.
     fn project(&self, span: Span) -> Result<Project> {
-        let mut project = project_of(self.workspace, &self.commits[span])?;
+        let mut project = self.first_parents(span)?;
         if project.trees.commits.iter().any(|commit| commit.parents.len() > 1) {
             let range = project.range()?;
             project.trees.commits = self.workspace.repo()?.commits(range.base, range.head)?;
@@ -180,42 +155,49 @@ impl Auditor<'_> {
         Ok(project)
     }
 
-    fn try_alone(&mut self, position: usize) -> Result<Outcome> {
-        let project = self.project(position..=position)?;
-        let change = project.measure(&UncommittedWork::default())?;
-        let is_elsewhere = |record: &Record| {
-            self.landed_alone.contains(&record.change_id)
-                || self.lies_outside(record, &(position..=position))
-        };
-        let outcome = self.judge(&project, &change, &is_elsewhere)?;
-        if outcome.state == State::Passed {
-            self.landed_alone.insert(change.id);
+    /// For the commits that were reviewed with others, by their places: the best that the gate says of those.
+    fn together(&self, progress: &mut Progress) -> Result<HashMap<usize, Outcome>> {
+        let (ledger, mut outcomes) = (self.workspace.ledger()?, HashMap::<usize, Outcome>::new());
+        if ledger.is_empty() || self.commits.len() == self.earlier {
+            return Ok(outcomes);
         }
-        Ok(outcome)
-    }
-
-    /// Judges the stretch for each of its members that may gain by it.
-    fn try_together(&self, stretch: &Stretch, outcomes: &mut [Outcome]) -> Result<()> {
-        // The last outcome, and the rules that gave it.
-        let mut known: Option<(Rules, Outcome)> = None;
-        for &position in stretch.members.iter().filter(|position| **position >= self.earlier) {
-            let outcome = &mut outcomes[position - self.earlier];
-            if !outcome.may_improve() {
-                continue;
+        let mut all = self.first_parents(0..=self.commits.len() - 1)?;
+        // Here a merge is one commit that makes all the edits of its branch.
+        all.trees.commits.iter_mut().for_each(|commit| commit.parents.truncate(1));
+        let change = all.measure(&UncommittedWork::default())?;
+        let range = all.at_the_gate(&change, ledger);
+        let timeline = Timeline::new(&range)?;
+        let stretches = timeline.stretches()?;
+        for (done, stretch) in stretches.iter().enumerate() {
+            progress.at(done, stretches.len(), "reviews of several commits");
+            // The last outcome, and the rules that gave it.
+            let mut known: Option<(Rules, Outcome)> = None;
+            for &place in stretch
+                .members
+                .iter()
+                .filter(|it| **it >= self.earlier && !timeline.is_empty_at(**it))
+            {
+                if outcomes
+                    .get(&place)
+                    .is_some_and(|it| it.state == State::Passed || stretch.objects)
+                {
+                    continue;
+                }
+                // The rules are the member's own: a review that starts far back does not escape later ones.
+                let own = self.first_parents(place..=place)?;
+                let rules = rules_of(&own)?;
+                let outcome = match known.take().filter(|(earlier, _)| *earlier == rules) {
+                    Some((_, outcome)) => outcome,
+                    None => self.judge_stretch(stretch, own)?,
+                };
+                let is_telling = !matches!(outcome.state, State::Stale | State::Unreviewed);
+                if is_telling && outcomes.get(&place).is_none_or(|it| it.state < outcome.state) {
+                    outcomes.insert(place, outcome.clone());
+                }
+                known = Some((rules, outcome));
             }
-            // The rules are the member's own: a review that starts far back does not escape later ones.
-            let own = project_of(self.workspace, &self.commits[position..=position])?;
-            let rules = rules_of(&own)?;
-            let together = match known.take().filter(|(earlier, _)| *earlier == rules) {
-                Some((_, together)) => together,
-                None => self.judge_stretch(stretch, own)?,
-            };
-            if together.says_more_than(outcome) {
-                *outcome = together.clone();
-            }
-            known = Some((rules, together));
         }
-        Ok(())
+        Ok(outcomes)
     }
 
     /// Under the rules of `member`, and as if the foreign files had been left alone.
@@ -223,51 +205,48 @@ impl Auditor<'_> {
         let mut project = self.project(stretch.span())?;
         (project.policy, project.account) = (member.policy, member.account);
         project.trees.commits.retain(|commit| {
-            self.positions
-                .get(&commit.id)
-                .is_none_or(|at| stretch.members.binary_search(at).is_ok())
+            self.places.get(&commit.id).is_none_or(|at| stretch.members.binary_search(at).is_ok())
         });
         let mut undone = UncommittedWork::default();
         for path in &stretch.foreign {
             undone.overlay.insert(path.clone(), project.trees.base.entry(path)?);
         }
-        let is_elsewhere = |record: &Record| self.lies_outside(record, &stretch.span());
-        self.judge(&project, &project.measure(&undone)?, &is_elsewhere)
+        self.judge(project, stretch.span(), &undone)
     }
 
-    /// Whether the record's work began after `span`, or had landed before it. A busy file leads to
-    /// all such records, and to try each on every commit would be quadratic.
-    fn lies_outside(&self, record: &Record, span: &Span) -> bool {
-        record.base_and_head().is_some_and(|(base, head)| {
-            // A review of uncommitted work has an early head too, and may be about the span.
-            let has_landed = self.landed_alone.contains(&record.change_id)
-                && self.positions.get(&head).is_some_and(|head| head < span.start());
-            has_landed || self.positions.get(&base).is_some_and(|base| base >= span.end())
-        })
+    /// Whether the record's work began when `span` had landed. An item's later work, and its findings,
+    /// say nothing of how the earlier commits got here.
+    fn is_later(&self, record: &Record, span: &Span) -> bool {
+        let place = |id: &String| self.places.get(&Oid::from_hex(id.as_bytes()).ok()?);
+        let began = place(&record.base)
+            .or_else(|| place(&record.head).is_none().then(|| place(record.trunk.as_ref()?))?);
+        began.is_some_and(|place| place >= span.end())
     }
 
-    fn judge(
-        &self,
-        project: &Project,
-        change: &Change,
-        is_elsewhere: &dyn Fn(&Record) -> bool,
-    ) -> Result<Outcome> {
-        if let Err(error) = project.policy.require_readable_or_repaired(change) {
+    fn judge(&self, project: Project, span: Span, undone: &UncommittedWork) -> Result<Outcome> {
+        let change = project.measure(undone)?;
+        if let Err(error) = project.policy.require_readable_or_repaired(&change) {
             let reason = format!("not judged, since the rules of its time cannot be read: {error}");
             return Ok(Outcome { judged: false, ..Outcome::plain(State::Unreviewed, &reason) });
         }
-        if change.is_empty() {
+        let is_later = &|record: &Record| self.is_later(record, &span);
+        let range =
+            gate::Range { is_later, ..project.at_the_gate(&change, self.workspace.ledger()?) };
+        let Some(answer) = project.judge(&range)? else {
             return Ok(Outcome::plain(State::Empty, "it changes nothing that needs a review"));
-        }
-        let range = RangeFiles::read(project, change)?;
-        let facts = facts::gather(self.workspace.ledger()?, &range, is_elsewhere)?;
-        let outcome = Outcome::of(&facts, &decide(&facts));
-        // A pass on other lines of the same files is not one that this commit had.
-        let resembled = outcome.resembles.iter().filter_map(|id| facts.placements.get(id));
-        let steps = resembled.flat_map(|placed| &placed.record.files);
-        let is_unlike =
-            !outcome.resembles.is_empty() && !Traces::in_change(change).has_any_of(steps)?;
-        Ok(if is_unlike { Outcome::plain(State::Unreviewed, NO_VERDICT) } else { outcome })
+        };
+        let (state, mut rows) =
+            (answer.state, Report { project: &project, range: &range, answer: &answer }.items()?);
+        rows.sort_by_key(|row| (row.state, row.passes.is_empty()));
+        let reason = answer.exemption.as_ref().filter(|_| state == State::Exempt);
+        let reason = reason.or(rows.iter().find(|row| row.state == state).map(|row| &row.reason));
+        // Nothing but a move to an archive passes without a verdict.
+        let usual = if state == State::Passed { "it only archives an item" } else { "no verdict" };
+        Ok(Outcome {
+            items: rows.iter().map(|row| row.item.clone()).collect(),
+            passes: Passer::all(answer.counted.iter().filter(|_| state.is_clear())),
+            ..Outcome::plain(state, reason.map_or(usual, String::as_str))
+        })
     }
 }
 
@@ -280,63 +259,25 @@ fn rules_of(project: &Project) -> Result<Rules> {
     Ok([base.entry(&RepoPath::new(SETTINGS_FILE))?, signers.transpose()?.flatten()])
 }
 
-const NO_VERDICT: &str = "no verdict";
-
 impl Outcome {
     fn plain(state: State, reason: &str) -> Outcome {
         Outcome {
             state,
             items: Vec::new(),
-            reviewers: Vec::new(),
+            passes: Vec::new(),
             reason: reason.to_owned(),
             judged: true,
-            passes: Vec::new(),
-            resembles: Vec::new(),
         }
-    }
-
-    fn of(facts: &Facts, decision: &Decision) -> Outcome {
-        let Decision { state, items, .. } = decision;
-        let mut telling: Vec<&ItemDecision> =
-            items.iter().filter(|item| item.state == *state).collect();
-        telling.sort_by_key(|item| item.counted.is_none());
-        let reason = decision.exemption.as_ref().filter(|_| *state == State::Exempt);
-        let reason = reason.or(telling.first().map(|item| &item.reason));
-        // Nothing but a move to an archive passes without a verdict.
-        let usual = if *state == State::Passed { "it only archives an item" } else { NO_VERDICT };
-        let mut outcome = Outcome::plain(*state, reason.map_or(usual, String::as_str));
-        outcome.items = items.iter().map(|item| item.id.clone()).collect();
-        if state.is_clear() {
-            let names: BTreeSet<&String> = items.iter().flat_map(|item| &item.passed_by).collect();
-            outcome.reviewers = names.into_iter().cloned().collect();
-            let records =
-                items.iter().filter(|item| item.counted.is_some()).flat_map(|item| &item.records);
-            outcome.passes = records.map(|record| record.id.clone()).collect();
-        }
-        let is_named =
-            |item: &ItemDecision| facts.items.get(&item.id).is_some_and(|it| it.is_named);
-        if *state == State::Stale
-            && !items.iter().any(|item| is_named(item) || item.counted.is_some())
-        {
-            let latest = telling.iter().filter_map(|item| item.latest());
-            outcome.resembles = latest.map(|record| record.id.clone()).collect();
-        }
-        outcome
-    }
-
-    fn may_improve(&self) -> bool {
-        self.judged && self.state < State::Passed
     }
 
     /// Whether this outcome of a stretch replaces `alone`, which is that of one of its members.
     fn says_more_than(&self, alone: &Outcome) -> bool {
         match self.state {
-            State::Passed => true,
-            State::Bypassed => !alone.state.is_clear(),
+            State::Bypassed => alone.judged && !alone.state.is_clear(),
             State::Rejected | State::Pending => {
-                matches!(alone.state, State::Stale | State::Unreviewed)
+                alone.judged && matches!(alone.state, State::Stale | State::Unreviewed)
             }
-            State::Stale | State::Unreviewed | State::Exempt | State::Empty => false,
+            _ => false,
         }
     }
 }

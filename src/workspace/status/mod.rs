@@ -1,42 +1,41 @@
 //! Whether everything in a range of commits was reviewed.
 
 mod audit;
-mod facts;
-mod fate;
-mod landed;
-mod placement;
+mod next_steps;
 mod progress;
 mod queue;
-mod range_files;
 mod report;
 mod stack;
 mod stretches;
-mod timeline;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use audit::{AuditedCommit, Landing, audit};
+pub use audit::{AuditedCommit, audit};
 pub use progress::Progress;
-pub use queue::{Queue, QueuedBranch, Turn};
+pub use queue::{Queue, QueuedBranch};
 
 use super::Workspace;
 use super::head::{Head, TrunkChoice};
 use super::project::Project;
 use super::selection::RangeSelection;
 use crate::change::{Change, CommitRange};
+use crate::gate::{Answer, State};
 use crate::git::RepoPath;
 use crate::ledger::Ledger;
-use crate::model::gate::{State, decide};
+use crate::model::record::Record;
 use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
-use range_files::RangeFiles;
 use report::Report;
-use stack::{Below, Branches};
+use stack::Branches;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
     pub state: State,
+    pub turn: Turn,
     pub base: String,
     pub base_ref: String,
     pub head: String,
@@ -54,9 +53,6 @@ pub struct Status {
     /// With `--explain`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Vec<Explained>>,
-    /// Whether the author has to act before another review is of any use.
-    #[serde(skip)]
-    pub awaits_author: bool,
     #[serde(skip)]
     pub warnings: Vec<String>,
     #[serde(skip)]
@@ -77,9 +73,63 @@ pub struct ItemStatus {
     pub overridden: Option<String>,
     /// Who gave its passes that count here.
     pub reviewers: Vec<String>,
+    pub passes: Vec<Passer>,
     /// Whether it was reviewed with `--no-item`.
     #[serde(skip)]
     pub is_branch: bool,
+}
+
+/// Who gave a pass.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Passer {
+    pub reviewer: String,
+    pub agent: bool,
+    /// Who started the agent, where the record says.
+    pub started_by: Option<String>,
+    /// False for the author's own pass.
+    pub independent: bool,
+    /// All of that in words.
+    #[serde(skip)]
+    pub signed_as: String,
+}
+
+impl Passer {
+    /// Each once, by name. A bypass is no pass.
+    fn all<'a>(records: impl Iterator<Item = &'a Rc<Record>>) -> Vec<Passer> {
+        let of = |pass: &Rc<Record>| Passer {
+            reviewer: pass.reviewer.name.clone(),
+            agent: pass.is_by_agent(),
+            started_by: pass.started_by.as_ref().map(|person| person.name.clone()),
+            independent: pass.independent,
+            signed_as: pass.signed_as(),
+        };
+        Vec::from_iter(records.filter(|it| it.bypass.is_none()).map(of).collect::<BTreeSet<_>>())
+    }
+
+    fn names(passers: &[Passer]) -> Vec<String> {
+        let mut names: Vec<String> = passers.iter().map(|it| it.reviewer.clone()).collect();
+        names.dedup();
+        names
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Turn {
+    Reviewer,
+    Author,
+    /// The gate lets it through.
+    Nobody,
+}
+
+impl Turn {
+    fn of(answer: Option<&Answer>) -> Turn {
+        match answer.filter(|answer| !answer.state.is_clear()) {
+            Some(answer) if answer.awaits_author() => Turn::Author,
+            Some(_) => Turn::Reviewer,
+            None => Turn::Nobody,
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -145,8 +195,10 @@ impl Status {
         })?;
         if selection.since.is_none() && status.commits > 1 {
             let told_apart = Branches::read(repo).and_then(|branches| {
-                let below = Below { branches: &branches, trunk: &head.trunk(repo, choice)? };
-                status.tell_apart(workspace, &project, below, selection.head.as_deref())
+                let below = branches.below(&project, &head.trunk(repo, choice)?);
+                below.map_or(Ok(()), |it| {
+                    status.tell_apart(workspace, &project, it, selection.head.as_deref())
+                })
             });
             // Whether the range may land does not depend on the other branches.
             let not_told =
@@ -180,9 +232,11 @@ impl Status {
         ledger: &Ledger,
         selection: &dyn Fn() -> RangeSelection,
     ) -> Result<Status> {
-        project.policy.require_readable_or_repaired(change)?;
+        let range = project.at_the_gate(change, ledger);
+        let answer = project.judge(&range)?;
         let mut status = Status {
-            state: State::Empty,
+            state: answer.as_ref().map_or(State::Empty, |answer| answer.state),
+            turn: Turn::of(answer.as_ref()),
             base: change.base.to_string(),
             base_ref: project.range()?.base_ref.clone(),
             head: change.head.to_string(),
@@ -192,19 +246,20 @@ impl Status {
             uncovered: Vec::new(),
             exemption: None,
             stacked_on: None,
-            awaits_author: false,
             explanation: Some(Vec::new()),
             warnings: project.policy.warnings.clone(),
             next: Vec::new(),
         };
         status.warnings.extend(project.policy.broken_by_the_change());
         status.warnings.extend(ledger.damaged()?.into_iter().map(|line| line.problem));
-        // A rejected change that has been reverted can take no verdict, and carries nothing.
-        if !change.is_empty() {
-            let range = RangeFiles::read(project, change)?;
-            let facts = facts::gather(ledger, &range, &|_| false)?;
-            Report { range: &range, facts: &facts, decision: &decide(&facts) }
-                .fill(&mut status, selection)?;
+        if let Some(answer) = &answer {
+            let report = Report { project, range: &range, answer };
+            (status.items, status.uncovered) = (report.items()?, report.uncovered()?);
+            (status.explanation, status.exemption) =
+                (Some(report.explanation()), answer.exemption.clone());
+            if !answer.state.is_clear() {
+                status.next = next_steps::all(&range, answer, &status.items, &selection());
+            }
         }
         Ok(status)
     }

@@ -1,16 +1,16 @@
 //! The branches that have not landed, and whose turn it is on each.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Status;
-use super::landed::{self, AtTheTip};
 use super::progress::Progress;
-use super::stack::{Below, Branch, Branches};
-use crate::git::{Identity, Oid};
-use crate::model::gate::State;
+use super::stack::{Branch, Branches};
+use super::{Passer, Status, Turn};
+use crate::change::{Change, KnownFiles};
+use crate::gate::{self, State, intake};
+use crate::git::{Files, Identity, Oid};
 use crate::model::step::Step;
 use crate::support::error::Result;
 use crate::support::next::Next;
@@ -18,6 +18,9 @@ use crate::workspace::Workspace;
 use crate::workspace::head::{Head, TrunkChoice};
 use crate::workspace::project::Project;
 use crate::workspace::selection::RangeSelection;
+
+/// How many of the trunk's commits are searched for a branch's edits.
+const MOST_COMMITS: usize = 1000;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Queue {
@@ -28,6 +31,9 @@ pub struct Queue {
     pub not_judged: Vec<NotJudged>,
     /// The branches that share no history with the trunk, such as `gh-pages`.
     pub unrelated: Vec<String>,
+    /// What moves the first of `branches` on, if that is a reviewer's to do.
+    #[serde(skip)]
+    pub next: Option<Next>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -47,6 +53,8 @@ pub struct QueuedBranch {
     /// Added and removed, account aside.
     pub lines: usize,
     pub open_findings: usize,
+    /// Who gave the passes that count.
+    pub passes: Vec<Passer>,
     /// When its last commit was made, in seconds since 1970.
     pub committed_at: i64,
     pub age_seconds: i64,
@@ -55,17 +63,6 @@ pub struct QueuedBranch {
     /// Without its remote.
     #[serde(skip)]
     pub name: String,
-    #[serde(skip)]
-    pub next: Option<Next>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Turn {
-    Reviewer,
-    Author,
-    /// The gate lets it through.
-    Nobody,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -78,22 +75,17 @@ pub struct NotJudged {
 enum Found {
     Landed,
     Unrelated,
-    Waiting(Box<Waiting>),
-}
-
-#[derive(Clone)]
-struct Waiting {
-    row: QueuedBranch,
-    base: Oid,
-    /// For each copy of the trunk that may have made the branch's edits: those to look for.
-    to_look_for: HashMap<Oid, Vec<Step>>,
+    Waiting(Box<QueuedBranch>),
 }
 
 struct Lister<'a> {
     workspace: &'a Workspace,
-    below: Below<'a>,
+    branches: &'a Branches,
+    trunk: &'a str,
     /// The trunk here and on its remote.
     trunk_tips: Vec<Oid>,
+    /// By base. Each branch of a stack has the files of all those below it.
+    files: HashMap<Oid, KnownFiles>,
 }
 
 impl Queue {
@@ -116,8 +108,13 @@ impl Queue {
         }
         // A failure here is no one branch's.
         workspace.ledger()?;
-        let lister =
-            Lister { workspace, below: Below { branches: &branches, trunk: &trunk }, trunk_tips };
+        let mut lister = Lister {
+            workspace,
+            branches: &branches,
+            trunk: &trunk,
+            trunk_tips,
+            files: HashMap::new(),
+        };
 
         let (mut waiting, mut not_judged, mut unrelated) = (Vec::new(), Vec::new(), Vec::new());
         let mut known: HashMap<(Oid, &str), Result<Found>> = HashMap::new();
@@ -129,23 +126,34 @@ impl Queue {
             match found.clone() {
                 Ok(Found::Landed) => {}
                 Ok(Found::Unrelated) => unrelated.push(name),
-                Ok(Found::Waiting(mut found)) => {
-                    found.row.branch = name;
-                    waiting.push(*found);
-                }
+                Ok(Found::Waiting(row)) => waiting.push(QueuedBranch { branch: name, ..*row }),
                 Err(error) => not_judged.push(NotJudged { branch: name, error: error.to_string() }),
             }
         }
-        let mut rows = lister.not_in_history(waiting)?;
-        rows.sort_by_cached_key(|row| {
+        // A branch is no use to review while the one below it waits for its author.
+        waiting.sort_by_key(|row| row.commits);
+        let mut with_their_authors = HashSet::new();
+        for row in waiting.iter_mut().filter(|row| row.turn != Turn::Nobody) {
+            if row.turn == Turn::Author
+                || row.stacked_on.as_ref().is_some_and(|it| with_their_authors.contains(it))
+            {
+                row.turn = Turn::Author;
+                with_their_authors.insert(row.branch.clone());
+            }
+        }
+        waiting.sort_by_cached_key(|row| {
             (row.turn, row.committed_at, row.name.clone(), row.head.clone())
         });
-        Ok(Queue { trunk, branches: rows, not_judged, unrelated })
+        let first = waiting.first().filter(|row| row.turn == Turn::Reviewer);
+        let first =
+            first.and_then(|row| branches.all.iter().find(|it| it.tip.short_name() == row.branch));
+        let next = first.map(|branch| lister.next(branch)).transpose()?.flatten();
+        Ok(Queue { trunk, branches: waiting, not_judged, unrelated, next })
     }
 }
 
 impl Lister<'_> {
-    fn find(&self, branch: &Branch) -> Result<Found> {
+    fn find(&mut self, branch: &Branch) -> Result<Found> {
         let (workspace, repo, id) = (self.workspace, self.workspace.repo()?, branch.tip.id);
         let head = Head { id, branch: Some(branch.name.clone()) };
         let range = match head.unpublished_range(repo, TrunkChoice::AsRemoteSays) {
@@ -158,62 +166,89 @@ impl Lister<'_> {
             }
         };
         let project = Project::committed(workspace, range.clone(), head.branch)?;
-        let change = project.measure(&Default::default())?;
-        let mut to_look_for = HashMap::new();
-        // What is merged here and not pushed yet is listed once, as the trunk's own row.
-        for &tip in self.trunk_tips.iter().filter(|_| branch.name != self.below.trunk) {
-            match landed::at_the_tip(&change, tip)? {
-                AtTheTip::Landed => return Ok(Found::Landed),
-                _ if self.trunk_tips.len() > 1 && repo.is_ancestor(id, tip) => {
-                    return Ok(Found::Landed);
-                }
-                AtTheTip::NotLanded => {}
-                AtTheTip::Unsure(steps) => _ = to_look_for.insert(tip, steps),
+        let known = self.files.entry(range.base).or_default();
+        let change = Change::measure_with(
+            repo,
+            &project.account,
+            range.base,
+            id,
+            &Default::default(),
+            known,
+        )?;
+        for file in &change.files {
+            if !known.contains_key(&file.delta) {
+                known.insert(file.delta.clone(), file.clone());
             }
         }
-        let selection =
-            RangeSelection { since: None, head: Some(branch.tip.short_name().to_owned()) };
-        let mut status = Status::of(&project, &change, workspace.ledger()?, &|| selection.clone())?;
-        status.tell_apart(workspace, &project, self.below, selection.head.as_deref())?;
-
+        let at_the_gate = project.at_the_gate(&change, workspace.ledger()?);
+        // What is merged here and not pushed yet is listed once, as the trunk's own row.
+        for &tip in self.trunk_tips.iter().filter(|_| branch.name != self.trunk) {
+            if (self.trunk_tips.len() > 1 && repo.is_ancestor(id, tip))
+                || has_landed(&at_the_gate, tip)?
+            {
+                return Ok(Found::Landed);
+            }
+        }
+        let answer = project.judge(&at_the_gate)?;
+        let mut items: BTreeSet<&String> = answer.iter().flat_map(|it| it.named.keys()).collect();
+        if let Some(answer) = &answer {
+            let in_the_way =
+                answer.obstacles.iter().filter_map(|obstacle| obstacle.record.as_ref());
+            items.extend(
+                in_the_way.chain(&answer.counted).flat_map(|record| record.assignment.keys()),
+            );
+        }
         let last = repo.commit(id)?;
         let own = project.trees.commits.iter().rfind(|commit| commit.parents.len() < 2);
-        let items = status.items.iter().filter(|item| !item.is_branch);
-        let row = QueuedBranch {
+        Ok(Found::Waiting(Box::new(QueuedBranch {
             branch: branch.tip.short_name().to_owned(),
-            state: status.state,
-            turn: match status.state.is_clear() {
-                true => Turn::Nobody,
-                false if status.awaits_author => Turn::Author,
-                false => Turn::Reviewer,
-            },
+            state: answer.as_ref().map_or(State::Empty, |answer| answer.state),
+            turn: Turn::of(answer.as_ref()),
             head: id.to_string(),
-            items: items.map(|item| item.item.clone()).collect(),
+            items: items.into_iter().cloned().collect(),
             author: own.unwrap_or(&last).author.clone(),
-            commits: status.commits,
-            files: status.files,
+            commits: project.trees.commits.len(),
+            files: change.reviewable_files().count(),
             lines: change.size(),
-            open_findings: status.items.iter().map(|item| item.open_findings).sum(),
+            open_findings: answer.as_ref().map_or(0, |answer| answer.open_findings.len()),
+            passes: Passer::all(answer.iter().flat_map(|answer| &answer.counted)),
             committed_at: last.seconds,
             age_seconds: (workspace.clock)().as_second().saturating_sub(last.seconds).max(0),
-            stacked_on: status.stacked_on,
+            stacked_on: self
+                .branches
+                .below(&project, self.trunk)
+                .map(|it| it.tip.short_name().to_owned()),
             name: branch.name.clone(),
-            next: status.next.into_iter().next(),
-        };
-        Ok(Found::Waiting(Box::new(Waiting { row, base: range.base, to_look_for })))
+        })))
     }
 
-    /// The trunk's history is read once for all of them.
-    fn not_in_history(&self, mut waiting: Vec<Waiting>) -> Result<Vec<QueuedBranch>> {
-        for tip in &self.trunk_tips {
-            let unsure: Vec<(Oid, &[Step])> = waiting
-                .iter()
-                .filter_map(|it| Some((it.base, it.to_look_for.get(tip)?.as_slice())))
-                .collect();
-            let mut has_landed = landed::in_history(self.workspace, *tip, &unsure)?.into_iter();
-            waiting
-                .retain(|it| !it.to_look_for.contains_key(tip) || has_landed.next() != Some(true));
+    fn next(&self, branch: &Branch) -> Result<Option<Next>> {
+        let (workspace, name) = (self.workspace, branch.tip.short_name());
+        let head = Head { id: branch.tip.id, branch: Some(branch.name.clone()) };
+        let range = head.unpublished_range(workspace.repo()?, TrunkChoice::AsRemoteSays)?;
+        let project = Project::committed(workspace, range, head.branch)?;
+        let selection = || RangeSelection { since: None, head: Some(name.to_owned()) };
+        let mut status =
+            Status::of(&project, &project.measure_commits()?, workspace.ledger()?, &selection)?;
+        if let Some(below) = self.branches.below(&project, self.trunk) {
+            status.tell_apart(workspace, &project, below, Some(name))?;
         }
-        Ok(waiting.into_iter().map(|it| it.row).collect())
+        Ok(status.next.into_iter().next())
     }
+}
+
+/// Whether the trunk has made the range's edits although it lacks its commits, as after a squash.
+fn has_landed(range: &gate::Range, trunk: Oid) -> Result<bool> {
+    let (change, repo) = (range.change, &range.change.repo);
+    let tip = Files::at(repo, trunk)?;
+    for file in change.reviewable_files() {
+        if tip.entry(file.path())? == file.delta.old {
+            return Ok(false);
+        }
+    }
+    let since = repo.first_parents(trunk).take(MOST_COMMITS);
+    let since = since.take_while(|commit| !commit.as_ref().is_ok_and(|it| it.id == change.base));
+    let (since, steps) = (since.collect::<Result<Vec<_>>>()?, change.steps());
+    let steps: Vec<&Step> = steps.iter().collect();
+    Ok(!steps.is_empty() && intake::of_steps(range, &steps, change.base, &since, trunk)?.has_landed)
 }

@@ -1,260 +1,205 @@
-//! Putting a decision into words, with the commands that move it on.
+//! Putting the gate's answer into words: a row for each item, and a line for each file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use once_cell::unsync::Lazy;
-
-use super::facts::UNKNOWN_ITEM;
-use super::range_files::RangeFiles;
-use super::{Explained, ItemStatus, Status, Uncovered};
-use crate::change::{holds, holds_from};
-use crate::git::{self, Oid, RepoPath};
+use super::{Explained, ItemStatus, Passer, Uncovered};
+use crate::gate::{self, Answer, Obstacle, State};
+use crate::git::RepoPath;
 use crate::integrations::item_source::{AssignmentVersion, ItemName};
-use crate::model::account::{Comment, latest_verdict};
-use crate::model::gate::{Decision, Facts, Fate, FileDecision, ItemDecision, State};
-use crate::model::item::Item;
+use crate::model::account::latest_verdict;
 use crate::model::record::Record;
-use crate::model::rounds::Tracked;
-use crate::model::verdict::Marker;
+use crate::model::verdict::Route;
 use crate::support::error::Result;
-use crate::support::next::Next;
 use crate::support::text;
-use crate::workspace::selection::RangeSelection;
-
-/// How many commits are looked at for the one at which a pass was complete.
-const COMMITS_SEARCHED: usize = 20;
+use crate::workspace::project::Project;
 
 pub struct Report<'a> {
-    pub range: &'a RangeFiles<'a>,
-    pub facts: &'a Facts,
-    pub decision: &'a Decision,
+    pub project: &'a Project,
+    pub range: &'a gate::Range<'a>,
+    pub answer: &'a Answer,
 }
 
-impl Report<'_> {
-    /// `selection` gives the flags that make a printed command see the same range.
-    pub fn fill(&self, status: &mut Status, selection: &dyn Fn() -> RangeSelection) -> Result<()> {
-        let (selection, decision) = (Lazy::new(selection), self.decision);
-        let tracked = Tracked::all(&self.facts.history);
-        let open: HashSet<&str> = tracked
-            .iter()
-            .filter(|tracked| tracked.is_open)
-            .map(|tracked| tracked.raised.id.as_str())
-            .collect();
-        for item in &decision.items {
-            let row = self.item(item, &open);
-            if !row.state.is_clear() {
-                status.next.extend(self.next(item, &row, &selection)?);
-                status.awaits_author |= item.wants_checks || self.is_unanswered(item, &tracked);
+/// What the answer has on one item.
+#[derive(Default)]
+struct OnItem<'a> {
+    /// The worst.
+    obstacle: Option<&'a Obstacle>,
+    /// Those that count or are intact, oldest first.
+    passes: Vec<&'a Rc<Record>>,
+    verdicts: Vec<&'a Rc<Record>>,
+}
+
+impl<'a> Report<'a> {
+    /// The items that are named, and those whose records count or are in the way. Worst first.
+    pub fn items(&self) -> Result<Vec<ItemStatus>> {
+        let answer = self.answer;
+        let mut items: BTreeMap<&str, OnItem> =
+            answer.named.keys().map(|id| (id.as_str(), OnItem::default())).collect();
+        for obstacle in &answer.obstacles {
+            for id in &obstacle.items {
+                items.entry(id).or_default().obstacle.get_or_insert(obstacle);
             }
-            status.items.push(row);
         }
-        let mut offered = HashSet::new();
-        status.next.retain(|next| offered.insert(next.argv.clone()));
-        (status.state, status.exemption) = (decision.state, decision.exemption.clone());
-        let uncovered = |path: &RepoPath| Uncovered {
-            path: path.clone(),
-            commits: self.range.touching(path).map(|commit| commit.to_string()).collect(),
-        };
-        status.uncovered = decision.culprits.iter().map(uncovered).collect();
-        status.explanation =
-            Some(decision.files.iter().map(|(path, file)| self.explained(path, file)).collect());
-        if !status.state.is_clear() && status.next.is_empty() {
-            let show = Next::ours(
-                "review it without an assignment, or name an item",
-                ["show", "--no-item"],
-            );
-            status.next.push(show.with(selection.flags()));
+        for pass in answer.intact.iter().chain(&answer.counted) {
+            pass.items.iter().for_each(|id| items.entry(id).or_default().passes.push(pass));
         }
-        Ok(())
+        for verdict in answer.work.history.verdicts() {
+            for id in &verdict.items {
+                items.entry(id).and_modify(|item| item.verdicts.push(verdict));
+            }
+        }
+        let rows = items.iter().map(|(id, item)| self.row(id, item));
+        let mut rows = rows.collect::<Result<Vec<_>>>()?;
+        rows.sort_by_key(|row| row.state);
+        Ok(rows)
     }
 
-    fn item(&self, decided: &ItemDecision, open: &HashSet<&str>) -> ItemStatus {
-        let item = self.facts.items.get(&decided.id).and_then(|item| item.item.found());
-        // A branch's name may have been that of other work, whose findings went with it.
-        let is_of_other_work =
-            |record: &Record| record.has_no_item() && *self.facts.fate_of(record) == Fate::Gone;
-        let its_own = decided
-            .records
-            .iter()
-            .filter(|record| !is_of_other_work(record))
-            .flat_map(|record| record.findings())
-            .map(|raised| raised.id.as_str());
-        let aside = self.untied_verdict(decided, item).map(|aside| format!("; {aside}"));
-        ItemStatus {
-            item: decided.id.clone(),
-            title: item.map(|item| self.title(item)).unwrap_or_default(),
-            state: decided.state,
-            reason: decided.reason.clone() + aside.as_deref().unwrap_or_default(),
-            files: decided.files.iter().cloned().collect(),
-            open_findings: its_own.filter(|id| open.contains(id)).collect::<HashSet<_>>().len(),
-            overridden: decided
-                .counted
-                .as_ref()
-                .or(decided.latest())
-                .and_then(|record| record.overridden.clone()),
-            is_branch: decided.id == UNKNOWN_ITEM
-                || decided.records.last().is_some_and(|record| record.has_no_item()),
-            reviewers: decided.passed_by.clone(),
+    fn row(&self, id: &str, item: &OnItem) -> Result<ItemStatus> {
+        let (answer, change) = (self.answer, self.range.change);
+        let mut files = BTreeSet::new();
+        for place in answer.named.get(id).into_iter().flatten() {
+            let deltas = change.repo.changed_by(&self.range.commits()[*place])?;
+            files.extend(deltas.into_iter().map(|delta| delta.path));
+        }
+        let in_the_way = item.obstacle.and_then(|obstacle| obstacle.record.as_ref());
+        let records = || item.passes.iter().copied().chain(in_the_way);
+        let is_branch = !answer.named.contains_key(id)
+            && (id == gate::UNKNOWN_ITEM || records().all(|record| record.has_no_item()));
+        let (state, reason) = match item.obstacle {
+            Some(obstacle) => (obstacle.state, obstacle.reason.clone()),
+            None => self.by_coverage(id, item, &files),
+        };
+        files.extend(records().flat_map(|record| &record.files).map(|step| step.path.clone()));
+        let its_own = answer.open_findings.iter().filter(|finding| {
+            finding
+                .origin
+                .iter()
+                .chain(&finding.raised_in)
+                .any(|it| it.items.iter().any(|it| it == id))
+        });
+        let passes = Passer::all(item.passes.iter().copied());
+        Ok(ItemStatus {
+            item: id.to_owned(),
+            title: if is_branch { String::new() } else { self.title(id) },
+            state,
+            reason,
+            files: files.into_iter().filter(|path| change.reviewable(path).is_some()).collect(),
+            open_findings: its_own.count(),
+            overridden: item
+                .passes
+                .last()
+                .or(item.verdicts.last())
+                .and_then(|it| it.overridden.clone()),
+            reviewers: Passer::names(&passes),
+            passes,
+            is_branch,
+        })
+    }
+
+    /// `files` are those that the item's commits touch.
+    fn by_coverage(&self, id: &str, item: &OnItem, files: &BTreeSet<RepoPath>) -> (State, String) {
+        let answer = self.answer;
+        // A pass on later work must not hide that some of the item was only bypassed.
+        if let Some((name, why)) =
+            item.passes.iter().find_map(|it| Some((&it.reviewer.name, it.bypass.as_ref()?)))
+        {
+            return (State::Bypassed, format!("bypassed by {name}, and not reviewed since: {why}"));
+        }
+        if let Some(pass) = item.passes.last() {
+            let mut reason = format!("passed by {} in round {}", pass.signed_as(), pass.round);
+            if !pass.has_no_item() && self.range.item(id).found().is_none() {
+                reason += "; assignment not checked";
+            }
+            let generated: BTreeSet<&RepoPath> =
+                item.passes.iter().flat_map(|it| &it.generated).collect();
+            if !generated.is_empty() {
+                reason += &format!("; not read, as generated: {}", text::some_of(generated, 10));
+            }
+            return (State::Passed, reason);
+        }
+        let is_covered = answer.uncovered.is_empty()
+            || (!files.is_empty() && files.is_disjoint(&answer.uncovered));
+        match &answer.exemption {
+            _ if is_covered && item.verdicts.iter().any(|it| it.is(Route::Accept)) => {
+                (State::Passed, "its commits are covered by another item's verdict".to_owned())
+            }
+            _ if is_covered => {
+                let reason = "its commits are covered by another item's verdict; its assignment was never briefed";
+                (State::Passed, reason.to_owned())
+            }
+            Some(why) => (State::Exempt, why.clone()),
+            None if !item.verdicts.is_empty() => {
+                (State::Unreviewed, "no finding is open, and it has no pass".to_owned())
+            }
+            None if self.has_an_unrecorded_verdict(id) => {
+                (State::Unreviewed, "no verdict; its only verdict is tied to no change".to_owned())
+            }
+            None => (State::Unreviewed, "no verdict".to_owned()),
         }
     }
 
-    /// Whether the item's latest verdict asks for something, and the author has neither changed the
-    /// code nor replied to all that is open.
-    fn is_unanswered(&self, item: &ItemDecision, tracked: &[Tracked]) -> bool {
-        let is_unchanged = |verdict: &Record| match self.facts.fate_of(verdict) {
-            Fate::Intact(seen) => self.decision.files.keys().all(|path| seen.contains(path)),
-            _ => false,
-        };
-        let Some(verdict) = item.latest().filter(|record| record.rejects()) else {
-            // The fix has passed, and this copy of the branch lacks it.
-            let mut rejections = item.records.iter().filter(|record| record.is_new_rejection());
-            return item.state == State::Stale && rejections.any(|record| is_unchanged(record));
-        };
-        let replied: HashSet<&str> = {
-            let later = self.facts.history.following(verdict);
-            let records = self.facts.history.records().filter(|it| later.contains(it.id.as_str()));
-            records.filter_map(|record| Some(record.reply.as_ref()?.finding.as_str())).collect()
-        };
-        let mut to_fix = verdict.findings_to_fix().peekable();
-        let is_open = |id: &str| tracked.iter().any(|it| it.is_open && it.raised.id == id);
-        is_unchanged(verdict)
-            && (to_fix.peek().is_none()
-                || to_fix
-                    .any(|raised| is_open(&raised.id) && !replied.contains(raised.id.as_str())))
+    /// A pass in a hand-written note or a tracker comment passes nothing. Its writer expects it to.
+    fn has_an_unrecorded_verdict(&self, id: &str) -> bool {
+        let mut notes = self.answer.work.history.handwritten.iter();
+        notes.any(|line| line.words.iter().any(|word| word == id))
+            || self
+                .range
+                .item(id)
+                .found()
+                .is_some_and(|it| latest_verdict(&it.account.comments).is_some())
     }
 
     /// As it was before the work: what the author wrote into it since is account.
-    fn title(&self, item: &Item) -> String {
-        let earliest =
-            self.range.project.reader(AssignmentVersion::Earliest).get(&ItemName::id(&item.id));
+    fn title(&self, id: &str) -> String {
+        let earliest = self.project.reader(AssignmentVersion::Earliest).get(&ItemName::id(id));
         earliest.map(|item| item.wording.title).unwrap_or_default()
     }
 
-    /// A verdict in a hand-written note or a tracker comment is tied to no change, so it neither
-    /// passes nor blocks one. Whoever wrote it expects it to be seen.
-    fn untied_verdict(&self, decided: &ItemDecision, item: Option<&Item>) -> Option<String> {
-        let is_settled = |hash: &String| {
-            decided
-                .records
-                .iter()
-                .any(|record| record.settles.iter().flatten().any(|settled| settled == hash))
+    pub fn uncovered(&self) -> Result<Vec<Uncovered>> {
+        let uncovered = |path: &RepoPath| {
+            let file = self.range.file(path)?;
+            let commits =
+                file.commits.iter().map(|(at, ..)| self.range.commits()[*at].id.to_string());
+            Ok(Uncovered { path: path.clone(), commits: commits.collect() })
         };
-        let notes = self
-            .facts
-            .history
-            .handwritten
-            .iter()
-            .filter(|line| line.words.contains(&decided.id) && !is_settled(&line.hash));
-        let is_later = |comment: &Comment| {
-            let time = |text: &str| text.parse::<jiff::Timestamp>().ok();
-            decided
-                .latest()
-                .and_then(|record| time(&record.time))
-                .zip(time(&comment.created))
-                .is_none_or(|(ours, its)| its > ours)
-        };
-        let comment = item
-            .and_then(|item| latest_verdict(&item.account.comments))
-            .filter(|(comment, _)| is_later(comment));
-        let found = notes
-            .map(|line| (line.marker, "a hand-written note"))
-            .chain(comment.map(|(_, marker)| (marker, "a tracker comment")));
-        match found.max()? {
-            (Marker::Issues, place) => {
-                Some(format!("{place} says REVIEW ISSUES, which is tied to no change"))
-            }
-            _ => decided
-                .latest()
-                .is_none()
-                .then(|| "its only verdict is tied to no change".to_owned()),
-        }
+        self.answer.gaps.iter().map(uncovered).collect()
     }
 
-    fn explained(&self, path: &RepoPath, file: &FileDecision) -> Explained {
-        let (records, reason) = match file {
-            FileDecision::Uncovered(why) => {
-                (&[][..], self.decision.exemption.as_ref().unwrap_or(why).clone())
-            }
-            FileDecision::Covered(records) if records.is_empty() => {
-                (&[][..], "only moved into the archive".to_owned())
-            }
-            FileDecision::Covered(records) => {
-                let said = |record: &std::rc::Rc<Record>| {
-                    let what = if record.bypass.is_some() { "bypassed" } else { "passed" };
-                    format!(
-                        "{what} by {} for {}, round {} ({})",
-                        record.reviewer.name,
-                        text::joined(&record.items),
-                        record.round,
-                        text::clipped(&record.id, 32)
-                    )
-                };
-                (&records[..], records.iter().map(said).collect::<Vec<_>>().join("; then "))
-            }
-        };
-        let records = records.iter().map(|record| record.id.clone()).collect();
-        Explained {
-            path: path.clone(),
-            covered: matches!(file, FileDecision::Covered(_)),
-            records,
-            reason,
-        }
-    }
-
-    fn next(
-        &self,
-        item: &ItemDecision,
-        row: &ItemStatus,
-        selection: &RangeSelection,
-    ) -> Result<Vec<Next>> {
-        let name = if row.is_branch { "--no-item" } else { &item.id };
-        let command =
-            |why: String, command: &str| Next::ours(why, [command, name]).with(selection.flags());
-        if item.wants_checks {
-            return Ok(vec![command("run the checks".to_owned(), "verify")]);
-        }
-        if item.state == State::Rejected {
-            // Items that were rejected together are reviewed again together.
-            let latest = |item: &ItemDecision| item.latest().map(|record| record.id.clone());
-            let rejected = self.decision.items.iter().filter(|it| it.state == State::Rejected);
-            let ids: Vec<&str> =
-                rejected.filter(|it| latest(it) == latest(item)).map(|it| &*it.id).collect();
-            let names = if row.is_branch { &[name][..] } else { &ids };
-            let command = |why: &str, command: &str| {
-                Next::ours(why, [command]).with(names.iter().copied()).with(selection.flags())
+    pub fn explanation(&self) -> Vec<Explained> {
+        let explained = |path: &RepoPath| {
+            let records = self.answer.covered.get(path);
+            let reason = match records {
+                Some(records) if records.is_empty() => "only moved into the archive".to_owned(),
+                Some(records) => {
+                    records.iter().map(|it| covering(it, path)).collect::<Vec<_>>().join("; then ")
+                }
+                None => self.why_uncovered(path),
             };
-            let again = format!("fix {}, then review it again", text::joined(&ids));
-            return Ok(vec![command(&again, "show"), command("read the review", "feedback")]);
-        }
-        if let Some(pass) = &item.builds_on
-            && let Some(commit) = self.last_covered(pass)?
-        {
-            let rest = RangeSelection {
-                since: Some(commit.to_string()[..12].to_owned()),
-                ..selection.clone()
-            };
-            let why = format!("review only what came after {}", git::short(commit));
-            return Ok(vec![Next::ours(why, ["show", name]).with(rest.flags())]);
-        }
-        // A branch's row may have the name of one that is stacked on the branch under review.
-        let what = selection.head.as_ref().filter(|_| row.is_branch).unwrap_or(&item.id);
-        Ok(vec![command(format!("review {what}"), "show")])
+            let ids = records.into_iter().flatten().map(|record| record.id.clone());
+            Explained {
+                path: path.clone(),
+                covered: records.is_some(),
+                records: ids.collect(),
+                reason,
+            }
+        };
+        self.range.change.reviewable_files().map(|file| explained(file.path())).collect()
     }
 
-    /// The commit of the range at which `record` was complete, if a later one follows it.
-    fn last_covered(&self, record: &Record) -> Result<Option<Oid>> {
-        let RangeFiles { project, change, .. } = self.range;
-        let touching: HashSet<Oid> =
-            record.files.iter().flat_map(|step| self.range.touching(&step.path)).collect();
-        let commits = project.trees.commits.iter().rev().skip(1).map(|commit| commit.id);
-        for commit in commits.filter(|commit| touching.contains(commit)).take(COMMITS_SEARCHED) {
-            let (repo, account) = (&change.repo, &project.account);
-            if holds(repo, account, commit, record)?
-                || holds_from(repo, account, change.base, commit, record)?
-            {
-                return Ok(Some(commit));
-            }
-        }
-        Ok(None)
+    fn why_uncovered(&self, path: &RepoPath) -> String {
+        let is_about_it =
+            |it: &&Obstacle| it.record.as_ref().is_some_and(|it| it.step_on(path).is_some());
+        let obstacle = self.answer.obstacles.iter().find(is_about_it).map(|it| &it.reason);
+        let reason = self.answer.exemption.as_ref().or(obstacle);
+        reason.map_or("no pass is about this file", String::as_str).to_owned()
     }
+}
+
+fn covering(record: &Record, path: &RepoPath) -> String {
+    let what = if record.bypass.is_some() { "bypassed" } else { "passed" };
+    let how = if record.generated.contains(path) { " unread, as generated," } else { "" };
+    let (who, items, id) =
+        (record.signed_as(), text::joined(&record.items), text::clipped(&record.id, 32));
+    format!("{what}{how} by {who} for {items}, round {} ({id})", record.round)
 }

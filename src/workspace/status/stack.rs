@@ -4,15 +4,13 @@
 //! trunk ── A ── B    `lower` is at A and has passed. `upper` is at B and has no verdict.
 //! ```
 //!
-//! The range of `upper` has both commits, so by itself it reads as a pass gone stale. Each branch
-//! is therefore also judged alone. That changes the words and the next steps, and clears no range.
+//! The range of `upper` has both commits. The next steps are those for each branch alone.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::{ItemStatus, Status};
+use super::Status;
 use crate::change::CommitRange;
 use crate::git::{Oid, Repo, Tip};
-use crate::model::gate::State;
 use crate::support::error::Result;
 use crate::workspace::Workspace;
 use crate::workspace::project::Project;
@@ -56,23 +54,17 @@ impl Branches {
         Ok(Branches { all, by_commit })
     }
 
-    /// The branches that the project's own is built on, the lowest first.
-    fn below(&self, project: &Project, trunk: &str) -> Vec<&Branch> {
-        let mut taken: HashSet<&str> =
-            project.branch.as_deref().into_iter().chain([trunk]).collect();
+    /// The nearest branch that the project's own is built on. The trunk is below all, and is not meant.
+    pub fn below(&self, project: &Project, trunk: &str) -> Option<&Branch> {
+        let own = project.branch.as_deref().filter(|name| *name != trunk)?;
         let mut commits = project.trees.commits.iter().rev();
-        let (mut below, mut parent) =
-            (Vec::new(), commits.next().and_then(|head| head.parents.first()));
-        for commit in commits {
-            if Some(&commit.id) == parent {
-                let mut here =
-                    self.by_commit.get(&commit.id).into_iter().flatten().map(|at| &self.all[*at]);
-                below.extend(here.find(|branch| taken.insert(&branch.name)));
-                parent = commit.parents.first();
-            }
-        }
-        below.reverse();
-        below
+        let mut parent = commits.next()?.parents.first();
+        commits.find_map(|commit| {
+            parent.take_if(|parent| **parent == commit.id)?;
+            parent = commit.parents.first();
+            let mut here = self.by_commit.get(&commit.id)?.iter().map(|at| &self.all[*at]);
+            here.find(|branch| branch.name != own && branch.name != trunk)
+        })
     }
 }
 
@@ -83,72 +75,48 @@ impl Status {
         &mut self,
         workspace: &Workspace,
         project: &Project,
-        below: Below,
+        below: &Branch,
         head: Option<&str>,
     ) -> Result<()> {
-        if project.branch.as_deref().is_none_or(|name| name == below.trunk) {
+        let (whole, repo, lower) = (project.range()?, workspace.repo()?, below.tip.short_name());
+        self.stacked_on = Some(lower.to_owned());
+        if self.state.is_clear() {
             return Ok(());
         }
-        let below = below.branches.below(project, below.trunk);
-        self.stacked_on = below.last().map(|branch| branch.tip.short_name().to_owned());
-        if below.is_empty() || self.state.is_clear() {
-            return Ok(());
-        }
-        let (whole, repo) = (project.range()?, workspace.repo()?);
-        let (mut parts, mut since) = (Vec::new(), None::<&Tip>);
-        for branch in below.into_iter().map(Some).chain([None]) {
-            let end = branch.map_or(whole.head, |branch| branch.tip.id);
-            let start = Tip { name: whole.base_ref.clone(), id: whole.base };
-            let range =
-                CommitRange::forking(repo, end, since.unwrap_or(&start), "the branch below")?;
-            let selection = RangeSelection {
-                since: since.map(|tip| tip.short_name().to_owned()),
-                head: branch.map(|branch| branch.tip.short_name()).or(head).map(str::to_owned),
-            };
-            let name = branch.map(|branch| branch.name.clone()).or(project.branch.clone());
-            let part = Project::committed(workspace, range.clone(), name)?;
+        let parts = [
+            (
+                CommitRange { head: below.tip.id, ..whole.clone() },
+                Some(below.name.clone()),
+                None,
+                Some(lower),
+            ),
+            (
+                CommitRange::forking(repo, whole.head, &below.tip, "the branch below")?,
+                project.branch.clone(),
+                Some(lower),
+                head,
+            ),
+        ];
+        let mut next = Vec::new();
+        for (range, branch, since, head) in parts {
+            let selection =
+                RangeSelection { since: since.map(str::to_owned), head: head.map(str::to_owned) };
+            let part = Project::committed(workspace, range.clone(), branch)?;
             let change = part.measure(&Default::default())?;
             // The upper branch may be the repair of settings that the lower one has damaged.
             if part.policy.require_readable_or_repaired(&change).is_err() {
                 return Ok(());
             }
-            parts.push(Status::of(&part, &change, workspace.ledger()?, &|| {
-                selection.showing(repo, &range)
-            })?);
-            since = branch.map(|branch| &branch.tip);
+            next.extend(
+                Status::of(&part, &change, workspace.ledger()?, &|| {
+                    selection.showing(repo, &range)
+                })?
+                .next,
+            );
         }
-        if parts.iter().any(|part| !part.state.is_clear()) {
-            self.reword(&parts, project.branch.as_deref());
+        if !next.is_empty() {
+            self.next = next;
         }
         Ok(())
     }
-
-    /// `parts` are the branches of the stack, the lowest first.
-    fn reword(&mut self, parts: &[Status], branch: Option<&str>) {
-        for row in self.items.iter_mut().filter(|row| row.state == State::Stale) {
-            // A review under this branch's name is about this branch, wherever another one points.
-            let own_parts =
-                if Some(row.item.as_str()) == branch { &parts[parts.len() - 1..] } else { parts };
-            let alone =
-                own_parts.iter().flat_map(|part| &part.items).filter(|it| it.item == row.item);
-            let worst: Option<&ItemStatus> = alone.min_by_key(|it| it.state);
-            if let Some(alone) = worst.filter(|alone| alone.state.is_clear()) {
-                *row = alone.clone();
-            }
-        }
-        if self.state == State::Stale {
-            self.state = self.items.iter().map(|row| row.state).fold(State::Unreviewed, State::min);
-        }
-        let blocked = || parts.iter().filter(|part| !part.state.is_clear());
-        self.awaits_author = blocked().any(|part| part.awaits_author);
-        self.next = blocked().flat_map(|part| part.next.clone()).collect();
-    }
-}
-
-/// Where to look for the branches below one.
-#[derive(Clone, Copy)]
-pub struct Below<'a> {
-    pub branches: &'a Branches,
-    /// It is below every branch, and is not spoken of.
-    pub trunk: &'a str,
 }

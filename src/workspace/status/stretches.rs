@@ -1,25 +1,25 @@
 //! Finding the commits that one verdict is about, where a branch landed as several.
 //!
-//! These are only guesses. The gate's own decision then says what each is worth.
+//! This only says which commits to put to the gate together. The gate says what they are worth.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
-use super::timeline::{Span, Timeline, first_parents};
-use crate::git::{Commit, Repo, RepoPath};
-use crate::ledger::Ledger;
+use crate::gate;
+use crate::git::{Oid, RepoPath};
+use crate::ledger::Key;
 use crate::model::record::Record;
+use crate::model::step::Version;
 use crate::support::error::Result;
 
-/// How many neighbours are searched for the commit that adds or removes a temporary file.
-const REACH: usize = 16;
+/// Successive first-parent commits, by their places among all that are audited.
+pub type Span = RangeInclusive<usize>;
 
-/// How many of a verdict's own commits are compared with those that landed.
-const MOST_ORIGINALS: usize = 100;
-
-/// Commits to be judged as one change. The shortest come first.
+/// Commits to be judged as one change. Passes come first, and of those the longest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stretch {
-    length: usize,
+    pub objects: bool,
+    length: std::cmp::Reverse<usize>,
     start: usize,
     /// The files that change meanwhile and that the verdict is not about. They are left out of the
     /// change, and no commit that touches one is a member.
@@ -28,121 +28,105 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    fn new(timeline: &Timeline, record: &Record, span: Span) -> Stretch {
-        let mut foreign = timeline.changed_over(&span);
-        foreign.retain(|path| record.step_on(path).is_none());
-        let is_member = |position: &usize| {
-            !timeline.changed_by(*position).iter().any(|path| foreign.contains(path))
+    pub fn span(&self) -> Span {
+        self.start..=self.start + self.length.0 - 1
+    }
+}
+
+/// A branch's first-parent commits, each as one change.
+pub struct Timeline<'a> {
+    range: &'a gate::Range<'a>,
+    places: HashMap<Oid, usize>,
+    by_likeness: HashMap<String, usize>,
+    /// What each commit does to each file, account aside.
+    edits: Vec<Vec<(&'a RepoPath, Version, Version)>>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(range: &'a gate::Range<'a>) -> Result<Timeline<'a>> {
+        let commits = range.commits();
+        let mut edits = vec![Vec::new(); commits.len()];
+        for (path, file) in range.files()? {
+            file.commits.iter().for_each(|&(place, old, new)| edits[place].push((path, old, new)));
+        }
+        Ok(Timeline {
+            range,
+            places: commits.iter().map(|commit| commit.id).zip(0..).collect(),
+            by_likeness: commits.iter().map(|commit| commit.likeness()).zip(0..).collect(),
+            edits,
+        })
+    }
+
+    pub fn is_empty_at(&self, place: usize) -> bool {
+        self.edits[place].is_empty()
+    }
+
+    pub fn stretches(&self) -> Result<BTreeSet<Stretch>> {
+        let keys =
+            self.range.keys()?.into_iter().chain(self.by_likeness.keys().cloned().map(Key::Commit));
+        let mut found = BTreeSet::new();
+        for record in self.range.ledger.records(keys)? {
+            if record.route.is_some() || record.bypass.is_some() {
+                let span = match self.as_reviewed(&record) {
+                    Some(span) => Some(span),
+                    None => self.as_rewritten(&record)?,
+                };
+                found.extend(
+                    span.filter(|it| it.start() < it.end()).map(|it| self.stretch(&record, it)),
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    /// After a fast-forward, the very commits that were reviewed are here.
+    fn as_reviewed(&self, record: &Record) -> Option<Span> {
+        let (repo, commits) = (&self.range.change.repo, self.range.commits());
+        let (base, head) =
+            record.base_and_head().filter(|_| record.tree.is_some() || record.is_old())?;
+        let end = *self.places.get(&head).filter(|_| base != head)?;
+        let start = match self.places.get(&base) {
+            Some(place) => place + 1,
+            // The base is older than the timeline, or came in by a merge.
+            None => commits[..end].partition_point(|commit| repo.is_ancestor(commit.id, base)),
         };
+        Some(start..=end)
+    }
+
+    /// From the first commit that is a copy of a reviewed one, or makes a reviewed edit, to the last.
+    fn as_rewritten(&self, record: &Record) -> Result<Option<Span>> {
+        let mut places: BTreeSet<usize> = record
+            .commits
+            .iter()
+            .filter_map(|likeness| self.by_likeness.get(likeness))
+            .copied()
+            .collect();
+        for step in &record.files {
+            if let Some(file) = self.range.files()?.get(&step.path) {
+                places.extend(
+                    file.span_of(self.range, step)?
+                        .into_iter()
+                        .flat_map(|it| [*it.start(), *it.end()]),
+                );
+            }
+        }
+        Ok(places.first().zip(places.last()).map(|(first, last)| *first..=*last))
+    }
+
+    fn stretch(&self, record: &Record, span: Span) -> Stretch {
+        let mut ends: HashMap<&RepoPath, (Version, Version)> = HashMap::new();
+        for &(path, old, new) in self.edits[span.clone()].iter().flatten() {
+            ends.entry(path).or_insert((old, new)).1 = new;
+        }
+        ends.retain(|path, (old, new)| old != new && record.step_on(path).is_none());
+        let is_member =
+            |place: &usize| self.edits[*place].iter().all(|(path, ..)| !ends.contains_key(path));
         Stretch {
-            length: span.clone().count(),
+            objects: record.rejects(),
+            length: std::cmp::Reverse(span.clone().count()),
             start: *span.start(),
             members: span.filter(is_member).collect(),
-            foreign: foreign.into_iter().cloned().collect(),
+            foreign: ends.into_keys().cloned().collect(),
         }
     }
-
-    pub fn span(&self) -> Span {
-        self.start..=self.start + self.length - 1
-    }
-}
-
-pub fn stretches(repo: &Repo, ledger: &Ledger, timeline: &Timeline) -> Result<BTreeSet<Stretch>> {
-    let mut found = BTreeSet::new();
-    for record in ledger.records(timeline.keys())? {
-        if record.route.is_none() && record.bypass.is_none() {
-            continue;
-        }
-        let mut spans = Vec::from_iter(as_reviewed(repo, timeline, &record));
-        for span in by_edits(timeline, &record)? {
-            spans.extend(without_temporary_files(timeline, &record, &span));
-            spans.extend(with_copies(repo, timeline, &record, &span));
-            spans.push(span);
-        }
-        let longer = spans.into_iter().filter(|span| span.start() < span.end());
-        found.extend(longer.map(|span| Stretch::new(timeline, &record, span)));
-    }
-    Ok(found)
-}
-
-/// After a fast-forward, the very commits that were reviewed are here.
-fn as_reviewed(repo: &Repo, timeline: &Timeline, record: &Record) -> Option<Span> {
-    let (base, head) = record.base_and_head()?;
-    let end = timeline.position(head)?;
-    let start = match timeline.position(base) {
-        Some(position) => position + 1,
-        // The base is older than the timeline, or came in by a merge.
-        None if repo.is_ancestor(base, head) => {
-            timeline.commits[..end].partition_point(|commit| repo.is_ancestor(commit.id, base))
-        }
-        None => return None,
-    };
-    Some(start..=end)
-}
-
-/// From the first commit that makes a part of the record's edits to the last.
-fn by_edits(timeline: &Timeline, record: &Record) -> Result<Vec<Span>> {
-    let mut by_step = Vec::new();
-    for step in &record.files {
-        by_step.push(timeline.spans_making(step)?);
-    }
-    by_step.retain(|spans| !spans.is_empty());
-    let around = |anchor: &Span| {
-        let distance = |span: &&Span| span.start().abs_diff(*anchor.start());
-        let nearest = by_step.iter().filter_map(|spans| spans.iter().min_by_key(distance));
-        nearest.fold(anchor.clone(), |all, span| {
-            *all.start().min(span.start())..=*all.end().max(span.end())
-        })
-    };
-    let rarest = by_step.iter().min_by_key(|spans| spans.len());
-    Ok(rarest.into_iter().flatten().map(around).collect())
-}
-
-/// `span` with the neighbours that make it change no file but the record's.
-///
-/// ```text
-/// base ── A ── B    A makes the reviewed edit and adds a debugging script. B only removes the script.
-/// ```
-fn without_temporary_files(timeline: &Timeline, record: &Record, span: &Span) -> Option<Span> {
-    let mut span = span.clone();
-    for _ in 0..REACH {
-        let Stretch { foreign, .. } = Stretch::new(timeline, record, span.clone());
-        if foreign.is_empty() {
-            return Some(span);
-        }
-        let touches = |position: &usize| {
-            timeline.changed_by(*position).iter().any(|path| foreign.contains(path))
-        };
-        let (start, end) = span.into_inner();
-        span = match touches(&(end + 1)) {
-            true => start..=end + 1,
-            false => start.checked_sub(1).filter(touches)?..=end,
-        };
-    }
-    None
-}
-
-/// `span` with the neighbours that are rebased copies of the reviewed commits, if this clone has those.
-///
-/// ```text
-/// base ── A ── B ── C    B reverts A, so the reviewed edits lead only to C.
-/// ```
-fn with_copies(repo: &Repo, timeline: &Timeline, record: &Record, span: &Span) -> Option<Span> {
-    let was_rebased = |(_, head): &(_, _)| timeline.position(*head).is_none() && repo.has(*head);
-    let (base, head) = record.base_and_head().filter(was_rebased)?;
-    let likeness = |commit: &Commit| (commit.author.mail.clone(), commit.message.clone());
-    let mut originals = HashSet::new();
-    for commit in first_parents(repo, head).take(MOST_ORIGINALS) {
-        // git may have pruned a part of a deleted branch, and this is only a hint.
-        let Some(commit) = commit.ok().filter(|commit| commit.id != base) else { break };
-        if timeline.position(commit.id).is_some() {
-            break;
-        }
-        originals.insert(likeness(&commit));
-    }
-    let is_copy = |commit: &&Commit| originals.contains(&likeness(commit));
-    let (start, end) = span.clone().into_inner();
-    let before = timeline.commits[..start].iter().rev().take(originals.len()).take_while(is_copy);
-    let after = timeline.commits[end + 1..].iter().take(originals.len()).take_while(is_copy);
-    Some(start - before.count()..=end + after.count())
 }

@@ -8,6 +8,7 @@ use crate::integrations::beads;
 use crate::integrations::item_command::ItemCommand;
 use crate::integrations::item_source::{Clue, Inferred, ItemName, ItemReader};
 use crate::model::item::{Item, ItemKind, Wording};
+use crate::model::mentions;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::next::Next;
 use crate::support::text;
@@ -146,7 +147,8 @@ impl<'a> Finder<'a> {
             return Ok(());
         }
         let in_branch = beads::unexported_ids(tracker, branch.into_iter())?;
-        let messages = self.reader.trees.commits.iter().map(|commit| commit.message.as_str());
+        let messages =
+            self.reader.trees.commits.iter().map(|commit| mentions::naming_part(&commit.message));
         let in_commits = beads::unexported_ids(tracker, messages)?;
         if !in_branch.is_empty() {
             *inferred = Inferred { ids: in_branch, is_by_branch: true, ..Inferred::default() };

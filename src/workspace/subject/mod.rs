@@ -3,6 +3,7 @@
 mod choice;
 mod new_record;
 mod pinned;
+mod records;
 mod uncommitted;
 
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use once_cell::unsync::OnceCell;
 
 pub use uncommitted::read_work;
 
+use super::Workspace;
 use super::project::Project;
 use super::selection::Selection;
-use super::{Workspace, records};
 use crate::change::{Change, File};
+use crate::gate::ties::Work;
 use crate::git::{Files, RepoPath, Stage, StatusScan};
 use crate::integrations::beads;
 use crate::integrations::item_source::AssignmentVersion;
@@ -23,7 +25,6 @@ use crate::integrations::protocol::ProtocolRef;
 use crate::model::history::History;
 use crate::model::item::{Item, ItemKind};
 use crate::model::record::BriefedAssignment;
-use crate::model::rounds::Tracked;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 
@@ -40,6 +41,7 @@ pub struct Subject<'w> {
     pub passed_over: choice::PassedOver,
     pub warnings: Vec<String>,
     history: OnceCell<History>,
+    work: OnceCell<Option<Work>>,
 }
 
 impl<'w> Subject<'w> {
@@ -138,6 +140,7 @@ impl<'w> Subject<'w> {
             warnings,
             passed_over: Default::default(),
             history: OnceCell::new(),
+            work: OnceCell::new(),
         }
     }
 
@@ -182,46 +185,6 @@ impl<'w> Subject<'w> {
     pub fn all_warnings(&self) -> Vec<String> {
         let of_items = self.all_items().flat_map(|item| &item.warnings);
         self.project.policy.warnings.iter().chain(&self.warnings).chain(of_items).cloned().collect()
-    }
-
-    /// The records on any of the items.
-    pub fn history(&self) -> Result<&History> {
-        self.history.get_or_try_init(|| self.history_of(&self.items))
-    }
-
-    /// The records on some of the items, as the project trusts them. Outside a repository there are none.
-    pub fn history_of(&self, items: &[Item]) -> Result<History> {
-        if self.project.trees.repo.is_none() {
-            return Ok(History::default());
-        }
-        let ledger = self.workspace.ledger()?;
-        let mut history = match (items, &self.change) {
-            ([item], Ok(change)) if item.kind == ItemKind::Branch && !change.is_empty() => {
-                records::of_branch(ledger, &self.project, change, &item.id)?
-            }
-            ([item], _) if item.kind == ItemKind::Branch => {
-                records::of_last_work(ledger.history(&item.id)?)
-            }
-            _ => ledger.joint_history(items.iter().map(|item| item.id.as_str()))?,
-        };
-        let outside = items.iter().flat_map(|item| &item.outside_rounds);
-        history.last_outside_round = outside.map(|round| round.number).max();
-        records::as_trusted(&self.project, history)
-    }
-
-    /// The findings of earlier verdicts, each at its present line.
-    pub fn tracked(&self) -> Result<Vec<Tracked>> {
-        let mut outside = Vec::new();
-        for item in self.items.iter().filter(|item| !item.outside_rounds.is_empty()) {
-            // A verdict on one item opens no other's account.
-            let own = self.history_of(std::slice::from_ref(item))?;
-            outside.extend(item.outside_rounds.iter().flat_map(|round| round.released_rows(&own)));
-        }
-        let mut tracked = Tracked::all_after(&outside, self.history()?);
-        if let Ok(change) = &self.change {
-            change.follow_findings(&mut tracked)?;
-        }
-        Ok(tracked)
     }
 
     /// The arguments that name these items.

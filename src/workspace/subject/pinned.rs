@@ -24,6 +24,7 @@ impl<'w> Subject<'w> {
         let pin = Pin {
             change_id: change.id.clone(),
             base: change.base.to_string(),
+            branch: self.project.branch.clone(),
             item: self.first().id.clone(),
             more_items: self.ids().split_off(1),
             no_item: self.has_no_item(),
@@ -45,9 +46,8 @@ impl<'w> Subject<'w> {
             return Ok(None);
         };
         let base = Oid::from_hex(pin.base.as_bytes()).context("the pin is damaged")?;
-        let range =
-            CommitRange { base, head, base_ref: pin.base.clone(), reason: "pinned".to_owned() };
-        let project = Project::committed(workspace, range, None)?;
+        let range = CommitRange::between(base, head, &pin.base, "pinned");
+        let project = Project::committed(workspace, range, pin.branch.clone())?;
         let mut items = if !selection.items.is_empty() {
             choice::choose(workspace, &project, selection, &[])?.items
         } else if pin.no_item {

@@ -108,7 +108,7 @@ fn a_pass_that_cannot_clear_a_rejection_is_warned_of_and_never_ends_the_loop() {
     let repo = Repo::worked();
     let ran = repo.reject("shop-1").run("run --command 'echo REVIEW PASSED:'").exits(0);
     assert!(ran.err.find("rejected this very code").unwrap() < ran.err.find("started").unwrap());
-    let end = looped(repo.is("pending"), "--command 'echo REVIEW PASSED:' --fix true");
+    let end = looped(repo.is("rejected"), "--command 'echo REVIEW PASSED:' --fix true");
     assert_stops(&end, "nothing-changed", "changed nothing");
     assert_eq!(end["reviews"], 0);
     repo.pass("shop-1").run("run --command 'echo REVIEW PASSED:'").never_says("very code");

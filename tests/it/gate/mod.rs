@@ -2,8 +2,10 @@
 
 mod account;
 mod fails_closed;
+mod passes;
 mod pushes;
 mod rejections;
+mod rights;
 pub mod signed;
 mod trunks_rules;
 

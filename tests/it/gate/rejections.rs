@@ -20,8 +20,11 @@ fn with_a_blocker(settings: &str) -> Repo {
 fn another_reviewers_pass_on_the_same_code_needs_an_override() {
     for item in ["shop-1", "--no-item"] {
         let repo = rejected(item);
-        repo.pass(item).is("pending").gate().exits(3).says("the very code that sue rejected");
+        let passed = repo.run(&format!("verdict {item} --reviewer bob -m 'REVIEW PASSED: fine'"));
+        assert!(passed.exits(0).out.starts_with("STILL AWAITED — an answer to f-"));
+        repo.is("rejected").pass(&format!("{item} --resolved all")).is("rejected");
         repo.pass(&format!("{item} --override 'the data is rebuilt at start'")).is("passed");
+        repo.run("log").says("waived by reviewer: │ the data is rebuilt at start");
     }
 }
 
@@ -30,7 +33,7 @@ fn another_base_or_an_amended_message_is_still_the_same_code() {
     let repo = rejected("shop-1");
     repo.on_main(|repo| repo.write("elsewhere", "x"));
     repo.sh("git rebase -q main && git commit -q --amend -m 'Reworded (shop-1)'").exits(0);
-    repo.pass("shop-1").is("pending");
+    repo.pass("shop-1 --resolved all").is("rejected");
 }
 
 #[test]
@@ -38,12 +41,15 @@ fn the_rejecting_reviewer_changes_their_mind_by_hand_and_not_through_run() {
     let repo = rejected("shop-1");
     repo.run("run shop-1 --reviewer sue --command 'cat >/dev/null; echo REVIEW PASSED: fine'");
     assert_eq!(repo.records().len(), 2);
-    repo.is("pending").pass("shop-1 --reviewer sue").is("passed");
+    repo.is("rejected").pass("shop-1 --reviewer sue").is("passed");
 }
 
 #[test]
-fn closing_every_finding_answers_it() {
-    with_a_blocker("").pass("shop-1 --resolved all").is("passed");
+fn resolved_never_counts_on_the_code_that_was_rejected() {
+    let repo = with_a_blocker("");
+    repo.pass("shop-1 --resolved all").is("rejected").git("branch copy");
+    repo.edit(TOTAL, "rounded", "even").commit("Fix").pass("shop-1 --resolved all").is("passed");
+    repo.run("status --head copy").says("rejected —");
 }
 
 #[test]
@@ -55,8 +61,11 @@ fn under_independent_the_author_resolves_nothing() {
 }
 
 #[test]
-fn changed_code_takes_anybodys_pass() {
-    rejected("shop-1").edit(TOTAL, "rounded", "even").commit("Fix").pass("shop-1").is("passed");
+fn a_rejection_in_prose_is_one_finding_that_another_reviewer_has_to_answer() {
+    let repo = rejected("shop-1");
+    assert_eq!(column(&repo.json("feedback")["findings"], "text"), ["wrong"]);
+    repo.edit(TOTAL, "rounded", "even").commit("Fix").pass("shop-1").is("rejected");
+    repo.pass("shop-1 --resolved all").is("passed");
 }
 
 #[test]
@@ -76,30 +85,39 @@ fn a_pass_on_other_files_does_not_clear_it_in_a_queue() {
 }
 
 #[test]
-fn it_ends_when_its_edits_are_gone() {
+fn it_stands_when_its_edits_are_gone_until_somebody_says_so() {
     let repo = rejected("shop-1");
     repo.git("revert --no-edit HEAD");
-    repo.write("src/cart/new.py", "x").commit("Cart (shop-2)").pass("shop-2").is("passed");
+    repo.write("src/cart/new.py", "x").commit("Cart (shop-2)").pass("shop-2").is("rejected");
+    repo.pass("shop-2 --resolved all").is("passed");
 }
 
 #[test]
-fn a_later_one_in_a_note_or_a_comment_is_shown() {
+fn one_in_a_note_or_a_comment_holds_until_a_pass_has_seen_it() {
     let repo = Repo::worked();
     repo.pass("shop-1")
         .git("notes --ref=review-brief append -m 'REVIEW ISSUES: shop-1 loses data'");
-    repo.run("status").says("REVIEW ISSUES");
+    repo.is("rejected").run("feedback").says("a hand-written note says REVIEW ISSUES");
+    repo.pass("shop-1").is("passed");
 
-    let repo = Repo::worked();
     let comment = json!({ "author": "sue", "text": "REVIEW ISSUES: LEAK", "created_at": "2999-01-01T00:00:00Z" });
-    repo.pass("shop-1").beads(&[with(bead("shop-1"), json!({ "comments": [comment] }))]);
-    repo.commit("Export").run("status").says("REVIEW ISSUES").never_says("LEAK");
+    repo.beads(&[with(bead("shop-1"), json!({ "comments": [comment] }))]).commit("Export");
+    repo.is("rejected").run("status").says("a tracker comment says").never_says("LEAK");
+    repo.pass("--no-item").is("passed");
 }
 
 #[test]
-fn a_pass_on_only_another_file_says_nothing_of_the_rejected_code() {
+fn a_persons_pass_closes_their_finding_only_if_it_takes_in_the_rejected_work() {
+    for script in [":", "git rebase -q main"] {
+        let repo = rejected("shop-1");
+        repo.pass("shop-1").write("README", "x").commit("Docs (shop-1)");
+        repo.on_main(|repo| repo.write("other", "")).sh(script).exits(0);
+        repo.pass("shop-1 --since HEAD^ --reviewer sue").is("rejected");
+        repo.pass("shop-1 --reviewer sue").is("passed");
+    }
     let repo = rejected("shop-1");
-    repo.pass("shop-1").write("README", "x").commit("Docs (shop-1)");
-    repo.pass("shop-1 --since HEAD^").is("pending").pass("shop-1").is("passed");
+    repo.git("switch -qc part-two main");
+    repo.write("README", "x").commit("Docs (shop-1)").pass("--reviewer sue").is("rejected");
 }
 
 #[test]
@@ -121,19 +139,20 @@ fn a_branchs_finding_follows_a_new_file_that_is_moved_and_edited() {
         repo.write("src/moved.py", format!("# A helper\n{}", lines("new", 30)));
         repo.git(&format!("commit -qa {commit}"));
         repo.is("rejected").run("feedback").says("src/moved.py:21: BLOCKER: No eval.");
-        assert_eq!(repo.review("--no-item", "REVIEW PASSED: fine")["route"], "fix");
+        repo.git("branch -m renamed");
+        repo.pass("--no-item").is("rejected");
     }
 }
 
 #[test]
-fn other_work_under_an_abandoned_branchs_name_starts_afresh_even_in_the_same_file() {
+fn a_branchs_name_keeps_an_open_finding_and_opens_no_account() {
     let repo = Repo::shop();
-    repo.edit(TOTAL, "total line 2\n", "two\n").commit("One thing");
-    repo.run(&format!("verdict -m 'REVIEW ISSUES: no' --finding '{TOTAL}:2: No.'")).exits(0);
+    repo.edit(TOTAL, "total line 2\n", "two\n").commit("One thing").reject("--no-item");
     repo.git("reset -q --hard main");
-    repo.edit(TOTAL, "total line 30", "thirty").commit("Another").is("unreviewed");
-    repo.run("--no-item").says("(round 1)");
-    repo.pass("--no-item").is("passed");
+    repo.write("other", "x").commit("Another\n\nLEAK").is("rejected");
+    repo.run("--no-item --release").exits(3).never_says("LEAK");
+    repo.git("branch -m another");
+    repo.is("unreviewed").run("--no-item").says("(round 1)");
 }
 
 /// Only the rejected edit ties the rejection to the work: no commit or branch names it.
@@ -148,17 +167,18 @@ fn rejected_unnamed(flags: &str) -> Repo {
 #[test]
 fn more_edits_to_its_file_do_not_shake_it_off_even_in_a_clone_without_the_rejected_text() {
     let cited = format!("shop-1 --finding '{TOTAL}:10: No.'");
-    for (flags, old, state) in [
-        ("shop-1", "total line 30\n", "rejected"),
-        ("--no-item", "total line 30\n", "rejected"),
-        (&cited, "fine\n", "rejected"),
-        (&cited, "bug\n", "unreviewed"),
+    for (flags, old) in [
+        ("shop-1", "total line 30\n"),
+        ("shop-1", "bug\n"),
+        ("--no-item", "total line 30\n"),
+        (&cited, "fine\n"),
+        (&cited, "bug\n"),
     ] {
         let repo = rejected_unnamed(flags);
         repo.edit(TOTAL, old, "amended\n").git("commit -qa --amend --no-edit");
         repo.sh("git reflog expire --expire=now --all && git update-ref -d ORIG_HEAD").exits(0);
         repo.sh("git for-each-ref --format='delete %(refname)' refs/review-brief | git update-ref --stdin && git gc -q --prune=now").exits(0);
-        repo.is(state);
+        repo.is("rejected");
         if flags == "--no-item" {
             repo.run("feedback").says("by sue");
         }
@@ -169,8 +189,8 @@ fn more_edits_to_its_file_do_not_shake_it_off_even_in_a_clone_without_the_reject
 fn a_rebase_over_an_edit_beside_it_changes_no_code() {
     let repo = rejected_unnamed("shop-1");
     repo.on_main(|repo| repo.edit(TOTAL, "total line 12\n", "trunk\n")).git("rebase -q main");
-    repo.is("rejected").pass("--no-item").is("rejected").pass("shop-1").is("pending");
-    repo.edit(TOTAL, "bug", "fixed").commit("Fix").pass("shop-1").is("passed");
+    repo.is("rejected").pass("shop-1 --resolved all").is("rejected");
+    repo.edit(TOTAL, "bug", "fixed").commit("Fix").pass("shop-1 --resolved all").is("passed");
 }
 
 #[test]
@@ -178,21 +198,19 @@ fn passing_it_in_two_halves_is_still_the_same_code() {
     let repo = Repo::worked();
     repo.edit(TOTAL, "total line 30", "more").commit("More (shop-1)");
     repo.reject("shop-1 --reviewer sue");
-    repo.pass("shop-1 --head HEAD^").pass("shop-1 --since HEAD^").is("pending");
+    repo.pass("--head HEAD^ --resolved all").pass("--since HEAD^ --resolved all").is("rejected");
 }
 
 #[test]
-fn each_item_that_was_rejected_needs_a_pass_while_its_work_is_here() {
-    for is_dropped in [false, true] {
-        let repo = Repo::worked();
-        repo.write("src/cart/new.py", "x").commit("Cart (shop-2)").reject("--reviewer sue");
-        repo.run("status").says("show shop-1 shop-2");
-        if is_dropped {
-            repo.git("reset -q --hard HEAD^");
-        }
-        repo.edit(TOTAL, "total line 30", "more").commit("More (shop-1)").pass("shop-1");
-        repo.is(if is_dropped { "passed" } else { "rejected" }).pass("shop-2").is("passed");
-    }
+fn a_finding_on_several_items_is_closed_once() {
+    let repo = Repo::worked();
+    repo.write("src/cart/new.py", "x").commit("Cart (shop-2)").reject("--reviewer sue");
+    repo.run("status").says("feedback shop-1 shop-2");
+    assert_eq!(repo.json("list")["branches"][0]["open_findings"], 1);
+    repo.edit(TOTAL, "total line 30", "more").commit("More (shop-1)");
+    repo.run("status").says("sue's turn").says("show shop-1 shop-2");
+    repo.pass("shop-1 --resolved all").is("passed");
+    assert_eq!(repo.json("shop-2")["open_findings"], json!([]));
 }
 
 #[test]
@@ -200,7 +218,7 @@ fn the_author_resolves_nothing_from_a_range_without_their_commits() {
     let repo = with_a_blocker(INDEPENDENT);
     repo.edit(TOTAL, "total line 30", "uncommitted");
     let args = "verdict shop-1 --since HEAD --resolved all -m 'REVIEW PASSED: x'";
-    repo.run(args).says("no finding was closed");
+    repo.run(args).says("was not closed");
 }
 
 #[test]
@@ -215,22 +233,22 @@ fn other_words_on_the_same_line_are_another_finding() {
 }
 
 #[test]
-fn status_counts_only_the_findings_and_files_of_this_work() {
+fn a_line_that_the_base_has_anyway_ties_nothing() {
     let repo = Repo::shop();
-    repo.edit(TOTAL, "total line 2\n", "two\n").commit("One thing");
-    repo.reject(&format!("--no-item --reviewer sue --finding '{TOTAL}:2: No.'"));
-    repo.review("--no-item --reviewer bob", "REVIEW FINDINGS: not sure");
-    repo.run("status").says("1 file, 1 open finding").exits(1);
-    repo.git("reset -q --hard main");
-    repo.edit(TOTAL, "total line 30", "thirty").commit("Another").pass("--no-item");
-    repo.run("status").says("0 open findings").exits(0);
+    repo.on_main(|repo| repo.edit(TOTAL, "total line 40\n", "});\n")).git("merge -q main");
+    repo.edit(TOTAL, "total line 2\n", "total line 2\n});\n").commit("One thing");
+    repo.reject(&format!("--no-item --finding '{TOTAL}:3: No.'")).git("switch -qc other main");
+    repo.edit(TOTAL, "total line 20\n", "total line 20\n});\n").commit("Another").is("unreviewed");
 }
 
 #[test]
 fn an_edit_after_the_fix_has_passed_does_not_bring_the_rejection_back() {
     for item in ["shop-1", "--no-item"] {
         let repo = rejected(item);
-        repo.edit(TOTAL, "rounded", "fixed").commit("Fix").pass(item).is("passed");
+        repo.edit(TOTAL, "rounded", "fixed")
+            .commit("Fix")
+            .pass(&format!("{item} --resolved all"))
+            .is("passed");
         repo.edit(TOTAL, "fixed", "better")
             .commit("More")
             .is("stale")
@@ -247,4 +265,24 @@ fn other_work_with_the_same_harmless_edit_inherits_no_rejection() {
     repo.reject("--no-item --finding 'one.py:1: No.'").git("switch -qc two main");
     repo.edit(TOTAL, "total line 1\n", "import os\n").edit(TOTAL, "total line 30", "thirty");
     repo.commit("Two").pass("--no-item").is("passed");
+}
+
+#[test]
+fn a_record_names_the_findings_that_it_leaves_open_and_does_not_repeat_them() {
+    let repo = Repo::worked();
+    repo.reject(&format!("shop-1 --finding '{TOTAL}:10: WORDS'"));
+    repo.write("more", "").commit("More").reject(&format!("shop-1 --finding '{TOTAL}:11: Other.'"));
+    let records = repo.records();
+    assert_eq!(records.iter().filter(|it| it.to_string().contains("WORDS")).count(), 1);
+    repo.run("report --format markdown").says("WORDS").says("open since round 1");
+}
+
+#[test]
+fn a_line_that_the_change_adds_is_not_latent() {
+    let repo = with_a_blocker("");
+    repo.edit(TOTAL, "total line 30\n", "new\n").commit("More");
+    let latent =
+        [20, 30].map(|line| with(finding("IMPORTANT", TOTAL, line), json!({ "origin": "latent" })));
+    let verdict = repo.review("shop-1", sidecar("SHIP-WITH-FIXES", &latent));
+    assert_eq!(column(&verdict["findings"], "duty")[..2], ["follow-up", "fix"]);
 }

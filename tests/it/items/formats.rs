@@ -189,7 +189,7 @@ fn archiving_an_item_is_no_answer_to_its_rejection() {
                 .reject(&format!("{} --reviewer sue", sample.name))
                 .sh(archive)
                 .exits(0);
-            repo.commit("Archive").pass(sample.name).is("pending");
+            repo.commit("Archive").pass(sample.name).is("rejected");
         }
     }
 }
@@ -206,7 +206,7 @@ fn status_takes_the_item_from_the_branch_as_the_brief_does() {
 #[test]
 fn a_task_that_was_retitled_anywhere_can_still_be_answered_and_completed() {
     let (repo, new) = (TASK.planned(), TASK.path.replace("Round", "Ties"));
-    repo.commit("Work").reject("TASK-7 --finding 'total.py:1: No.'");
+    repo.commit("Work").reject("TASK-7 --reviewer sue --finding 'total.py:1: No.'");
     repo.on_main(|repo| {
         repo.git(&format!("mv '{}' '{new}'", TASK.path));
         repo

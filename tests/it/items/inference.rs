@@ -137,8 +137,8 @@ fn status_has_the_items_that_commits_name() {
 #[test]
 fn a_commit_that_names_a_rejected_item_is_held_up_by_it() {
     let repo = TASK.planned();
-    repo.write("one", "1").commit("TASK-7 - Round").reject("task-7");
+    repo.write("one", "1").commit("TASK-7 - Round").reject("task-7 --reviewer sue");
     repo.write("one", "2").write("two", "2").git("add -A");
     repo.git("commit -q --amend --no-edit");
-    repo.pass("--no-item").is("rejected").pass("task-7").is("passed");
+    repo.pass("--no-item").is("rejected").pass("task-7 --resolved all").is("passed");
 }
