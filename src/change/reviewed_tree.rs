@@ -11,7 +11,7 @@ use crate::support::error::{Error, Result};
 
 const CONTEXT: usize = 3;
 
-/// The engine's questions have plain reader. So a read that fails is kept here, and becomes the
+/// The engine's questions have plain answers. So a read that fails is kept here, and becomes the
 /// result of [`Change::with_reader`] in place of whatever was concluded without it.
 pub struct TreeReader<'a> {
     pub(super) change: &'a Change,
@@ -73,11 +73,14 @@ impl ReviewedTree for TreeReader<'_> {
 
     fn is_added(&self, path: &RepoPath, cited: LineRange) -> bool {
         let Some(file) = self.change.file(path) else { return false };
-        let [old, new] = [file.delta.old, file.delta.new]
-            .map(|side| side.and_then(|it| self.content(it)).unwrap_or_default());
-        let edits = lines::diff(&old, &new);
-        edits.iter().any(|edit| {
-            cited.first <= edit.new.end && edit.new.start < cited.last && !edit.new.is_empty()
+        let text = |side: Option<Entry>| side.and_then(|it| self.content(it)).unwrap_or_default();
+        let new = text(file.delta.new);
+        // A new file may be a deleted one under another name.
+        let others = if file.delta.old.is_none() { &self.change.files[..] } else { &[] };
+        let former = others.iter().filter(|it| it.delta.new.is_none()).chain([file]);
+        former.map(|it| lines::diff(&text(it.delta.old), &new)).all(|edits| {
+            let mut additions = edits.iter().filter(|edit| !edit.new.is_empty());
+            additions.any(|edit| cited.first <= edit.new.end && edit.new.start < cited.last)
         })
     }
 

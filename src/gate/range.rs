@@ -175,9 +175,9 @@ impl FileHistory {
             return Ok(known.judged);
         }
         let judged = range.judged(&self.path, stored)?;
-        // What is all account has no judged form, and a tracker's export is too large to size.
-        for form in [judged, judged.and(stored)] {
-            let size = Measure::size(&range.change.repo, form)? as i64;
+        for form in [judged, stored] {
+            // What is all account has no judged form, and a tracker's export is too large to size.
+            let size = Measure::size(&range.change.repo, judged.and(form))? as i64;
             self.forms.insert(form, Form { judged, size });
         }
         Ok(judged)

@@ -63,13 +63,6 @@ pub fn graph(range: &Range, path: &RepoPath, steps: &[Candidate]) -> Result<Grap
             edges.extend(matcher.without_the_trunk(fork, stop)?);
         }
     }
-    for Candidate { pass, step, .. } in steps {
-        let (from, to) = file.ends_of(step);
-        // The base has it already, or all that it changes is account today.
-        if to == file.base || (from == to && file.forms.contains_key(&from)) {
-            edges.push(Edge { from: start, to: start, pass: Some(*pass) });
-        }
-    }
     let mut pending: Vec<Node> = edges.iter().map(|edge| edge.to).chain([start]).collect();
     let mut seen = HashSet::new();
     while let Some(node) = pending.pop() {
@@ -77,6 +70,16 @@ pub fn graph(range: &Range, path: &RepoPath, steps: &[Candidate]) -> Result<Grap
             let onward = matcher.steps_from(node)?;
             pending.extend(onward.iter().map(|edge| edge.to));
             edges.extend(onward);
+        }
+    }
+    let reached: HashSet<Version> = seen.iter().filter(|it| it.version != it.trunk).map(|it| it.version).collect();
+    for Candidate { pass, step, .. } in steps {
+        let (from, to) = file.ends_of(step);
+        // A step back to the base that follows another pass is a revert, and has to be taken.
+        let is_in_the_base = to == file.base && !reached.contains(&from);
+        let is_all_account = from == to && file.forms.contains_key(&from);
+        if is_in_the_base || is_all_account {
+            edges.push(Edge { from: start, to: start, pass: Some(*pass) });
         }
     }
     Ok(Graph { ends: Some((start, end)), edges, passes: steps.iter().map(|it| it.pass).collect() })

@@ -49,8 +49,7 @@ pub fn get_past(
     let mut names: Vec<String> =
         obstacles.iter().map(|(_, rule, _)| format!("the {rule}")).collect();
     // The verdict that reached the cap and the cap are one obstacle.
-    let is_the_cap =
-        |it: &Tracked| it.origin.as_ref().is_some_and(|verdict| verdict.is(Route::Capped));
+    let is_the_cap = |it: &Tracked| it.raised_in.iter().any(|verdict| verdict.is(Route::Capped));
     let is_capped = obstacles.iter().any(|(kind, ..)| *kind == Overridden::Cap);
     let others = rejections.iter().filter(|it| !is_capped || !is_the_cap(it));
     names.extend(others.map(|it| format!("the rejection {}", it.raised.id)));

@@ -24,7 +24,7 @@ fn another_reviewers_pass_on_the_same_code_needs_an_override() {
         assert!(passed.exits(0).out.starts_with("STILL AWAITED — an answer to f-"));
         repo.is("rejected").pass(&format!("{item} --resolved all")).is("rejected");
         repo.pass(&format!("{item} --override 'the data is rebuilt at start'")).is("passed");
-        repo.run("log").says("waived by reviewer: │ the data is rebuilt at start");
+        repo.run(&format!("log {item}")).says("waived by reviewer: │ the data is rebuilt at start");
     }
 }
 
