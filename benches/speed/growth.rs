@@ -1,4 +1,4 @@
-//! `status` at two sizes, one ten times the other. Where it is linear, the ratio is at most 10.
+//! Commands at two sizes, one ten times the other. Where they are linear, the ratio is at most 10.
 
 use std::fmt::Write;
 
@@ -7,23 +7,69 @@ use serde_json::{Value, json};
 use crate::compare;
 use crate::project::{Project, give_id};
 
+const PASS: &str = "--reviewer sue -m 'REVIEW PASSED: fine'";
+
 pub fn growth() {
-    at_ten_times("versions of one file", 100, versions_of_one_file);
-    at_ten_times("commits", 300, commits);
-    at_ten_times("verdicts on one item", 300, verdicts_on_one_item);
+    let status = ("status", "passed —");
+    at_ten_times(status, 100, "versions of one file", versions_of_one_file);
+    at_ten_times(status, 300, "commits", commits);
+    at_ten_times(status, 300, "verdicts on one item", verdicts_on_one_item);
+    let audit = ("audit --since main", " passed");
+    at_ten_times(audit, 20, "rounds of one item", rounds_of_one_item);
+    at_ten_times(audit, 500, "files in one commit", files_in_one_commit);
+    at_ten_times(("list", "branches are waiting"), 10, "stacked branches", stacked_branches);
 }
 
-fn at_ten_times(what: &str, size: usize, make: fn(usize) -> Project) {
+/// The command's first line has to have `answer` in it.
+fn at_ten_times((args, answer): (&str, &str), size: usize, what: &str, make: fn(usize) -> Project) {
     let [small, large] = [size, 10 * size].map(make);
+    let command = format!("git-review-brief {args}");
     for project in [&small, &large] {
-        assert!(project.output("git-review-brief status").starts_with("passed"));
+        let output = project.output(&command);
+        assert!(output.lines().next().is_some_and(|it| it.contains(answer)), "{output}");
     }
-    let status = |project: &Project| project.time(&["git-review-brief status"]);
+    let name = format!("{}: {} {what}", args.split(' ').next().unwrap(), 10 * size);
     compare(
         5,
-        (&format!("status: {} {what}", 10 * size), &|| status(&large)),
-        (&size.to_string(), &|| status(&small)),
+        (&name, &|| large.time(&[&command])),
+        (&size.to_string(), &|| small.time(&[&command])),
     );
+}
+
+/// One branch with a commit for each round. Sue rejects each but the last.
+fn rounds_of_one_item(count: usize) -> Project {
+    let project = Project::new(800, 1_400_000);
+    project.run("git reset --quiet --hard main");
+    for round in 1..count {
+        project.commit_edit(round % 5, "Work (shop-1)");
+        project.run("git-review-brief verdict shop-1 --reviewer sue -m 'REVIEW ISSUES: not yet'");
+    }
+    project.commit_edit(0, "Work (shop-1)");
+    project.run(&format!("git-review-brief verdict shop-1 {PASS}"));
+    project
+}
+
+fn files_in_one_commit(count: usize) -> Project {
+    let project = Project::new(count + 80, 1_400_000);
+    project.run("git reset --quiet --hard main");
+    (1..count).for_each(|file| project.edit(file));
+    project.commit_edit(0, "Work (shop-1)");
+    project.run(&format!("git-review-brief verdict shop-1 {PASS}"));
+    project
+}
+
+/// Each branch is one commit on top of the one before, and every other has passed.
+fn stacked_branches(count: usize) -> Project {
+    let project = Project::new(800, 1_400_000);
+    project.output("git switch -q main && git branch -qD work");
+    for n in 0..count {
+        project.run(&format!("git switch --quiet --create b{n}"));
+        project.commit_edit(n, &format!("Work (shop-{n})"));
+        if n % 2 == 0 {
+            project.run(&format!("git-review-brief verdict shop-{n} --since HEAD~ {PASS}"));
+        }
+    }
+    project
 }
 
 /// All are of one size, so that sizes cannot tell their edits apart.
@@ -68,6 +114,6 @@ fn passed_branch(commits: usize, file: impl Fn(usize) -> (String, String)) -> Pr
     }
     project.write("../stream", stream);
     project.output("git fast-import --quiet < ../stream && git switch -qf work");
-    project.run("git-review-brief verdict --no-item -m 'REVIEW PASSED: fine'");
+    project.run(&format!("git-review-brief verdict --no-item {PASS}"));
     project
 }

@@ -140,7 +140,7 @@ fn ledger() {
     }
     // Each verdict follows another, so each pays for bringing the index up to date.
     let verdict = |project: &Project| {
-        project.time(&["git-review-brief verdict shop-1 -m 'REVIEW PASSED: fine'"])
+        project.time(&["git-review-brief verdict shop-1 --reviewer sue -m 'REVIEW PASSED: fine'"])
     };
     let first_verdict = || {
         empty.run("git update-ref -d refs/notes/review-brief");
@@ -197,7 +197,7 @@ fn hooks() {
     hooked.output(
         "echo HEAD $(git rev-parse HEAD) refs/heads/work $(git rev-parse main) > .git/update",
     );
-    hooked.run("git-review-brief verdict shop-1 -m 'REVIEW PASSED: fine'");
+    hooked.run("git-review-brief verdict shop-1 --reviewer sue -m 'REVIEW PASSED: fine'");
     compare(
         31,
         ("1,000 verdicts: pre-push", &|| {
@@ -243,7 +243,7 @@ fn status() {
             project.edit(0);
             project.commit_edit(bead + 1, &format!("Work (shop-{bead})"));
             project.run(&format!(
-                "git-review-brief verdict shop-{bead} --since HEAD~ -m 'REVIEW PASSED: fine'"
+                "git-review-brief verdict shop-{bead} --since HEAD~ --reviewer sue -m 'REVIEW PASSED: fine'"
             ));
         }
         assert!(project.output("git-review-brief status").starts_with("passed"));

@@ -3,7 +3,7 @@
 use crate::compare;
 use crate::project::Project;
 
-const PASS: &str = "-m 'REVIEW PASSED: fine'";
+const PASS: &str = "--reviewer sue -m 'REVIEW PASSED: fine'";
 
 pub fn list() {
     let [small, large] = [20, 200].map(branches);
@@ -62,7 +62,9 @@ fn branches(count: usize) -> Project {
         (1..3).for_each(|step| commit(&project, 3 * n + step, n));
         match n % 4 {
             0 | 1 => project.run(&format!("git-review-brief verdict shop-{n} {PASS}")),
-            2 => project.run(&format!("git-review-brief verdict shop-{n} -m 'REVIEW ISSUES: no'")),
+            2 => project.run(&format!(
+                "git-review-brief verdict shop-{n} --reviewer sue -m 'REVIEW ISSUES: no'"
+            )),
             _ => {}
         }
         project.run("git switch --quiet main");

@@ -183,7 +183,7 @@ impl Project {
 
     /// Copies of a real record, each on its own commit and item, with 5 files and 1.5 kB of text.
     pub fn add_verdicts(&self, count: usize) {
-        self.run("git-review-brief verdict shop-1 -m 'REVIEW PASSED: fine'");
+        self.run("git-review-brief verdict shop-1 --reviewer sue -m 'REVIEW PASSED: fine'");
         let note = self.output(
             "git notes --ref=review-brief show && git update-ref -d refs/notes/review-brief",
         );
@@ -197,11 +197,14 @@ impl Project {
                 json!({
                     "path": path(fastrand::usize(..720)), "old_mode": "100644", "old_blob": id(&format!("old {file}"), 40), "new_mode": "100644",
                     "new_blob": id(&format!("new {file}"), 40), "fingerprint": id(&format!("edit {file}"), 64), "growth": fastrand::i64(-300..1500),
+                    "edits": [id(&format!("hunk {file}"), 16), id(&format!("other hunk {file}"), 16)],
                 })
             };
             let (mut record, item, commit) = (real.clone(), format!("old-{n}"), id("commit", 40));
             (record["items"], record["head"], record["change_id"]) =
                 (json!([item]), json!(commit), json!(format!("c1-{}", id("change", 32))));
+            (record["branch"], record["tree"], record["commits"]) =
+                (json!(item), json!(id("tree", 40)), json!([id("likeness", 16)]));
             record["assignment"] = json!({ &item: real["assignment"]["shop-1"] });
             (record["files"], record["review"]["text"]) =
                 ((0..5).map(step).collect(), json!(format!("REVIEW PASSED: {}", prose(1_500))));

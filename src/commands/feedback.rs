@@ -12,10 +12,11 @@ use crate::git::RepoPath;
 use crate::model::brief::PastReview;
 use crate::model::record::Record;
 use crate::model::rounds::{DismissedFinding, OpenFinding, Tracked};
+use crate::model::verdict::Route;
 use crate::render::{self, FAINT, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
 use crate::support::next::Next;
-use crate::support::text::{joined, one_line};
+use crate::support::text::{count, joined, one_line};
 use crate::workspace::Workspace;
 use crate::workspace::brief::earlier_rounds;
 use crate::workspace::selection::Selection;
@@ -191,10 +192,15 @@ impl View for Feedback {
             page.row(&[(STRONG, "FEEDBACK"), (PLAIN, &items), (PLAIN, ": no verdict yet")]);
             return self.write_obstacles(page);
         };
+        let open = self.findings.iter().filter(|listed| listed.open).count();
+        let is_held = open > 0 && latest.route == Route::Accept;
+        let but =
+            if is_held { format!(", but {}", count(open, "open finding")) } else { String::new() };
         page.row(&[
             (STRONG, "FEEDBACK"),
             (PLAIN, &format!("{items}, round {}: ", latest.round)),
             (route_style(latest.route), &route_words(latest.route, &latest.native_route)),
+            (WARN, &but),
         ]);
         if !latest.current {
             page.styled(FAINT, "the code has changed since; each line is given as it is now");

@@ -2,6 +2,7 @@
 
 use super::status::{state_style, write_table};
 use super::{Command, Console, Output};
+use crate::gate::State;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
 use crate::support::error::{Exit, Result};
 use crate::support::text::{clipped, count, joined, some_of};
@@ -50,7 +51,8 @@ impl View for Queue {
             about.extend((row.open_findings > 0).then(|| count(row.open_findings, "open finding")));
             let passers = row.passes.iter().map(|passer| &passer.signed_as);
             about.extend(
-                (!row.passes.is_empty()).then(|| format!("passed by {}", some_of(passers, 3))),
+                (!row.passes.is_empty() && row.state != State::Rejected)
+                    .then(|| format!("passed by {}", some_of(passers, 3))),
             );
             about.extend(row.stacked_on.as_ref().map(|below| format!("on top of {below}")));
             table.push([

@@ -1,6 +1,6 @@
 //! Whether a range may land. `docs/gate.md` gives the five rules, and each has a module here:
 //!
-//! 1. [`passes`]: a pass is taken whole, and once.
+//! 1. [`passes`]: a pass is taken whole, and once. [`sifting`] holds each to the requirements.
 //! 2. [`findings`]: only a record closes a finding. [`holds`] says what an open one does.
 //! 3. [`rights`]: who may close it.
 //! 4. [`ties`]: which work a record is about.
@@ -15,6 +15,7 @@ mod holds;
 mod passes;
 mod range;
 pub mod rights;
+mod sifting;
 mod stale;
 pub mod ties;
 

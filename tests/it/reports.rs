@@ -94,6 +94,10 @@ fn github_approves_only_the_commit_that_was_accepted() {
     repo.write("uncommitted", "").pass("shop-1");
     repo.run("report shop-1 --format github").says("approves nothing").never_says("commit_id");
     assert_eq!(event(repo.commit("Reviewed")), "APPROVE");
+    assert_eq!(event(repo.pass("shop-1 --reviewer author")), "COMMENT");
+    repo.run("verdict shop-1 --reviewer sue -m 'REVIEW ISSUES: no'").exits(0);
+    assert_eq!(event(repo.write("fix", "").commit("Fix").pass("shop-1")), "COMMENT");
+    repo.run("feedback shop-1").says("accept, but 1 open finding");
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub fn after_commit(workspace: &Workspace) -> Result<Option<String>> {
     let pass = stale.filter_map(|it| it.record.as_ref()).find(|pass| is_among(&before, pass));
     let Some((pass, previous)) = pass.zip(previous) else { return Ok(None) };
     // It is said once, by the commit that does it.
-    let counted_before = (pass.head == previous.id.to_string() && pass.tree.is_some())
+    let counted_before = (pass.head == previous.id && pass.tree.is_some())
         || answer_at(workspace, &Head { id: previous.id, ..head })?
             .is_some_and(|it| is_among(&it.counted, pass));
     let items = text::joined(&pass.items);

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::hunks::{Hunks, InDiff};
 use super::{ReportInput, comment, findings};
+use crate::gate::rights;
 use crate::model::record::Record;
 use crate::model::rounds::Tracked;
 use crate::model::verdict::Route;
@@ -63,12 +64,12 @@ pub fn request(input: ReportInput) -> Result<String> {
 
     let mut body = body(&input, &others)?;
     let limit = match committed {
-        None => {
-            Some(" and marks no line: the last commit does not hold the change that was reviewed")
-        }
-        Some(_) => verdict.is_unproven_pass().then_some(": the pass has no good signature"),
+        None => Some(
+            " and marks no line: the last commit does not hold the change that was reviewed".into(),
+        ),
+        Some(_) => shortfall(&input).map(|why| format!(": {why}")),
     };
-    if let Some(limit) = limit {
+    if let Some(limit) = &limit {
         body += &format!("\nThis approves nothing{limit}.\n");
         input.warnings.push(format!("the review approves nothing{limit}"));
     }
@@ -79,6 +80,18 @@ pub fn request(input: ReportInput) -> Result<String> {
     };
     let commit_id = committed.map(|change| change.head.to_string());
     Ok(text::pretty_json(&Request { commit_id, event, body, comments }))
+}
+
+/// Why the gate would not take the verdict, if it is a pass.
+fn shortfall(input: &ReportInput) -> Option<&'static str> {
+    let (pass, requirements) = (input.latest, input.subject.project.policy.requirements());
+    let faults = [
+        (pass.is_unproven_pass(), "the pass has no good signature"),
+        (!rights::is_independent_enough(&requirements, pass), "the pass is not independent"),
+        (input.findings.iter().any(|it| it.is_open), "a finding is still open"),
+        (!pass.unread.is_empty(), "its reviewer could not read every file"),
+    ];
+    faults.into_iter().find_map(|(has_it, why)| (has_it && pass.is(Route::Accept)).then_some(why))
 }
 
 fn describe(tracked: &Tracked, verdict: &Record) -> String {

@@ -70,13 +70,13 @@ pub fn after_verdict(
     ];
     next.extend(awaits.then(|| subject.next("another reviewer is needed; brief them", "show")));
     if let (Route::Accept, Some(open)) = (route, verdict.left_open.first()) {
-        let why = format!("if {} needs no fix, say why", open.id);
         next.push(subject.next("read what is still open", "feedback"));
-        next.push(
-            Next::ours(why, ["waive", &open.id])
-                .with(subject.selection.flags())
-                .with(["-m", "REASON"]),
-        );
+        if !record.is_by_agent() {
+            let again = subject.next(&format!("if {} is fixed, say so", open.id), "verdict");
+            next.push(again.with(["--resolved", &open.id, "-m", "REVIEW PASSED: TEXT"]));
+            let waive = Next::ours("if it needs no fix, say why", ["waive", &open.id]);
+            next.push(waive.with(subject.selection.flags()).with(["-m", "REASON"]));
+        }
         next.extend(publish(subject.workspace));
         return Ok(next);
     }

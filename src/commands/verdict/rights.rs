@@ -52,7 +52,7 @@ fn takes_in(subject: &Subject, verdict: &Record) -> Result<bool> {
             .branch_name()
             .is_some_and(|name| subject.project.branch.as_deref() == Some(name))
         || verdict.files.iter().any(|step| change.reviewable(&step.path).is_some());
-    if !is_this_work || verdict.base == change.base.to_string() {
+    if !is_this_work || verdict.base == change.base {
         return Ok(is_this_work);
     }
     if verdict

@@ -72,7 +72,8 @@ pub fn graph(range: &Range, path: &RepoPath, steps: &[Candidate]) -> Result<Grap
             edges.extend(onward);
         }
     }
-    let reached: HashSet<Version> = seen.iter().filter(|it| it.version != it.trunk).map(|it| it.version).collect();
+    let reached: HashSet<Version> =
+        seen.iter().filter(|it| it.version != it.trunk).map(|it| it.version).collect();
     for Candidate { pass, step, .. } in steps {
         let (from, to) = file.ends_of(step);
         // A step back to the base that follows another pass is a revert, and has to be taken.

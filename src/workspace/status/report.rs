@@ -44,6 +44,13 @@ impl<'a> Report<'a> {
         for pass in answer.intact.iter().chain(&answer.counted) {
             pass.items.iter().for_each(|id| items.entry(id).or_default().passes.push(pass));
         }
+        // Work that has had verdicts keeps its row when its last finding is closed.
+        if items.is_empty()
+            && !answer.state.is_clear()
+            && let Some(latest) = answer.work.history.latest()
+        {
+            items.extend(latest.items.iter().map(|id| (id.as_str(), OnItem::default())));
+        }
         for verdict in answer.work.history.verdicts() {
             for id in &verdict.items {
                 items.entry(id).and_modify(|item| item.verdicts.push(verdict));
@@ -65,7 +72,10 @@ impl<'a> Report<'a> {
         let in_the_way = item.obstacle.and_then(|obstacle| obstacle.record.as_ref());
         let records = || item.passes.iter().copied().chain(in_the_way);
         let is_branch = !answer.named.contains_key(id)
-            && (id == gate::UNKNOWN_ITEM || records().all(|record| record.has_no_item()));
+            && (id == gate::UNKNOWN_ITEM
+                || records()
+                    .chain(item.verdicts.last().copied())
+                    .all(|record| record.has_no_item()));
         let (state, reason) = match item.obstacle {
             Some(obstacle) => (obstacle.state, obstacle.reason.clone()),
             None => self.by_coverage(id, item, &files),
