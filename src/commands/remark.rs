@@ -105,7 +105,7 @@ impl<'w> Target<'w> {
         follows.extend(raised_in.chain([&self.verdict]).map(|verdict| verdict.id.clone()));
         let Record { items, assignment, base, head, tree, change_id, files, round, .. } =
             Record::clone(&self.verdict);
-        let (follows, commits) = (follows.into_iter().collect(), BTreeSet::new());
+        let (follows, commits) = (follows.into_iter().collect(), Vec::new());
         Ok(Record {
             items,
             assignment,

@@ -97,7 +97,7 @@ pub fn judge(range: &Range, exempt: &Exempt) -> Result<Answer> {
         let stale = stale::Stale { range, work: &work, passes, applying, gaps: &gaps, spent };
         intact = stale.sort_out(&mut obstacles)?;
     }
-    obstacles.extend(holds::of_comments(range, &work, &named));
+    obstacles.extend(holds::by_hand(range, &work, &named, &counted)?);
     obstacles.sort_by_key(|obstacle| obstacle.state);
 
     let by_coverage = if !gaps.is_empty() {

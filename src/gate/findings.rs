@@ -3,12 +3,12 @@
 //! A finding is open until each verdict that raised or upheld it has been answered by a record that
 //! had seen that verdict. Nothing that happens to the code closes it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use once_cell::unsync::Lazy;
 
-use super::ties::{Tie, Work};
+use super::ties::{self, Tie, Work};
 use super::{Range, rights};
 use crate::change::Change;
 use crate::ledger::Key;
@@ -134,23 +134,41 @@ impl Answering<'_> {
         Ok(())
     }
 
-    /// Whether `record`, which resolves a finding of `verdict`, is about the work in this range.
+    /// Whether the range has the fix for which `record` resolved a finding of `verdict`.
     fn has_the_fix(&self, record: &Record, verdict: &Record) -> Result<bool> {
-        let change = self.range.change;
-        let makes_a_new_edit = record.files.iter().any(|step| {
-            let Some(ours) = change.file(&step.path).and_then(|it| it.measure.as_ref()) else {
-                return false;
-            };
-            let rejected = verdict.step_on(&step.path);
-            let mut shared = ours.edits.intersection(&step.edits);
-            shared.any(|edit| rejected.is_none_or(|rejected| !rejected.edits.contains(edit)))
-        });
-        Ok(match is_same_code(verdict, &record.change_id, &record.tree, &record.files) {
+        if is_same_code(verdict, &record.change_id, &record.tree, &record.files) {
             // Its reviewer has changed their mind.
-            true => true,
-            false if self.is_unchanged_since(verdict) => false,
-            false => makes_a_new_edit || self.work.tie_of(self.range, record)?.is_some(),
-        })
+            return Ok(true);
+        }
+        if self.is_unchanged_since(verdict) {
+            return Ok(false);
+        }
+        let change = self.range.change;
+        match (self.work.place_of(record), self.work.place_of(verdict)) {
+            (Some(fix), Some(fault)) if fix != fault => return Ok(fix > fault),
+            _ if record.change_id == change.id => return Ok(true),
+            _ => {}
+        }
+        let ours = |path| change.reviewable(path).and_then(|file| file.measure.as_deref());
+        let makes_a_new_edit = record.files.iter().any(|fixed| {
+            let made = ours(&fixed.path).map(|it| &it.edits & &fixed.edits).unwrap_or_default();
+            made.iter()
+                .any(|it| verdict.step_on(&fixed.path).is_none_or(|old| !old.edits.contains(it)))
+        });
+        // The fix may have been edited since, or may only take something out.
+        let has_a_new_file = record
+            .files
+            .iter()
+            .any(|fixed| verdict.step_on(&fixed.path).is_none() && ours(&fixed.path).is_some());
+        let lacks_a_dropped_edit = verdict.files.iter().any(|rejected| {
+            let fixed = record.step_on(&rejected.path).map(|it| (&it.fingerprint, &it.edits));
+            let here = ours(&rejected.path).map(|it| (&it.fingerprint, &it.edits));
+            !lost_in(rejected, fixed).is_disjoint(&lost_in(rejected, here))
+        });
+        Ok(makes_a_new_edit
+            || ((has_a_new_file || lacks_a_dropped_edit)
+                && (self.work.tie_of(self.range, record)?.is_some()
+                    || ties::still_makes(change, record)?)))
     }
 
     fn is_unchanged_since(&self, verdict: &Record) -> bool {
@@ -187,6 +205,15 @@ impl Answering<'_> {
             }
         }
     }
+}
+
+/// The edits of `step` that another change to its file lacks, given that one's fingerprint and edits.
+/// A step that lists no edits, as for a binary file, is one edit.
+fn lost_in<'a>(step: &'a Step, other: Option<(&String, &BTreeSet<String>)>) -> HashSet<&'a String> {
+    let whole = step.edits.is_empty().then_some(&step.fingerprint);
+    let is_kept =
+        |edit: &String| other.is_some_and(|(whole, edits)| whole == edit || edits.contains(edit));
+    step.edits.iter().chain(whole).filter(|edit| !is_kept(edit)).collect()
 }
 
 /// `seen` has the ids of all that `pass` follows. Old records on different items did not follow each
@@ -232,5 +259,7 @@ fn is_same_code(verdict: &Record, change_id: &str, tree: &Option<String>, steps:
     verdict.change_id == change_id
         || (tree.is_some() && verdict.tree == *tree)
         || (verdict.files.len() == steps.len()
-            && verdict.files.iter().zip(steps).all(|(its, ours)| its.is_same_as(ours)))
+            && verdict.files.iter().zip(steps).all(|(its, ours)| {
+                its.is_same_as(ours) || steps.iter().any(|renamed| its.is_same_as(renamed))
+            }))
 }

@@ -1,6 +1,6 @@
 //! What holds a range up however well it is covered: open findings, and what may have been one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use super::ties::{self, Named, Work};
@@ -20,16 +20,6 @@ pub fn all(range: &Range, work: &Work, open: &[Tracked]) -> Result<Vec<Obstacle>
     let passes: Vec<&Rc<Record>> = passes(range, work).collect();
     let mut obstacles: Vec<Obstacle> =
         open.iter().rev().filter_map(|it| of_finding(range, it)).collect();
-    for line in work.history.handwritten.iter().filter(|line| line.marker == Marker::Issues) {
-        let named = line
-            .words
-            .iter()
-            .filter(|id| work.items.contains_key(*id) || Some(id.as_str()) == range.branch);
-        let items: Vec<String> = named.cloned().collect();
-        if !items.is_empty() && !passes.iter().any(|pass| pass.has_seen(&line.hash)) {
-            obstacles.push(unrecorded(items, "a hand-written note"));
-        }
-    }
     obstacles.extend(of_damaged_lines(range, work)?);
     obstacles.extend(of_undecided(work, &passes));
     Ok(obstacles)
@@ -47,23 +37,40 @@ fn of_finding(range: &Range, finding: &Tracked) -> Option<Obstacle> {
     Some(Obstacle { remedy, ..Obstacle::about(verdict, State::Rejected, reason) })
 }
 
-/// The items with a tracker comment that rejects, and that no pass has seen.
-pub fn of_comments(range: &Range, work: &Work, named: &Named) -> Vec<Obstacle> {
+/// The rejections that were written by hand, and that no pass has seen. They name no code, so they
+/// hold each range that names their item, or that `counted` has a pass on.
+pub fn by_hand(
+    range: &Range,
+    work: &Work,
+    named: &Named,
+    counted: &[Rc<Record>],
+) -> Result<Vec<Obstacle>> {
+    let passes = || passes(range, work).chain(counted.iter().filter(|it| it.is(Route::Accept)));
+    let mut items: BTreeSet<&str> = named.keys().map(String::as_str).collect();
+    items.extend(counted.iter().flat_map(|pass| pass.assignment.keys()).map(String::as_str));
+    let branches =
+        counted.iter().filter_map(|pass| pass.branch_name().filter(|_| pass.has_no_item()));
+    let names: BTreeSet<&str> = items.iter().copied().chain(branches).chain(range.branch).collect();
+
+    let mut obstacles = Vec::new();
+    for line in range.ledger.handwritten(names.iter().map(|id| Key::item(id)))? {
+        if line.marker == Marker::Issues && !passes().any(|pass| pass.has_seen(&line.hash)) {
+            let ids = line.words.into_iter().filter(|word| names.contains(word.as_str()));
+            obstacles.push(unrecorded(ids.collect(), "a hand-written note"));
+        }
+    }
     let time = |text: &str| text.parse::<jiff::Timestamp>().ok();
     let is_unseen = |comment: &Comment| {
         // An old record does not list the comments that it had seen.
         let is_later = |pass: &Record| pass.is_old() && time(&pass.time) >= time(&comment.created);
-        comment.rejects()
-            && !passes(range, work).any(|it| it.has_seen(&comment.key()) || is_later(it))
+        comment.rejects() && !passes().any(|it| it.has_seen(&comment.key()) || is_later(it))
     };
-    let is_held = |id: &&String| {
-        range.item(id).found().is_some_and(|it| it.account.comments.iter().any(is_unseen))
-    };
-    named
-        .keys()
-        .filter(is_held)
-        .map(|id| unrecorded(vec![id.clone()], "a tracker comment"))
-        .collect()
+    for id in items {
+        if range.item(id).found().is_some_and(|it| it.account.comments.iter().any(is_unseen)) {
+            obstacles.push(unrecorded(vec![id.to_owned()], "a tracker comment"));
+        }
+    }
+    Ok(obstacles)
 }
 
 fn passes<'a>(range: &Range, work: &'a Work) -> impl Iterator<Item = &'a Rc<Record>> {

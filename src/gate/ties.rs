@@ -28,7 +28,7 @@ use crate::support::error::Result;
 pub enum Tie {
     Branch,
     Item,
-    /// Its commit is in the range, or the range still makes an edit that it objected to.
+    /// Its commit or a copy of that is in the range, or the range still makes an edit that it objected to.
     Code,
 }
 
@@ -42,23 +42,27 @@ pub struct Work {
     pub history: History,
     /// The named items that may have records.
     pub items: Named,
-    commits: HashSet<String>,
+    /// The place of each commit of the range, by its id and by its likeness.
+    places: HashMap<String, usize>,
     ties: HashMap<String, Tie>,
 }
 
 impl Work {
     pub fn of(range: &Range) -> Result<Work> {
         let (change, ledger) = (range.change, range.ledger);
-        let commits = range.commits().iter().map(|commit| commit.id.to_string()).collect();
         let (history, items, ties) = (History::default(), recorded_items(range)?, HashMap::new());
-        let mut work = Work { history, items, commits, ties };
+        let mut work = Work { history, items, places: HashMap::new(), ties };
         if ledger.is_empty() {
             return Ok(work);
         }
         let names = work.items.keys().map(String::as_str).chain(range.branch);
         let mut keys: Vec<Key> = names.map(Key::item).collect();
         keys.extend(range.branch.map(|name| Key::Branch(name.to_owned())));
-        keys.extend(work.commits.iter().cloned().map(Key::Head));
+        for (place, commit) in range.commits().iter().enumerate() {
+            let (id, likeness) = (commit.id.to_string(), commit.likeness());
+            keys.extend([Key::Head(id.clone()), Key::Commit(likeness.clone())]);
+            work.places.extend([(id, place), (likeness, place)]);
+        }
         keys.push(Key::Change(change.id.clone()));
         change.reviewable_files().for_each(|file| keys.extend(keys_of(file)));
         let found = ledger.history_under(keys)?;
@@ -69,6 +73,9 @@ impl Work {
         for id in work.finished(range, &found)? {
             work.ties.remove(&id);
         }
+        let left_open = work.left_open(range, &found)?;
+        work.ties.extend(left_open.iter().map(|verdict| (verdict.id.clone(), Tie::Item)));
+        let found = found.with(left_open);
         work.history =
             rights::trusted(range, found.retaining(|it| work.ties.contains_key(&it.id)))?;
         Ok(work)
@@ -87,10 +94,20 @@ impl Work {
         self.ties.get(&record.id).copied()
     }
 
-    pub fn tie_of(&self, range: &Range, record: &Record) -> Result<Option<Tie>> {
+    /// The place in the range of the record's last commit, or of an amended or rebased copy of it.
+    pub fn place_of(&self, record: &Record) -> Option<usize> {
         // A review of nothing but uncommitted work has a commit that is not the work's.
-        let has_its_commit = record.base != record.head && self.commits.contains(&record.head);
-        let objects = record.route.is_some_and(|route| route != Route::Accept);
+        let names =
+            [Some(&record.head).filter(|head| **head != record.base), record.commits.last()];
+        names.into_iter().flatten().find_map(|name| self.places.get(name).copied())
+    }
+
+    pub fn tie_of(&self, range: &Range, record: &Record) -> Result<Option<Tie>> {
+        let is_here = |step: &Step| range.change.reviewable(&step.path).is_some();
+        let has_its_commit = self.place_of(record).is_some()
+            && (self.places.contains_key(&record.head) || record.files.iter().any(is_here));
+        let objects = record.route.is_some_and(|route| route != Route::Accept)
+            || !record.left_open().is_empty();
         Ok(
             if has_its_commit
                 || record.change_id == range.change.id
@@ -106,13 +123,28 @@ impl Work {
         )
     }
 
+    /// The rejections, not tied yet, whose commit a tied pass takes in while it leaves them open.
+    fn left_open(&self, range: &Range, found: &History) -> Result<Vec<Rc<Record>>> {
+        let mut verdicts = BTreeMap::new();
+        let tied = found.verdicts().filter(|it| it.is(Route::Accept) && self.tie(it).is_some());
+        for pass in tied.filter(|pass| !pass.left_open().is_empty()) {
+            for it in range.ledger.records(pass.left_open().iter().cloned().map(Key::Finding))? {
+                let is_taken_in = it.commits.last().is_some_and(|last| pass.commits.contains(last));
+                if is_taken_in && it.rejects() && self.tie(&it).is_none() {
+                    verdicts.insert(it.id.clone(), it);
+                }
+            }
+        }
+        Ok(verdicts.into_values().collect())
+    }
+
     /// A branch's name is free again once a pass on it has landed and left nothing open. These are the
     /// records up to that pass that have only the name in common with the range.
     fn finished(&self, range: &Range, found: &History) -> Result<Vec<String>> {
         let has_only_the_name = |record: &&Rc<Record>| self.tie(record) == Some(Tie::Branch);
         for pass in found.verdicts().rev().filter(has_only_the_name) {
             if pass.is(Route::Accept)
-                && pass.review.as_ref().is_none_or(|review| review.left_open.is_empty())
+                && pass.left_open().is_empty()
                 && intake::of_pass(range, pass)?.has_landed
                 && rights::distrust(range, &*rights::trust(range, Rc::clone(pass))?).is_none()
             {

@@ -64,6 +64,7 @@ pub struct Repo {
     /// in many ranges.
     commits: RefCell<HashMap<Oid, Commit>>,
     deltas: RefCell<HashMap<Oid, Vec<Delta>>>,
+    sizes: RefCell<HashMap<Oid, u64>>,
     remote_tips: RefCell<HashMap<String, Option<Oid>>>,
     /// Blobs that are not in the object store.
     unstored: RefCell<HashMap<Oid, objects::Unstored>>,
@@ -88,6 +89,7 @@ impl Repo {
             trees: Default::default(),
             commits: Default::default(),
             deltas: Default::default(),
+            sizes: Default::default(),
             remote_tips: Default::default(),
             unstored: Default::default(),
         })

@@ -28,14 +28,21 @@ impl Repo {
             }
             _ => {}
         }
-        match self.gix.try_find_header(id).context(format_args!("cannot read object {id}"))? {
-            Some(header) => Ok(header.size()),
+        if let Some(known) = self.sizes.borrow().get(&id) {
+            return Ok(*known);
+        }
+        let header =
+            self.gix.try_find_header(id).context(format_args!("cannot read object {id}"))?;
+        let size = match header {
+            Some(header) => header.size(),
             None => self
                 .git(["cat-file", "-s", &id.to_string()])
                 .line()?
                 .parse()
-                .context("git gave no size"),
-        }
+                .context("git gave no size")?,
+        };
+        self.sizes.borrow_mut().insert(id, size);
+        Ok(size)
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {

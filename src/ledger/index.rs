@@ -33,7 +33,7 @@ pub enum Key {
     Commit(String),
     /// The branch of a record that names items too.
     Branch(String),
-    /// The record answers or closes the finding with this id.
+    /// The record raises, answers or closes the finding with this id.
     Finding(String),
     /// A verdict's step starts at this version of the file.
     From(RepoPath, Version),
@@ -65,7 +65,9 @@ impl Key {
         let mut keys = items(&record.items);
         keys.push(Key::Change(record.change_id.clone()));
         keys.extend(record.branch.clone().map(Key::Branch));
-        keys.extend(record.answered_findings().cloned().map(Key::Finding));
+        keys.extend(
+            record.answered_findings().cloned().chain(record.raised_findings()).map(Key::Finding),
+        );
         if record.route.is_none() && record.bypass.is_none() {
             return keys;
         }
@@ -103,7 +105,7 @@ fn codes_of(note: &[u8]) -> Vec<u32> {
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
     let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
-    Key::From(RepoPath::new(concat!("4 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
+    Key::From(RepoPath::new(concat!("5 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
 }
 
 #[derive(Default)]

@@ -19,7 +19,7 @@ pub use sync::{Synced, fetch_refspec, is_unpublished, sync};
 pub use write::{append, copy};
 
 use crate::git::{Oid, Repo};
-use crate::model::history::{Damaged, History};
+use crate::model::history::{Damaged, Handwritten, History};
 use crate::model::record::Record;
 use crate::support::error::Result;
 use index::Index;
@@ -109,6 +109,12 @@ impl Ledger {
         }
         damaged.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(History::new(records, damaged, handwritten))
+    }
+
+    pub fn handwritten(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Handwritten>> {
+        let lines = self.lines(&keys.into_iter().collect())?.into_iter();
+        let by_hand = |line| if let NoteLine::Handwritten(line) = line { Some(line) } else { None };
+        Ok(lines.filter_map(by_hand).collect())
     }
 
     /// Every damaged line, each once.

@@ -85,10 +85,7 @@ impl History {
         let by_id: HashMap<&str, &Raised> =
             tracked.iter().map(|it| (&*it.raised.id, &it.raised)).collect();
         let mut records = self.records;
-        for record in records
-            .iter_mut()
-            .filter(|it| it.review.as_ref().is_some_and(|it| !it.left_open.is_empty()))
-        {
+        for record in records.iter_mut().filter(|it| !it.left_open().is_empty()) {
             let Some(review) = &mut Rc::make_mut(record).review else { continue };
             let is_listed = |id: &&String| review.findings.iter().any(|raised| raised.id == **id);
             let left = review

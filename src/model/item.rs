@@ -162,11 +162,13 @@ pub struct Parent {
 impl Item {
     pub fn new(id: impl Into<String>, kind: ItemKind, wording: Wording) -> Item {
         let declared = Declaration::read([wording.title.as_str(), &wording.description]);
+        let was_hashed_otherwise =
+            wording.hashed_criteria.as_ref().is_some_and(|old| *old != wording.criteria);
         Item {
             id: id.into(),
             kind,
             head_wording: wording.hash(),
-            old_head_wordings: vec![wording.old_hash()],
+            old_head_wordings: Vec::from_iter(was_hashed_otherwise.then(|| wording.old_hash())),
             wording,
             declared,
             ..Item::default()

@@ -45,7 +45,7 @@ impl OutsideRound {
         // A later accept that left nothing open has answered them all.
         let has_answered = |record: &Record| {
             record.is(Route::Accept)
-                && record.review.as_ref().is_none_or(|review| review.left_open.is_empty())
+                && record.left_open().is_empty()
                 && record.round > self.number
                 && !matches!(record.proof, Proof::Lacking(_))
         };

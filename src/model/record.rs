@@ -93,9 +93,9 @@ pub struct Record {
     /// The trunk's tip at the time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trunk: Option<String>,
-    /// For a change of several commits: a hash of each one's author, date and subject.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub commits: BTreeSet<String>,
+    /// A hash of each commit's author, date and subject, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<String>,
     pub change_id: String,
     pub files: Vec<Step>,
     /// The files that an agent was not shown, since the base's attributes mark them as generated.
@@ -324,6 +324,17 @@ impl Record {
     pub fn branch_name(&self) -> Option<&str> {
         let as_item = self.items.first().filter(|_| self.has_no_item());
         self.branch.as_ref().or(as_item).map(String::as_str)
+    }
+
+    /// The ids of the earlier findings that it did not close.
+    pub fn left_open(&self) -> &[String] {
+        self.review.as_ref().map_or(&[], |review| &review.left_open)
+    }
+
+    /// The ids of its own findings that need a fix.
+    pub fn raised_findings(&self) -> impl Iterator<Item = String> {
+        let listed = self.findings_to_fix().map(|raised| raised.id.clone());
+        listed.chain(self.whole_change_finding().map(|raised| raised.id))
     }
 
     /// The ids of the findings that it answers or closes.

@@ -46,11 +46,14 @@ impl Step {
         Step { edits, ..self }
     }
 
-    /// Whether the two do the same to a file, though the lines around their edits may differ.
+    /// Whether the two do the same to a file, though its name or the lines around their edits may differ.
     pub fn is_same_as(&self, other: &Step) -> bool {
         let is_rebased =
             self.from() != other.from() && !self.edits.is_empty() && self.edits == other.edits;
-        self.path == other.path && (self.fingerprint == other.fingerprint || is_rebased)
+        let is_renamed =
+            self.from().is_some() && (self.from(), self.to()) == (other.from(), other.to());
+        is_renamed
+            || (self.path == other.path && (self.fingerprint == other.fingerprint || is_rebased))
     }
 
     pub fn from(&self) -> Version {

@@ -9,7 +9,7 @@ use crate::integrations::beads;
 use crate::integrations::item_source::{AssignmentVersion, ItemReader};
 use crate::model::account::Part;
 use crate::model::finding::FindingKind;
-use crate::model::item::{Item, ItemKind, Parent};
+use crate::model::item::{Item, ItemKind, Parent, Wording};
 use crate::model::scope::Declaration;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
@@ -66,8 +66,9 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
         );
     }
     let place = if earlier.is_some() { "the base" } else { &found.place.name };
+    let wording = earlier.map_or_else(|| newest.clone(), Bead::wording);
     let mut item =
-        Item { source: format!("{path} ({place})"), findings, ..as_item(id, bead, handed) };
+        Item { source: format!("{path} ({place})"), findings, ..as_item(id, bead, wording) };
     // The change does not choose its reviewer's specification or context.
     let before = at_base.as_ref().unwrap_or(bead);
     item.cites = before.cites();
@@ -95,15 +96,15 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
     Ok(item)
 }
 
-/// `handed` is the version whose wording is handed over: `bead` itself, or an earlier one.
-fn as_item(id: &str, bead: &Bead, handed: &Bead) -> Item {
+/// `handed` is the wording of `bead`, or of an earlier version.
+fn as_item(id: &str, bead: &Bead, handed: Wording) -> Item {
     Item {
         assignee: Some(bead.text("assignee")).filter(|name| !name.is_empty()),
         created: bead.time("created_at"),
         closed: bead.is_closed(),
         expects_scope: true,
         account: bead.account(),
-        ..Item::new(id, ItemKind::Bead, handed.wording())
+        ..Item::new(id, ItemKind::Bead, handed)
     }
 }
 
@@ -113,7 +114,7 @@ pub fn from_fields(id: &str, mut fields: Map<String, Value>) -> Item {
     fields.remove("dependents");
     let related = fields.get("dependencies").and_then(Value::as_array).cloned();
     let bead = Bead::from_fields(fields);
-    let mut item = as_item(id, &bead, &bead);
+    let mut item = as_item(id, &bead, bead.wording());
     item.declared.extend(&bead.noted_scope());
     item.cites = bead.cites();
     item.parent = bead.parent().and_then(|id| {

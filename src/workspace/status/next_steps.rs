@@ -50,7 +50,8 @@ fn catch_up(range: &gate::Range, answer: &Answer) -> Option<Next> {
     }
     let is_behind = its_head != head.id
         && repo.is_ancestor(head.id, its_head)
-        && verdict.branch_name() == range.branch;
+        && verdict.branch_name() == range.branch
+        && repo.upstream(range.branch?).ok()?.is_some_and(|it| repo.is_ancestor(its_head, it.id));
     is_behind.then(|| {
         Next::new("the last verdict is on commits that this branch lacks", ["git", "pull"])
     })

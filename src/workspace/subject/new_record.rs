@@ -30,7 +30,6 @@ impl Subject<'_> {
         let items = self.all_items().chain(named.iter().filter_map(|item| item.found()));
         let comments = items.flat_map(|item| &item.account.comments);
         settles.extend(comments.filter(|it| it.rejects()).map(|comment| comment.key()));
-        let commits = Some(range.commits()).filter(|commits| commits.len() > 1);
         let independence_note = identity::dependence(self, &identity::authors(self)?, &reviewer);
         Ok(Record {
             v: Record::VERSION,
@@ -47,7 +46,7 @@ impl Subject<'_> {
             tree: change.tree(),
             branch: self.project.branch.clone(),
             trunk: self.trunk_tip().map(|id| id.to_string()),
-            commits: commits.into_iter().flatten().map(Commit::likeness).collect(),
+            commits: range.commits().iter().map(Commit::likeness).collect(),
             change_id: change.id.clone(),
             files: change.steps(),
             assignment: self.assignments(),

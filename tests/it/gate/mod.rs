@@ -2,6 +2,7 @@
 
 mod account;
 mod fails_closed;
+mod lost_findings;
 mod passes;
 mod pushes;
 mod rejections;
