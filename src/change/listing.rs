@@ -121,7 +121,15 @@ impl Change {
             }
             _ => FileStatus::TypeChanged,
         };
+        // An empty box is as long as a ticked one.
+        let mut only_ticks = file.holds_account() && measure.is_some();
+        for (stored, visible) in [(file.delta.old, file.old), (file.delta.new, file.new)] {
+            only_ticks = only_ticks
+                && Measure::size(&self.repo, stored)?
+                    == Measure::size(&self.repo, visible.map(|it| it.shown))?;
+        }
         Ok(ChangedFile {
+            only_ticks,
             status,
             stage: file.stage,
             role: role_of(file.path()),

@@ -73,10 +73,9 @@ impl Change {
                     (!file.withheld).then(|| self.command_showing(file)),
                 )),
                 None => {
-                    not_shown.extend(
-                        file.withheld
-                            .then(|| left("only its account sections, which are blank", None)),
-                    );
+                    let parts = if file.only_ticks { "ticks" } else { "account sections" };
+                    let reason = format!("only its {parts}, which are blank");
+                    not_shown.extend(file.withheld.then(|| left(&reason, None)));
                     roles.insert(&file.path, file.role);
                     shown.extend(file.paths().filter_map(|path| self.file(path)));
                 }

@@ -9,10 +9,11 @@ use once_cell::unsync::OnceCell;
 
 use super::Requirements;
 use crate::change::{Change, File, Measure, is_account, visible};
-use crate::git::{Commit, Delta, Oid, RepoPath};
-use crate::integrations::account_files::AccountFiles;
+use crate::git::{Commit, Delta, Entry, Oid, RepoPath};
+use crate::integrations::formats;
 use crate::integrations::item_source::{ItemName, ItemReader};
 use crate::ledger::{Key, Ledger};
+use crate::model::account::Redaction;
 use crate::model::item::Item;
 use crate::model::record::Record;
 use crate::model::step::{Step, Version};
@@ -147,7 +148,7 @@ impl<'a> Range<'a> {
 
     /// The files that the range puts into an archive of finished items, by their former paths.
     pub fn archived(&self) -> BTreeMap<RepoPath, &'a File> {
-        AccountFiles::archived_by(self.change)
+        self.reader.account.archived_by(self.change)
     }
 
     /// What the verdicts that share an edit or a version with the range are looked up by.
@@ -175,7 +176,16 @@ impl FileHistory {
             return Ok(known.judged);
         }
         let judged = range.judged(&self.path, stored)?;
-        for form in [judged, stored] {
+        // What is an item today may have been judged as plain prose.
+        let mut as_prose = stored;
+        if let Some(entry) = stored.filter(|_| judged.is_some() && judged != stored)
+            && let Redaction::Sections { essence, .. } =
+                formats::unticked(&range.change.repo.blob(entry.id)?)
+        {
+            as_prose =
+                Some(Entry { id: range.change.repo.remember(essence.into_bytes())?, ..entry });
+        }
+        for form in [as_prose, judged, stored] {
             // What is all account has no judged form, and a tracker's export is too large to size.
             let size = Measure::size(&range.change.repo, judged.and(form))? as i64;
             self.forms.insert(form, Form { judged, size });

@@ -66,6 +66,15 @@ impl Files {
         }
     }
 
+    pub fn has_folder(&self, path: &RepoPath) -> Result<bool> {
+        match self {
+            Files::Tree { repo, tree, overlay } if overlay.is_empty() => {
+                Ok(repo.entry(*tree, path)?.is_some_and(|entry| entry.mode == Mode::Folder))
+            }
+            _ => Ok(!self.children(path)?.is_empty()),
+        }
+    }
+
     /// The content of a regular file. A link in a commit is not followed.
     pub fn read(&self, path: &RepoPath, limit: Limit) -> Result<Option<Vec<u8>>> {
         match self {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::beadloom::DEFAULT_WORK_ITEMS;
 use super::beads::TrackerAtBase;
+use super::formats::Homes;
 use super::item_source::RedactionRule;
 use super::{ITEM_SOURCES, agent_files};
 use crate::change::{Change, File};
@@ -33,6 +34,7 @@ pub struct AccountFiles {
     pub prompts: Vec<String>,
     /// The files before the change.
     pub base: Files,
+    pub homes: Homes,
 }
 
 impl Redactor for AccountFiles {
@@ -112,20 +114,20 @@ impl AccountFiles {
     }
 
     /// The id of the item whose account lies at `path`, where the path tells.
-    pub fn owner(path: &RepoPath) -> Option<String> {
-        ITEM_SOURCES.iter().find_map(|source| source.owner(path))
+    pub fn owner(&self, path: &RepoPath) -> Option<String> {
+        ITEM_SOURCES.iter().find_map(|source| source.owner(path, self))
     }
 
     /// Where a file lay before its item was archived; `None` if it is in no archive.
-    fn before_archiving(path: &RepoPath) -> Option<RepoPath> {
-        ITEM_SOURCES.iter().find_map(|source| source.before_archiving(path))
+    fn before_archiving(&self, path: &RepoPath) -> Option<RepoPath> {
+        ITEM_SOURCES.iter().find_map(|source| source.before_archiving(path, self))
     }
 
     /// The files that `change` puts into an archive of finished items, by their former paths.
-    pub fn archived_by(change: &Change) -> BTreeMap<RepoPath, &File> {
+    pub fn archived_by<'a>(&self, change: &'a Change) -> BTreeMap<RepoPath, &'a File> {
         let mut archived = BTreeMap::new();
         for file in change.reviewable_files().filter(|file| file.delta.old.is_none()) {
-            if let Some(former) = AccountFiles::before_archiving(file.path())
+            if let Some(former) = self.before_archiving(file.path())
                 && change.after.exists(&former).is_ok_and(|exists| !exists)
             {
                 // A file moves to one place. Any other with the same former path is new.

@@ -53,21 +53,23 @@ pub trait ItemSource {
     }
 
     /// The id of the item whose account lies at `path`, where the path tells.
-    fn owner(&self, _path: &RepoPath) -> Option<String> {
+    fn owner(&self, _path: &RepoPath, _account: &AccountFiles) -> Option<String> {
         None
     }
 
     /// Where a file in this format's archive lay before it was moved there. That move keeps a pass.
-    fn before_archiving(&self, _path: &RepoPath) -> Option<RepoPath> {
+    fn before_archiving(&self, _path: &RepoPath, _account: &AccountFiles) -> Option<RepoPath> {
         None
     }
 }
+
+type OfContent = dyn Fn(&RepoPath, &[u8]) -> Redaction;
 
 pub enum RedactionRule {
     /// The file's place says it.
     Always(Redaction),
     /// The function says it, given the file's content.
-    ByContent(fn(&RepoPath, &[u8]) -> Redaction),
+    ByContent(Box<OfContent>),
     /// The same where the place says nothing. If the base has the file, it must have had this form
     /// there too: a change cannot withhold a file by giving it the form of account.
     ByContentAlone(fn(&RepoPath, &[u8]) -> Redaction),
@@ -173,10 +175,17 @@ impl ItemReader<'_> {
             ));
         }
         let without = Next::ours("review without an assignment", ["show", "--no-item"]);
-        // A project that keeps its items in files has no use for advice about a tracker's export.
-        if let (Ok(false), Some(known)) = (self.tracker.is_present(), self.file_formats()) {
-            let message =
-                format!("{} is not among the {known}; give an item's id or path", name.text);
+        // A project without a tracker has no use for advice about its export.
+        if let Ok(false) = self.tracker.is_present() {
+            let message = match self.file_formats() {
+                Some(known) => {
+                    format!("{} is not among the {known}; give an item's id or path", name.text)
+                }
+                None => format!(
+                    "{} names nothing: no work items were found here; give the path of a Markdown file",
+                    name.text
+                ),
+            };
             return Error::not_found(message).then(without);
         }
         self.tracker.not_found(&name.text).then(without)

@@ -13,7 +13,7 @@ mod beo;
 mod bmad;
 mod djinn;
 pub mod forges;
-mod formats;
+pub mod formats;
 pub mod git_hooks;
 pub mod item_command;
 pub mod item_source;
@@ -39,7 +39,9 @@ const ITEM_SOURCES: &[&dyn ItemSource] = &[
     &formats::BACKLOG,
     &formats::OPENSPEC,
     &formats::SPEC_KIT,
+    &formats::SPEC_KIT_BUG,
     &formats::KIRO,
+    &formats::KIRO_BUGFIX,
     &formats::GSD,
     &markdown_file::MarkdownFiles,
 ];

@@ -61,6 +61,9 @@ pub struct ChangedFile {
     pub(crate) removed: Option<usize>,
     /// Whether it holds account, which no patch shows.
     pub withheld: bool,
+    /// Whether that is nothing but the ticks in its boxes.
+    #[serde(skip)]
+    pub(crate) only_ticks: bool,
     pub(crate) omitted: Option<Omitted>,
     /// The beads whose commits touched it.
     pub(crate) beads: Vec<String>,

@@ -17,6 +17,7 @@ use crate::git::{Files, RepoPath};
 use crate::integrations::account_files::AccountFiles;
 use crate::integrations::beadloom::{Beadloom, DEFAULT_WORK_ITEMS};
 use crate::integrations::beads::Tracker;
+use crate::integrations::formats::Homes;
 use crate::integrations::item_source::{AssignmentVersion, ItemReader};
 use crate::integrations::scenarios::{DEFAULT_SCENARIOS, Suite};
 use crate::ledger::Ledger;
@@ -130,6 +131,7 @@ impl Project {
             tracker: tracker.at_the_base(),
             prompts: policy.at_base.as_ref().and_then(|it| it.prompts.clone()).unwrap_or_default(),
             base: trees.base.clone(),
+            homes: Homes::at(trees.base.clone()),
             withhold: policy.settings.withhold.clone(),
             signers: policy.signers.as_ref().map(|signers| signers.path.clone()),
             // If they cannot be read, `work_items` above has reported it.
@@ -202,6 +204,7 @@ impl Project {
         self.specification.get_or_try_init(|| {
             let (beadloom, mut unreadable) = (Beadloom(&self.beadloom), self.unreadable.clone());
             unreadable.extend(beadloom.trunk().err());
+            unreadable.extend(self.account.homes.unreadable());
             let nodes =
                 [beadloom.nodes(files, &mut unreadable)?, self.settings().nodes.clone()].concat();
             let from_beadloom =

@@ -86,7 +86,8 @@ fn the_search_goes_on_until_the_bead_is_found() {
     let repo = Repo::empty();
     let line = |id: &str| bead(id).to_string();
     let source = |repo: &Repo, id: &str| repo.json(id)["source"].as_str().unwrap().to_owned();
-    repo.commit("Start")
+    repo.write(".beads/config.yaml", "")
+        .commit("Start")
         .run("x-1")
         .exits(2)
         .says("bd export -o .beads/issues.jsonl")

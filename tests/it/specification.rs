@@ -131,7 +131,7 @@ fn each_kind_of_rule_file_applies_to_its_own_paths() {
             ("docs/money.md", "Rule\n@../REVIEW.md\n"),
             ("web/REVIEW.md", "Rule @none.txt"),
             ("src/cart/REVIEW.md", "Other"),
-            ("AGENTS.md", "## Build\nOther\n## Review guidelines\nRule\n## Style\nOther\n"),
+            ("AGENTS.md", "## Build\nRule\n"),
             ("web/AGENTS.md", "## Code Review\nRule\n"),
             (".cursor/BUGBOT.md", "Rule @docs/billing.md"),
             ("src/.cursor/BUGBOT.md", "Rule"),
@@ -148,6 +148,11 @@ fn each_kind_of_rule_file_applies_to_its_own_paths() {
             (".github/copilot-instructions.md", "Rule"),
             ("CLAUDE.md", "Rule"),
             ("src/billing/CLAUDE.md", "Rule"),
+            (".claude/rules/all.md", "Rule"),
+            (".claude/rules/a/web.md", &instructions("paths:\n  - 'web/**'")),
+            (".claude/rules/go.md", &instructions("paths: '**/*.go'")),
+            (".gemini/styleguide.md", "Rule"),
+            ("web/GEMINI.md", "Rule"),
         ],
     );
     repo.write("web/app.ts", "x");
@@ -157,8 +162,6 @@ fn each_kind_of_rule_file_applies_to_its_own_paths() {
             "REVIEW.md: total.py app.ts",
             "docs/money.md: total.py app.ts",
             "web/REVIEW.md: app.ts",
-            "AGENTS.md: total.py",
-            "web/AGENTS.md: app.ts",
             ".cursor/BUGBOT.md: total.py app.ts",
             "src/.cursor/BUGBOT.md: total.py",
             ".coderabbit.yaml: total.py",
@@ -166,11 +169,17 @@ fn each_kind_of_rule_file_applies_to_its_own_paths() {
             ".github/copilot-instructions.md: total.py app.ts",
             "CLAUDE.md: total.py app.ts",
             "src/billing/CLAUDE.md: total.py",
+            ".claude/rules/a/web.md: app.ts",
+            ".claude/rules/all.md: total.py app.ts",
+            "AGENTS.md: total.py",
+            "web/AGENTS.md: app.ts",
+            ".gemini/styleguide.md: total.py app.ts",
+            "web/GEMINI.md: app.ts",
         ]
     );
-    repo.run("").exits(0).says("and 4 more").never_says("│ Rule").never_says("not read");
+    repo.run("").exits(0).says("and 8 more").never_says("│ Rule").never_says("not read");
     let text = repo.run("--patch").never_says("Other").never_says("applyTo").out;
-    assert_eq!(text.matches("│ Rule").count(), 11);
+    assert_eq!(text.matches("│ Rule").count(), 15);
 }
 
 #[test]

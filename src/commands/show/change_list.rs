@@ -118,9 +118,13 @@ fn remarks(file: &ChangedFile, has_map: bool, shows_beads: bool) -> Vec<String> 
     let kind = [Mode::Symlink, Mode::Submodule]
         .into_iter()
         .find(|mode| file.new_mode.or(file.old_mode) == Some(mode.octal()));
+    let withheld = match (file.judged, file.only_ticks) {
+        (true, true) => "only its ticks withheld",
+        (true, false) => "account sections withheld",
+        (false, _) => "withheld",
+    };
     let remarks = [
-        file.withheld
-            .then(|| if file.judged { "account sections withheld" } else { "withheld" }.to_owned()),
+        file.withheld.then(|| withheld.to_owned()),
         Some(joined(owners))
             .filter(|owners| !owners.is_empty())
             .or((has_map && file.judged).then(|| "no owner".to_owned())),

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use crate::change::{Change, File, SAVED_OUTPUT_OPENINGS};
 use crate::commands::Output;
 use crate::git::{self, Commit, Entry, lines};
-use crate::integrations::account_files::AccountFiles;
 use crate::integrations::beads;
 use crate::integrations::item_source::{AssignmentVersion, Clue};
 use crate::model::account::{Part, Recorded, Release, ReleaseInput, release_notes};
@@ -150,7 +149,7 @@ fn add_files(subject: &Subject, change: &Change, input: &mut ReleaseInput) -> Re
 }
 
 fn belongs_to_another(subject: &Subject, file: &File) -> bool {
-    match AccountFiles::owner(file.path()) {
+    match subject.project.account.owner(file.path()) {
         Some(owner) => subject.all_items().all(|item| item.id != owner),
         // A file that is only partly account is an item itself, such as a story.
         None => {

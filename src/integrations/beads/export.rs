@@ -280,6 +280,10 @@ impl Export {
         })
     }
 
+    pub fn damaged_lines(&self) -> usize {
+        self.damaged.len()
+    }
+
     /// The beads whose lines differ from those in `earlier`.
     pub fn changed_since<'a>(&'a self, earlier: Option<&Export>) -> BTreeSet<&'a str> {
         let is_same =

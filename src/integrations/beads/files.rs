@@ -17,7 +17,7 @@ use crate::support::{decode, limits};
 
 const DATA: [&str; 10] = [
     "**/.beads/**/*.jsonl",
-    "**/.beads/*.jsonl.*",
+    "**/.beads/*.jsonl[.~]*",
     "**/.beads/issues.*",
     "**/.beads/*.db",
     "**/.beads/*.db[-.]*",
@@ -30,12 +30,12 @@ const DATA: [&str; 10] = [
 
 pub fn redaction(path: &RepoPath, account: &AccountFiles) -> Option<RedactionRule> {
     // What lies under `artifacts/` belongs to one bead's ticket.
-    let is_data = path.matches_any(&DATA) && !path.matches(".beads/artifacts/**");
+    let is_data = path.matches_any(&DATA) && !path.matches("**/.beads/artifacts/**");
     if is_data || account.export.as_ref() == Some(path) {
         return Some(RedactionRule::Always(Redaction::Tracker));
     }
-    let may_be_export =
-        path.matches_any(&["*.jsonl", "*.jsonl[.~]*"]) || account.tracker.configured.contains(path);
+    let may_be_export = path.matches_any(&["*.jsonl", "*.jsonl[.~]*", "**/.beads?*/**/*.jsonl"])
+        || account.tracker.configured.contains(path);
     may_be_export.then_some(RedactionRule::IfExport)
 }
 
@@ -59,8 +59,15 @@ impl TrackerAtBase {
     /// It is judged on the first lines, of which a few may be headers or damaged.
     pub fn is_export(&self, path: &RepoPath, content: &[u8]) -> bool {
         let content = decode::as_utf8(content.to_vec());
-        let lines: Vec<&[u8]> =
-            content.lines().filter(|line| !line.trim_ascii().is_empty()).take(20).collect();
+        let is_conflict_marker = |line: &[u8]| {
+            line.starts_with(b"<<<<<<<")
+                || line.starts_with(b"=======")
+                || line.starts_with(b">>>>>>>")
+        };
+        let lines = content
+            .lines()
+            .filter(|line| !line.trim_ascii().is_empty() && !is_conflict_marker(line));
+        let lines: Vec<&[u8]> = lines.take(20).collect();
         let (mut beads, mut others) = (0, 0);
         for fields in lines.iter().filter_map(|line| serde_json::from_slice::<Map<_, _>>(line).ok())
         {

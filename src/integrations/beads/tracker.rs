@@ -289,7 +289,13 @@ impl Tracker {
             paths.iter().map(|path| self.export(files, path)).collect()
         };
         let (new, old) = (read(after)?, read(before)?);
-        Ok(ExportEdits::between(&old, &new))
+        // A line that the change tore may have any comment in it.
+        let torn = |export: &Option<Rc<Export>>| export.as_ref().map_or(0, |it| it.damaged_lines());
+        let newly_torn = new.iter().zip(&old).find(|(new, old)| torn(new) > torn(old));
+        match newly_torn.and_then(|(new, _)| new.as_ref()?.damage()) {
+            Some(damage) => Err(Error::new(damage)),
+            None => Ok(ExportEdits::between(&old, &new)),
+        }
     }
 
     /// The first export's path and place, and how many of the working tree's beads differ from it.

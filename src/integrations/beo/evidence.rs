@@ -53,10 +53,11 @@ const NEVER_EVIDENCE: [&str; 11] = [
 ];
 
 pub fn is_account(path: &RepoPath) -> bool {
-    if !path.matches(".beads/artifacts/*/**") {
+    if !path.matches("**/.beads/artifacts/*/**") {
         return path.matches(RESERVATIONS_LOCK);
     }
-    let in_folder = RepoPath::new(path.parts().skip(3).collect::<Vec<_>>().join(&b'/'));
+    let from_the_tracker = path.parts().skip_while(|name| *name != b".beads");
+    let in_folder = RepoPath::new(from_the_tracker.skip(3).collect::<Vec<_>>().join(&b'/'));
     in_folder.matches_any(&OWN_FILES) || is_evidence(&in_folder)
 }
 

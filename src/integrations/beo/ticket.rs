@@ -153,7 +153,7 @@ impl ItemSource for Tickets {
         evidence::is_account(path).then_some(RedactionRule::Always(Redaction::Everything))
     }
 
-    fn owner(&self, path: &RepoPath) -> Option<String> {
+    fn owner(&self, path: &RepoPath, _: &AccountFiles) -> Option<String> {
         path.parts().nth(2).filter(|_| path.matches(".beads/artifacts/*/**")).map(decode::lossy)
     }
 }

@@ -59,7 +59,7 @@ impl ItemSource for Stories {
             return Some(RedactionRule::Always(Redaction::Everything));
         }
         name.ends_with(".md").then(|| match places::is_output(path) {
-            true => RedactionRule::ByContent(redact),
+            true => RedactionRule::ByContent(Box::new(redact)),
             false => RedactionRule::ByContentAlone(redact),
         })
     }

@@ -18,6 +18,8 @@ pub enum CriteriaRule {
     GivensAndIds(&'static [&'static str]),
     /// Those under each requirement's criteria heading or label, as `2.3 ...`.
     NumberedPerRequirement,
+    /// Each `2.1 WHEN ...` under a heading that opens with one of these.
+    ClausesUnder(&'static [&'static str]),
     /// The list under this key of this key of the front matter.
     Strings(&'static str, &'static str),
     /// Those between these two tags of the plan.
@@ -39,6 +41,17 @@ impl CriteriaRule {
             }
             CriteriaRule::NumberedPerRequirement => {
                 per_requirement(&document.text_of(Role::Assignment))
+            }
+            CriteriaRule::ClausesUnder(headings) => {
+                let text = document.text_of(Role::Assignment);
+                let lines = markdown::lines(&text);
+                let is_wanted = |title: &str| {
+                    headings.iter().any(|it| markdown::name_of(title).starts_with(it))
+                };
+                let wanted =
+                    sections(&lines, REQUIREMENT_LEVEL).filter(|(_, title, _)| is_wanted(title));
+                let is_clause = |line: &str| line.starts_with(|c: char| c.is_ascii_digit());
+                wanted.flat_map(|(.., body)| items(body, is_clause)).collect()
             }
             CriteriaRule::Strings(outer, inner) => {
                 document.front_matter.field(outer).map_or(Vec::new(), |field| field.list(inner))

@@ -2,18 +2,23 @@
 
 use super::Format;
 use super::criteria::CriteriaRule;
+use super::homes::FolderSetting;
 use super::layout::Role::{Account, Assignment, Bookkeeping, Criteria, Plan, Reviewed};
 use super::layout::{Layout, Part, Shape, Title};
 use super::naming::Naming;
 use super::places::Archive;
 
-pub const ALL: &[&Format] = &[&CLASSIC_BMAD, &BACKLOG, &OPENSPEC, &SPEC_KIT, &KIRO, &GSD];
+pub const ALL: &[&Format] =
+    &[&CLASSIC_BMAD, &BACKLOG, &OPENSPEC, &SPEC_KIT, &SPEC_KIT_BUG, &KIRO, &KIRO_BUGFIX, &GSD];
 
 const PROSE: Layout = Layout::all(Reviewed);
 
 const DEFAULTS: Format = Format {
     items: "",
     roots: &[],
+    marks: &[],
+    setting: None,
+    nested: None,
     stated_in: &[],
     is_folder: false,
     layout: Layout::all(Assignment),
@@ -31,10 +36,16 @@ const DEFAULTS: Format = Format {
 pub const CLASSIC_BMAD: Format = Format {
     items: "BMAD stories",
     roots: &["_bmad-output/implementation-artifacts/", "docs/sprint-artifacts/", "docs/stories/"],
+    marks: &["_bmad", "_bmad-output", "docs/sprint-artifacts", "docs/stories"],
+    setting: Some(FolderSetting {
+        files: &["_bmad/bmm/config.yaml"],
+        keys: &["implementation_artifacts", "sprint_artifacts"],
+        replaces: "_bmad-output/implementation-artifacts/",
+    }),
     stated_in: &[
-        "_bmad-output/implementation-artifacts/**/[0-9]*[-.][0-9]*.md",
-        "docs/sprint-artifacts/**/[0-9]*[-.][0-9]*.md",
-        "docs/stories/**/[0-9]*[-.][0-9]*.md",
+        "_bmad-output/implementation-artifacts/**/*[-.][0-9]*.md",
+        "docs/sprint-artifacts/**/*[-.][0-9]*.md",
+        "docs/stories/**/*[-.][0-9]*.md",
     ],
     layout: Layout {
         parts: &[
@@ -60,9 +71,11 @@ pub const CLASSIC_BMAD: Format = Format {
         ..PROSE
     },
     naming: Naming {
+        needs_number: true,
         typed: &["{name}", "{number}", "{dotted}"],
         in_branch: &[
             "{name}",
+            "{key}",
             "story-{number}",
             "story-{dotted}",
             "story/{number}",
@@ -70,6 +83,7 @@ pub const CLASSIC_BMAD: Format = Format {
         ],
         in_subject: &[
             "{name}",
+            "{key}",
             "story {number}",
             "story {dotted}",
             "story-{number}",
@@ -79,7 +93,7 @@ pub const CLASSIC_BMAD: Format = Format {
         ..Naming::BY_NAME
     },
     plan: &["{name}.context.xml"],
-    withheld: &["**/epic-[0-9]*-retro-*.md", "**/sprint-status.yaml", "**/deferred-work.md"],
+    withheld: &["**/epic-[0-9]*-retro-*.md", "**/sprint-status*.yaml", "**/deferred-work.md"],
     prose: &[("**/*.md", PROSE)],
     ..DEFAULTS
 };
@@ -87,11 +101,17 @@ pub const CLASSIC_BMAD: Format = Format {
 pub const BACKLOG: Format = Format {
     items: "Backlog.md tasks",
     roots: &["backlog/", ".backlog/"],
+    marks: &["backlog/tasks", "backlog/completed", ".backlog"],
+    setting: Some(FolderSetting {
+        files: &["backlog.config.yml"],
+        keys: &["backlog_directory"],
+        replaces: "backlog/",
+    }),
     stated_in: &[
-        "backlog/tasks/**/* - *.md",
-        "backlog/drafts/**/* - *.md",
-        ".backlog/tasks/**/* - *.md",
-        ".backlog/drafts/**/* - *.md",
+        "backlog/tasks/**/*.md",
+        "backlog/drafts/**/*.md",
+        ".backlog/tasks/**/*.md",
+        ".backlog/drafts/**/*.md",
     ],
     layout: Layout {
         parts: &[
@@ -152,6 +172,7 @@ pub const BACKLOG: Format = Format {
 pub const OPENSPEC: Format = Format {
     items: "OpenSpec changes",
     roots: &["openspec/changes/"],
+    marks: &["openspec"],
     stated_in: &["openspec/changes/*/proposal.md"],
     is_folder: true,
     archives: &[Archive::of("openspec/changes", "openspec/changes/archive").dated()],
@@ -166,10 +187,13 @@ pub const OPENSPEC: Format = Format {
 pub const SPEC_KIT: Format = Format {
     items: "spec-kit features",
     roots: &["specs/", ".specify/"],
-    stated_in: &["specs/[0-9][0-9][0-9]*-*/spec.md"],
+    marks: &["specs", ".specify"],
+    stated_in: &["specs/*[0-9][0-9][0-9]*-*/spec.md"],
     is_folder: true,
     layout: Layout { status_labels: &["status"], ..Layout::all(Assignment) },
     naming: Naming {
+        needs_number: true,
+        number_opens_branch: true,
         typed: &["{name}", "{number}"],
         in_subject: &["{name}"],
         variables: &["SPECIFY_FEATURE_DIRECTORY", "SPECIFY_FEATURE"],
@@ -186,15 +210,27 @@ pub const SPEC_KIT: Format = Format {
         "research.md",
         "quickstart.md",
     ],
-    withheld: &["specs/[0-9][0-9][0-9]*-*/checklists/**/*.md", ".specify/feature.json"],
+    withheld: &["specs/*[0-9][0-9][0-9]*-*/checklists/**/*.md", ".specify/feature.json"],
     account: &["checklists/**/*.md"],
-    prose: &[("specs/[0-9][0-9][0-9]*-*/**/*.md", PROSE)],
+    prose: &[("specs/*[0-9][0-9][0-9]*-*/**/*.md", PROSE)],
+    ..DEFAULTS
+};
+
+pub const SPEC_KIT_BUG: Format = Format {
+    items: "spec-kit bugs",
+    roots: &[".specify/bugs/"],
+    marks: &[".specify"],
+    stated_in: &[".specify/bugs/*/assessment.md"],
+    is_folder: true,
+    withheld: &[".specify/bugs/*/fix.md", ".specify/bugs/*/test.md"],
+    account: &["fix.md", "test.md"],
     ..DEFAULTS
 };
 
 pub const KIRO: Format = Format {
     items: "Kiro specs",
     roots: &[".kiro/specs/", ".kiro/plans/"],
+    marks: &[".kiro"],
     stated_in: &[".kiro/specs/*/requirements.md", ".kiro/plans/*/requirements.md"],
     is_folder: true,
     layout: Layout {
@@ -206,6 +242,17 @@ pub const KIRO: Format = Format {
     withheld: &[".kiro/*/*/spec.json"],
     prose: &[("**/*.md", PROSE)],
     ..DEFAULTS
+};
+
+pub const KIRO_BUGFIX: Format = Format {
+    items: "Kiro bugfix specs",
+    stated_in: &[".kiro/specs/*/bugfix.md"],
+    layout: Layout {
+        title: Title::Heading(&["bugfix requirements document"]),
+        ..Layout::all(Assignment)
+    },
+    criteria: &[CriteriaRule::ClausesUnder(&["expected behavior", "unchanged behavior"])],
+    ..KIRO
 };
 
 const GSD_REQUIREMENTS: Layout = Layout {
@@ -226,6 +273,8 @@ const GSD_ROADMAP: Layout = Layout {
 pub const GSD: Format = Format {
     items: "GSD plans",
     roots: &[".planning/"],
+    marks: &[".planning"],
+    nested: Some((".planning/workstreams", ".planning/")),
     stated_in: &[".planning/phases/*/*-PLAN.md", ".planning/quick/*/*-PLAN.md"],
     layout: Layout {
         parts: &[Part::headed(Assignment, &[]).between("<objective>", "</objective>")],
@@ -237,7 +286,7 @@ pub const GSD: Format = Format {
     naming: Naming {
         suffix: "-PLAN.md",
         typed: &["{name}", "quick-{name}"],
-        in_branch: &["phase-{folder}"],
+        in_branch: &["phase-{folder}", "phase-{phase}"],
         in_subject: &["({name})", "(quick-{name})"],
         ..Naming::BY_NAME
     },
@@ -256,6 +305,9 @@ pub const GSD: Format = Format {
     ],
     withheld: &[
         ".planning/STATE.md",
+        ".planning/state.json",
+        ".planning/HANDOFF.json",
+        ".planning/**/.continue-here.md",
         ".planning/RETROSPECTIVE.md",
         ".planning/milestones/v*-ROADMAP.md",
         ".planning/milestones/v*-REQUIREMENTS.md",
@@ -264,6 +316,8 @@ pub const GSD: Format = Format {
         ".planning/phases/*/*UAT.md",
         ".planning/phases/*/*-REVIEW.md",
         ".planning/phases/*/*-REVIEWS.md",
+        ".planning/phases/*/*-REVIEW-FIX.md",
+        ".planning/phases/*/*-LEARNINGS.md",
         ".planning/phases/*/deferred-items.md",
         ".planning/quick/*/*-SUMMARY.md",
         ".planning/quick/*/*-VERIFICATION.md",

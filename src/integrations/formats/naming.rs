@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Format, roles};
+use super::front_matter::FrontMatter;
+use super::homes::Home;
+use super::roles;
 use crate::git::{Commit, Oid, RepoPath};
 use crate::integrations::item_source::ItemReader;
 use crate::support::error::{Error, Result};
@@ -15,11 +17,15 @@ use crate::support::text;
 /// | Placeholder | Is | Example |
 /// |---|---|---|
 /// | `{name}` | the item's folder, or its file less `suffix` | `1-2-round` |
-/// | `{number}`, `{dotted}` | the numbers that open the name | `1-2`, `1.2` |
-/// | `{id}` | the name up to ` - ` | `task-7` |
-/// | `{folder}` | the folder that the file lies in | `01-totals` |
+/// | `{number}`, `{dotted}` | the number that opens the name | `1-2`, `1.2b`, `pay-004` |
+/// | `{key}` | that number, if it opens with a letter and so can stand by itself | `pay2-4` |
+/// | `{id}` | the name up to ` - `, else the file's own `id` and its number | `task-7` |
+/// | `{folder}` | the folder that the file lies in | `CK-01-totals` |
+/// | `{phase}` | the same from its first digit | `01-totals` |
 pub struct Naming {
     pub suffix: &'static str,
+    /// Whether a file whose name opens with no number is no item.
+    pub needs_number: bool,
     /// As an argument.
     pub typed: &'static [&'static str],
     pub in_branch: &'static [&'static str],
@@ -27,6 +33,8 @@ pub struct Naming {
     pub in_subject: &'static [&'static str],
     /// Whether a branch or a commit can mean an archived item. It cannot where names are used again.
     pub reaches_archives: bool,
+    /// Whether a branch that opens with an item's number is for it, whatever follows.
+    pub number_opens_branch: bool,
     /// The label of a line in which an item gives its branch.
     pub branch_label: Option<&'static str>,
     /// Variables that hold an item's name or path.
@@ -44,6 +52,8 @@ impl Naming {
         in_branch: &["{name}"],
         in_subject: &[],
         reaches_archives: false,
+        needs_number: false,
+        number_opens_branch: false,
         branch_label: None,
         variables: &[],
         pointer: None,
@@ -51,7 +61,7 @@ impl Naming {
     };
 }
 
-impl Format {
+impl Home {
     pub(super) fn name(&self, file: &RepoPath) -> String {
         if self.is_folder {
             return self.original(file).parent().name().into_owned();
@@ -60,29 +70,57 @@ impl Format {
         name.strip_suffix(self.naming.suffix).unwrap_or(&name).to_owned()
     }
 
-    /// The patterns, filled in for one item and in lower case.
-    pub(super) fn names(&self, file: &RepoPath, patterns: &[&str]) -> Vec<String> {
+    /// What `{id}` stands for, the item's own id first. `task-007` is also `task-7`.
+    pub(super) fn ids(&self, reader: &ItemReader, file: &RepoPath) -> Result<Vec<String>> {
         let name = self.name(file);
-        let numbers: Vec<&str> =
-            name.split(['-', '.']).take_while(|part| part.parse::<u64>().is_ok()).collect();
-        let fill = |pattern: &&str| {
-            let filled = pattern
-                .replace("{number}", &numbers.join("-"))
-                .replace("{dotted}", &numbers.join("."))
-                .replace("{id}", name.split(" - ").next().unwrap_or(&name))
-                .replace("{folder}", &file.parent().name())
-                .replace("{name}", &name);
-            filled.to_lowercase()
-        };
-        patterns.iter().map(fill).filter(|name| !name.is_empty()).collect()
+        let mut ids = Vec::new();
+        match name.split_once(" - ") {
+            Some((id, _)) => ids.push(id.to_owned()),
+            None if self.naming.typed.contains(&"{id}") => {
+                let text = reader.trees.latest(file)?.unwrap_or_default();
+                ids.extend(FrontMatter::parse(&text).unwrap_or_default().strings("id"));
+                ids.push(number_in(&name).join("-"));
+            }
+            None => ids.push(name),
+        }
+        ids.extend(ids.iter().map(|id| without_zeros(id)).collect::<Vec<_>>());
+        Ok(ids)
+    }
+
+    /// The patterns, filled in for one item and in lower case.
+    fn names(
+        &self,
+        reader: &ItemReader,
+        file: &RepoPath,
+        patterns: &[&str],
+    ) -> Result<Vec<String>> {
+        let name = self.name(file);
+        let parts = number_in(&name);
+        let (number, dotted) = (parts.join("-"), parts.join("."));
+        let key =
+            if number.starts_with(char::is_alphabetic) { number.clone() } else { String::new() };
+        let mut values = vec![("{number}", number), ("{dotted}", dotted), ("{key}", key)];
+        let folder = file.parent().name().into_owned();
+        let phase = folder.trim_start_matches(|c: char| !c.is_ascii_digit()).to_owned();
+        values.extend([("{folder}", folder), ("{phase}", phase), ("{name}", name)]);
+        if patterns.contains(&"{id}") {
+            values.extend(self.ids(reader, file)?.into_iter().map(|id| ("{id}", id)));
+        }
+        let mut names = Vec::new();
+        for (placeholder, value) in values.iter().filter(|(_, value)| !value.is_empty()) {
+            let patterns = patterns.iter().filter(|pattern| pattern.contains(placeholder));
+            names.extend(patterns.map(|it| it.replace(placeholder, value).to_lowercase()));
+        }
+        Ok(names)
     }
 
     /// The files that may state an item and are in no archive, before the change or after it.
     fn current(&self, reader: &ItemReader) -> Result<Vec<RepoPath>> {
-        let mut found = reader.trees.newest().glob(self.stated_in)?;
+        let mut found = self.glob(reader.trees.newest(), self.stated_in)?;
         let known: HashSet<RepoPath> = found.iter().cloned().collect();
-        let at_base = reader.trees.base.glob(self.stated_in)?;
+        let at_base = self.glob(&reader.trees.base, self.stated_in)?;
         found.extend(at_base.into_iter().filter(|file| !known.contains(file)));
+        found.retain(|file| self.states_work(file));
         Ok(found)
     }
 
@@ -94,13 +132,13 @@ impl Format {
         Ok(found)
     }
 
-    /// The item that an argument names. One that is in no archive comes first.
-    pub(super) fn called(&self, reader: &ItemReader, typed: &str) -> Result<Option<RepoPath>> {
+    /// The items that an argument names. Those that are in no archive come first.
+    pub(super) fn called(&self, reader: &ItemReader, typed: &str) -> Result<Vec<RepoPath>> {
         let wanted = typed.to_lowercase();
         let among = |files: Vec<RepoPath>| {
             let mut named = Vec::new();
             for file in files {
-                let has_name = self.names(&file, self.naming.typed).contains(&wanted)
+                let has_name = self.names(reader, &file, self.naming.typed)?.contains(&wanted)
                     || (self.is_folder && file.parent().name() == typed);
                 if has_name && self.is_item(reader, &file)? {
                     named.push(file);
@@ -118,16 +156,22 @@ impl Format {
             named.sort_by_key(|file| !exists(file));
             named.truncate(named.iter().filter(|file| exists(file)).count().max(1));
         }
-        if named.len() < 2 {
-            return Ok(named.pop());
+        self.in_work_among(reader, named)
+    }
+
+    /// Numbers get used again. Of the items that share one, those whose file the range changes.
+    fn in_work_among(&self, reader: &ItemReader, files: Vec<RepoPath>) -> Result<Vec<RepoPath>> {
+        if files.len() < 2 || !self.naming.needs_number {
+            return Ok(files);
         }
-        let mut error = Error::new(format!(
-            "`{typed}` names {}; give the path of one",
-            text::count(named.len(), "item")
-        ));
-        let offer = |file: &RepoPath| Next::ours("review this one", ["show", &file.to_string()]);
-        error.next.extend(named.iter().take(5).map(offer));
-        Err(error)
+        let number = |file: &RepoPath| number_in(&self.name(file));
+        let (mut in_work, mut idle) = (Vec::new(), Vec::new());
+        for file in files {
+            let is_changed = reader.trees.base.text(&file)? != reader.trees.newest().text(&file)?;
+            if is_changed { &mut in_work } else { &mut idle }.push(file);
+        }
+        idle.retain(|file| in_work.iter().all(|other| number(other) != number(file)));
+        Ok([in_work, idle].concat())
     }
 
     pub(super) fn selected(
@@ -136,7 +180,7 @@ impl Format {
         value_of: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Vec<RepoPath>> {
         match self.naming.variables.iter().find_map(|variable| value_of(variable)) {
-            Some(value) => self.called(reader, &RepoPath::new(value).name()).map(Vec::from_iter),
+            Some(value) => self.called(reader, &RepoPath::new(value).name()),
             None => Ok(Vec::new()),
         }
     }
@@ -147,21 +191,30 @@ impl Format {
         branch: &str,
     ) -> Result<Vec<RepoPath>> {
         let files = self.nameable(reader)?;
-        let mut named = self.mentioned(&files, self.naming.in_branch, branch);
+        let mut named = self.mentioned(reader, &files, self.naming.in_branch, branch)?;
         if let (Some(label), true) = (self.naming.branch_label, named.is_empty()) {
             let gives_branch =
                 |line: &str| roles::labelled(line) == Some((label.to_owned(), branch));
             // Only the items whose number the branch has are opened.
-            for file in self.mentioned(&files, &["{number}", "{dotted}"], branch) {
+            for file in self.mentioned(reader, &files, &["{number}", "{dotted}"], branch)? {
                 if reader.trees.latest(&file)?.is_some_and(|text| text.lines().any(gives_branch)) {
                     named.push(file);
                 }
             }
         }
+        if self.naming.number_opens_branch && named.is_empty() {
+            let opening = number_in(branch.rsplit('/').next().unwrap_or(branch));
+            let has_it = |file: &&RepoPath| number_in(&self.name(file)) == opening;
+            named.extend(files.iter().filter(has_it).cloned());
+        }
         // A branch for a whole phase names all of its plans, and the commits say which were carried out.
         if named.len() > 1 {
-            let committed =
-                self.mentioned(&named, self.naming.in_subject, &subjects(&reader.trees.commits));
+            let committed = self.mentioned(
+                reader,
+                &named,
+                self.naming.in_subject,
+                &subjects(&reader.trees.commits),
+            )?;
             if !committed.is_empty() {
                 return Ok(committed);
             }
@@ -177,7 +230,7 @@ impl Format {
         if self.naming.in_subject.is_empty() || commits.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.mentioned(&self.nameable(reader)?, self.naming.in_subject, &subjects(commits)))
+        self.mentioned(reader, &self.nameable(reader)?, self.naming.in_subject, &subjects(commits))
     }
 
     /// Each file that the commits name, with the commits that name it.
@@ -188,9 +241,12 @@ impl Format {
         let (files, mut naming) =
             (self.named_in_commits(reader, &reader.trees.commits)?, BTreeMap::<_, Vec<_>>::new());
         for commit in reader.trees.commits.iter().filter(|_| !files.is_empty()) {
-            for file in
-                self.mentioned(&files, self.naming.in_subject, Commit::subject(&commit.message))
-            {
+            for file in self.mentioned(
+                reader,
+                &files,
+                self.naming.in_subject,
+                Commit::subject(&commit.message),
+            )? {
                 naming.entry(file).or_default().push(commit.id);
             }
         }
@@ -207,12 +263,18 @@ impl Format {
 
     /// Those of `files` that `text` names. Of two names at one place only the longer counts, and of two
     /// files with one id only the first.
-    fn mentioned(&self, files: &[RepoPath], patterns: &[&str], text: &str) -> Vec<RepoPath> {
+    fn mentioned(
+        &self,
+        reader: &ItemReader,
+        files: &[RepoPath],
+        patterns: &[&str],
+        text: &str,
+    ) -> Result<Vec<RepoPath>> {
         let text = text.to_lowercase();
         let (mut mentions, mut ids) = (Vec::new(), HashSet::new());
         for file in files {
             let before = mentions.len();
-            for name in self.names(file, patterns) {
+            for name in self.names(reader, file, patterns)? {
                 let spans = text.match_indices(&name).map(|(start, _)| (start, start + name.len()));
                 mentions.extend(
                     spans
@@ -220,7 +282,9 @@ impl Format {
                         .map(|span| (span, file)),
                 );
             }
-            if mentions.len() > before && !ids.insert(self.names(file, &["{id}"])) {
+            if mentions.len() > before
+                && !ids.insert(self.ids(reader, file)?.join(" ").to_lowercase())
+            {
                 mentions.truncate(before);
             }
         }
@@ -234,8 +298,50 @@ impl Format {
         }
         named.sort();
         named.dedup();
-        named
+        self.in_work_among(reader, named)
     }
+}
+
+/// The parts of the number that opens a name: `1` and `4b` in `story-1.4b-round`, `pay2` and `4` in
+/// `pay2-4-round`. There are none unless one of them is all digits, or the second is nearly so.
+pub(super) fn number_in(name: &str) -> Vec<String> {
+    let name = name.to_lowercase();
+    let mut parts = name.strip_prefix("story-").unwrap_or(&name).split(['-', '.']);
+    let is_digits = |part: &str| part.parse::<u64>().is_ok();
+    let first = parts.next().filter(|part| part.chars().all(|c| c.is_ascii_alphanumeric()));
+    let may_have_a_letter =
+        |part: &str| is_digits(part.strip_suffix(|c: char| c.is_ascii_lowercase()).unwrap_or(part));
+    let later = parts
+        .zip(2..)
+        .take_while(|(part, nth)| is_digits(part) || (*nth == 2 && may_have_a_letter(part)));
+    let number: Vec<String> =
+        first.into_iter().chain(later.map(|(part, _)| part)).map(str::to_owned).collect();
+    match first {
+        Some(first) if is_digits(first) || number.len() > 1 => number,
+        _ => Vec::new(),
+    }
+}
+
+/// `task-7.1` for `task-007.01`.
+fn without_zeros(id: &str) -> String {
+    let bare = |part: &str| match part.trim_start_matches('0') {
+        rest if rest.starts_with(|c: char| c.is_ascii_digit()) => rest.to_owned(),
+        _ => part.to_owned(),
+    };
+    id.split_inclusive(['-', '.']).map(bare).collect()
+}
+
+/// The one item among those that `typed` names.
+pub(super) fn only<T>(typed: &str, mut named: Vec<(T, RepoPath)>) -> Result<Option<(T, RepoPath)>> {
+    if named.len() < 2 {
+        return Ok(named.pop());
+    }
+    let items = text::count(named.len(), "item");
+    let mut error = Error::new(format!("`{typed}` names {items}; give the path of one"));
+    let offer =
+        |(_, file): &(T, RepoPath)| Next::ours("review this one", ["show", &file.to_string()]);
+    error.next.extend(named.iter().take(5).map(offer));
+    Err(error)
 }
 
 fn subjects(commits: &[Commit]) -> String {

@@ -1,7 +1,8 @@
 //! Where a format's files lie, before and after they are archived.
 
-use super::Format;
+use super::homes::Home;
 use super::layout::Layout;
+use super::naming;
 use crate::change::Trees;
 use crate::git::{Files, RepoPath};
 use crate::support::error::Result;
@@ -39,28 +40,30 @@ impl Archive {
     }
 }
 
-impl Format {
+impl Home {
     pub(super) fn may_have(&self, path: &RepoPath) -> bool {
-        self.roots.iter().any(|root| path.bytes().starts_with(root.as_bytes()))
+        let Some(usual) = self.usual_path(path) else { return false };
+        self.roots.iter().any(|root| usual.bytes().starts_with(root.as_bytes()))
     }
 
     /// `path` as it was before any move to an archive.
     pub(super) fn original(&self, path: &RepoPath) -> RepoPath {
-        self.archives
-            .iter()
-            .find_map(|archive| archive.original(path))
-            .unwrap_or_else(|| path.clone())
+        let usual = self.usual_path(path);
+        let former = self.archives.iter().find_map(|archive| archive.original(usual.as_ref()?));
+        former.and_then(|it| self.real_path(&it)).unwrap_or_else(|| path.clone())
     }
 
     pub(super) fn states_work(&self, path: &RepoPath) -> bool {
-        self.may_have(path) && self.original(path).matches_any(self.stated_in)
+        self.may_have(path)
+            && self.describes(self.stated_in, &self.original(path))
+            && !(self.naming.needs_number && naming::number_in(&self.name(path)).is_empty())
     }
 
     /// The layouts that a file at `path` may have, the most particular first.
-    pub(super) fn layouts(&self, path: &RepoPath) -> impl Iterator<Item = &Layout> + use<'_> {
+    pub(super) fn layouts(&self, path: &RepoPath) -> impl Iterator<Item = &'static Layout> + use<> {
         let original = self.original(path);
-        let prose = self.prose.iter().find(|(glob, _)| original.matches(glob));
-        let own = self.states_work(path).then_some(&self.layout);
+        let prose = self.format.prose.iter().find(|(glob, _)| self.describes(&[glob], &original));
+        let own = self.states_work(path).then_some(&self.format.layout);
         own.into_iter().chain(prose.map(|(_, layout)| layout))
     }
 
@@ -99,7 +102,7 @@ impl Format {
     pub(super) fn archived(&self, files: &Files) -> Result<Vec<RepoPath>> {
         let mut found = Vec::new();
         for archive in self.archives {
-            let all = files.glob(&[format!("{}/**/*.md", archive.to)])?;
+            let all = self.glob(files, &[&format!("{}/**/*.md", archive.to)])?;
             found.extend(all.into_iter().rev().filter(|path| self.states_work(path)));
         }
         Ok(found)
@@ -147,7 +150,7 @@ impl Format {
     }
 
     /// The files that match `globs` beside an item's file, in the order of the globs. A glob that
-    /// starts with `/` is from the root.
+    /// starts with `/` is from the home.
     pub(super) fn beside(
         &self,
         files: &Files,
@@ -158,7 +161,7 @@ impl Format {
         for glob in globs {
             let glob = glob.replace("{name}", &escaped(&self.name(file)));
             found.extend(match glob.strip_prefix('/') {
-                Some(from_root) => files.glob(&[from_root])?,
+                Some(from_root) => self.glob(files, &[from_root])?,
                 None => files.glob(&[format!("{}/{glob}", escaped(&folder.lossy()))])?,
             });
         }
@@ -167,7 +170,7 @@ impl Format {
 }
 
 /// A glob that matches only `name`.
-fn escaped(name: &str) -> String {
+pub(super) fn escaped(name: &str) -> String {
     ['\\', '*', '?', '[']
         .iter()
         .fold(name.to_owned(), |name, c| name.replace(*c, &format!("\\{c}")))

@@ -1,8 +1,9 @@
 //! An item's files as an [`Item`]: which version is handed over, its plan, and its account.
 
-use super::Format;
 use super::document::Document;
+use super::homes::Home;
 use super::layout::{Layout, Role};
+use super::naming;
 use crate::git::{Files, RepoPath};
 use crate::integrations::item_source::{AssignmentVersion, ItemReader};
 use crate::integrations::markdown_file;
@@ -26,7 +27,7 @@ struct Statement {
     further: Vec<(String, String)>,
 }
 
-impl Format {
+impl Home {
     /// The newest files that have the item, and where it lies in them. It is also found where git
     /// ignores it, a sparse checkout omits it, or the change deletes it.
     fn newest<'a>(
@@ -198,12 +199,14 @@ impl Format {
         document: &Document,
     ) -> Result<Option<Parent>> {
         let Some(key) = self.naming.parent_key else { return Ok(None) };
-        let by_id = || Some(self.names(path, &["{id}"]).pop()?.rsplit_once('.')?.0.to_owned());
+        let ids = self.ids(reader, path)?;
+        let by_id = || Some(ids.first()?.rsplit_once('.')?.0.to_lowercase());
         let Some(id) = document.front_matter.strings(key).pop().or_else(by_id) else {
             return Ok(None);
         };
-        let file = self.called(reader, &id)?.filter(|file| !reader.account.is_withheld(file));
-        let Some(file) = file else { return Ok(None) };
+        let named = self.called(reader, &id)?.into_iter().map(|file| ((), file)).collect();
+        let file = naming::only(&id, named)?.filter(|(_, file)| !reader.account.is_withheld(file));
+        let Some((_, file)) = file else { return Ok(None) };
         let Some((files, path)) = self.newest(reader, &file)? else { return Ok(None) };
         let Some(newest) = self.statement(reader, files, &path)? else { return Ok(None) };
         let (statement, _) = self.earliest(reader, &path, &newest)?;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::Format;
 use super::document::Document;
+use super::homes::Home;
 use crate::change::File;
 use crate::git::{Entry, Repo, RepoPath};
 use crate::integrations::item_source::ItemReader;
@@ -32,7 +32,7 @@ struct Versions {
     is_archived: bool,
 }
 
-impl Format {
+impl Home {
     /// The items with the strongest sign. A sign short of work counts only if one item alone has it.
     pub(super) fn worked_on(&self, reader: &ItemReader, files: &[File]) -> Result<Vec<RepoPath>> {
         let Some(repo) = &reader.trees.repo else { return Ok(Vec::new()) };
@@ -75,7 +75,7 @@ impl Format {
             return Ok(Touch::PutAway);
         }
         let idle = if versions.is_archived { Touch::PutAway } else { Touch::Bookkeeping };
-        if path.matches_any(self.withheld) {
+        if self.describes(self.withheld, path) {
             return Ok(if path.name().ends_with(".md") { Touch::Work } else { idle });
         }
         let (old, new) = (content(repo, versions.old)?, content(repo, versions.new)?);
@@ -101,12 +101,14 @@ impl Format {
         path: &RepoPath,
         versions: &Versions,
     ) -> Result<Option<RepoPath>> {
-        let Some((_, key)) = self.naming.pointer.filter(|(file, _)| path.matches(file)) else {
+        let Some((_, key)) = self.naming.pointer.filter(|(file, _)| self.describes(&[file], path))
+        else {
             return Ok(None);
         };
         let pointer = serde_json::from_str::<Value>(&content(repo, versions.new)?).ok();
-        Ok(pointer
-            .and_then(|pointer| self.stating_file(&RepoPath::normalized(pointer[key].as_str()?)?)))
+        Ok(pointer.and_then(|pointer| {
+            self.stating_file(&self.real_path(&RepoPath::normalized(pointer[key].as_str()?)?)?)
+        }))
     }
 }
 

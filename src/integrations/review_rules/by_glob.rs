@@ -1,4 +1,4 @@
-//! Rules that say by a glob which files they are about: Copilot's and CodeRabbit's.
+//! Rules that say by a glob which files they are about: Copilot's, Claude Code's and CodeRabbit's.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::git::RepoPath;
 use crate::support::error::Result;
 use crate::support::{markdown, yaml};
 
-const INSTRUCTIONS: &str = ".github/instructions";
+type Header = Map<String, Value>;
 
 #[derive(Default, Deserialize)]
 struct CodeRabbit {
@@ -55,40 +55,52 @@ impl Search<'_> {
     }
 
     pub(super) fn instruction_files(&mut self) {
-        let paths = match self.files.files.glob(&[format!("{INSTRUCTIONS}/**/*.instructions.md")]) {
+        self.by_front_matter(".github/instructions", "*.instructions.md", |header| {
+            let is_for_us = !strings(header, "excludeAgent").contains(&"code-review");
+            if is_for_us { strings(header, "applyTo") } else { Vec::new() }
+        });
+    }
+
+    pub(super) fn claude_rules(&mut self) {
+        self.by_front_matter(".claude/rules", "*.md", |header| {
+            if header.contains_key("paths") { strings(header, "paths") } else { vec!["**"] }
+        });
+    }
+
+    /// The files called `name` in and below `folder`. `globs_of` reads which files each is about.
+    fn by_front_matter(&mut self, folder: &str, name: &str, globs_of: fn(&Header) -> Vec<&str>) {
+        let paths = match self.files.files.glob(&[format!("{folder}/**/{name}")]) {
             Ok(paths) => paths,
-            Err(error) => return self.skip(&RepoPath::new(INSTRUCTIONS), error),
+            Err(error) => return self.skip(&RepoPath::new(folder), error),
         };
         for path in paths {
             let Some(file) = self.read(&path) else { continue };
-            let Some((header, body)) = front_matter(&file.text) else { continue };
-            let text = body.to_owned();
-            match self.chosen_by(header) {
-                Ok(applies_to) => self.add(Rule { applies_to, text, ..file }),
+            let (header, body) = front_matter(&file.text).unwrap_or(("", &file.text));
+            let chosen = || -> Result<BTreeSet<RepoPath>> {
+                let (header, mut chosen) =
+                    (yaml::parse(header, "its front matter")?, BTreeSet::new());
+                for glob in globs_of(&header).into_iter().flat_map(globs::split_list) {
+                    chosen.extend(self.matching(glob)?);
+                }
+                Ok(chosen)
+            };
+            match chosen() {
+                Ok(applies_to) => self.add(Rule { applies_to, text: body.to_owned(), ..file }),
                 Err(error) => self.skip(&path, error),
             }
         }
     }
 
-    /// The changed files that an instruction file's front matter asks a reviewer to use it for.
-    fn chosen_by(&self, header: &str) -> Result<BTreeSet<RepoPath>> {
-        let header: Map<String, Value> = yaml::parse(header, "its front matter")?;
-        let strings = |key: &str| match header.get(key) {
-            Some(Value::Array(list)) => list.iter().filter_map(Value::as_str).collect(),
-            value => Vec::from_iter(value.and_then(Value::as_str)),
-        };
-        let mut chosen = BTreeSet::new();
-        if !strings("excludeAgent").contains(&"code-review") {
-            for glob in strings("applyTo").into_iter().flat_map(globs::split_list) {
-                chosen.extend(self.matching(glob)?);
-            }
-        }
-        Ok(chosen)
-    }
-
     fn matching(&self, pattern: &str) -> Result<BTreeSet<RepoPath>> {
         let globs = globs::expanded(pattern)?;
         Ok(self.changed.iter().filter(|path| path.matches_any(&globs)).cloned().collect())
+    }
+}
+
+fn strings<'a>(header: &'a Header, key: &str) -> Vec<&'a str> {
+    match header.get(key) {
+        Some(Value::Array(list)) => list.iter().filter_map(Value::as_str).collect(),
+        value => Vec::from_iter(value.and_then(Value::as_str)),
     }
 }
 

@@ -15,7 +15,6 @@ pub use open_files::{Found, OpenFiles};
 
 use crate::git::RepoPath;
 use crate::support::error::{Error, Result};
-use crate::support::markdown;
 
 /// How many files all the includes together may bring in.
 const MOST_INCLUDES: usize = 50;
@@ -25,7 +24,7 @@ pub struct Rule {
     pub path: RepoPath,
     /// The file that holds the text, which differs from `path` if that is a link.
     pub source: RepoPath,
-    /// The heading or the glob, where only a part of the file is meant.
+    /// The glob, where only a part of the file is meant.
     pub part: Option<String>,
     pub included_by: Option<RepoPath>,
     pub applies_to: BTreeSet<RepoPath>,
@@ -51,13 +50,16 @@ pub fn rules_for(files: &OpenFiles, changed: &BTreeSet<RepoPath>) -> Rules {
     let mut search = Search { files, changed, folders, found: Rules::default(), includes: 0 };
     if !changed.is_empty() {
         search.in_each_folder("REVIEW.md", Includes::Followed);
-        search.closest_agents_files();
         search.in_each_folder(".cursor/BUGBOT.md", Includes::Ignored);
         search.path_instructions();
         search.instruction_files();
         search.at_the_root(".github/copilot-instructions.md", Includes::Ignored);
         search.at_the_root(".claude/CLAUDE.md", Includes::Followed);
         search.in_each_folder("CLAUDE.md", Includes::Followed);
+        search.claude_rules();
+        search.closest_agents_files();
+        search.at_the_root(".gemini/styleguide.md", Includes::Ignored);
+        search.in_each_folder("GEMINI.md", Includes::Followed);
     }
     search.found
 }
@@ -102,7 +104,7 @@ impl Search<'_> {
         }
     }
 
-    /// Each changed file has the review sections of the `AGENTS.md` that is closest to it.
+    /// Each changed file has the `AGENTS.md` that is closest to it.
     fn closest_agents_files(&mut self) {
         let folders: Vec<RepoPath> = self.folders.keys().cloned().collect();
         let mut by_folder = BTreeMap::new();
@@ -118,8 +120,7 @@ impl Search<'_> {
             }
         }
         for rule in by_folder.into_values() {
-            let text = review_sections(&rule.text);
-            self.add(Rule { part: Some("its review section".to_owned()), text, ..rule });
+            self.add_whole(rule, Includes::Ignored);
         }
     }
 
@@ -212,15 +213,6 @@ impl Search<'_> {
     }
 }
 
-fn review_sections(text: &str) -> String {
-    let is_about_reviews = |title: &str| {
-        let name = markdown::name_of(title);
-        name.starts_with("review guidelines") || name.starts_with("code review")
-    };
-    let sections = markdown::sections(text, is_about_reviews);
-    sections.into_iter().map(|span| text[span].trim()).collect::<Vec<_>>().join("\n\n")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -232,7 +224,6 @@ mod tests {
         let path = RepoPath::new("a/é");
         for_all(500, texts, |text| {
             assert!(includes::targets(&text).iter().all(|word| text.contains(word)));
-            assert!(review_sections(&text).lines().all(|line| text.contains(line)));
             assert!(globs::expanded(&text).map_or(true, |globs| !globs.is_empty()));
             assert!(text.ends_with(by_glob::front_matter(&text).map_or("", |(_, body)| body)));
             let entries = code_owners::entries(&text);

@@ -67,7 +67,7 @@ impl ItemSource for Folders {
         is_account.then_some(RedactionRule::Always(Redaction::Everything))
     }
 
-    fn owner(&self, path: &RepoPath) -> Option<String> {
+    fn owner(&self, path: &RepoPath, _: &AccountFiles) -> Option<String> {
         let name = path.parts().nth(2).filter(|_| path.matches("seal/specs/*/**"))?;
         Some(RepoPath::new(ROOT).join(name).to_string())
     }

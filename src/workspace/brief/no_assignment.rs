@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::integrations::{beads, item_command};
+use crate::integrations::{beads, formats, item_command};
 use crate::model::finding::{Finding, FindingKind};
 use crate::model::mentions;
 use crate::support::error::Result;
@@ -33,7 +33,15 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
         )));
     }
     if !project.tracker.is_present()? {
-        return Ok(None);
+        let changed = subject.measured().into_iter().flat_map(|change| change.reviewable_files());
+        let written = changed.filter(|file| file.delta.new.is_some()).map(|file| file.path());
+        let alike: Vec<_> = written.filter(|path| formats::looks_like_an_item(path)).collect();
+        return Ok((!alike.is_empty()).then(|| {
+            let files = text::some_of(alike, 3);
+            format!(
+                "no item was taken, though the range edits {files}; name one, or give --no-item"
+            )
+        }));
     }
     let messages =
         project.trees.commits.iter().map(|commit| mentions::naming_part(&commit.message));

@@ -2,6 +2,7 @@
 
 mod command;
 mod formats;
+mod homes;
 mod inference;
 mod samples;
 mod sections;
