@@ -24,13 +24,14 @@ impl Patch {
         files: impl Iterator<Item = (&'a RepoPath, Option<Visible>, Option<Visible>)>,
         binary: bool,
     ) -> Result<Vec<u8>> {
-        Ok(Patch::in_reading_order(repo, files, binary, role_of)?.text)
+        let option = if binary { "--binary" } else { "-p" };
+        Ok(Patch::in_reading_order(repo, files, &[option], role_of)?.text)
     }
 
     fn in_reading_order<'a>(
         repo: &Repo,
         files: impl Iterator<Item = (&'a RepoPath, Option<Visible>, Option<Visible>)>,
-        binary: bool,
+        options: &[&str],
         role: impl Fn(&RepoPath) -> Role,
     ) -> Result<Patch> {
         let (mut old, mut new) = (Overlay::new(), Overlay::new());
@@ -38,7 +39,10 @@ impl Patch {
             old.insert(path.clone(), was.map(|side| side.shown));
             new.insert(path.clone(), is.map(|side| side.shown));
         }
-        let whole = Scratch::new(repo)?.patch(old, new, binary)?;
+        let whole = Scratch::new(repo)?.patch(old, new, options)?;
+        if options.contains(&"--stat") {
+            return Ok(Patch { text: whole, ..Patch::default() });
+        }
         let mut by_file = Vec::from_iter(patch::files(&whole));
         by_file.sort_by_cached_key(|(file, _)| role(&file.path));
         let mut patch = Patch::default();
@@ -55,6 +59,15 @@ impl Patch {
 impl Change {
     /// The patch for some lines of [`Change::listing`].
     pub fn patch<'a>(&self, listed: impl Iterator<Item = &'a ChangedFile>) -> Result<Patch> {
+        self.patch_with(listed, &["-p"])
+    }
+
+    /// The same with some options of `git diff`.
+    pub fn patch_with<'a>(
+        &self,
+        listed: impl Iterator<Item = &'a ChangedFile>,
+        options: &[&str],
+    ) -> Result<Patch> {
         let mut not_shown = Vec::new();
         let mut shown = Vec::new();
         let mut roles = HashMap::new();
@@ -84,7 +97,7 @@ impl Change {
         let patch = Patch::in_reading_order(
             &self.repo,
             shown.into_iter().map(|file| (file.path(), file.old, file.new)),
-            false,
+            options,
             |path| roles.get(path).copied().unwrap_or_default(),
         )?;
         Ok(Patch { not_shown, ..patch })

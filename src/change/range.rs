@@ -40,7 +40,16 @@ impl CommitRange {
 
     pub fn since(repo: &Repo, head: Oid, since: &str) -> Result<CommitRange> {
         let missing = || needs_fetch(repo, format!("--since {since} names no commit here"));
-        let tip = repo.tip(since.to_owned())?.ok_or_else(missing)?;
+        let Some(tip) = repo.tip(since.to_owned())? else {
+            // A root commit has no parent to name, and `ROOT^` is how people ask for it all the same.
+            let child = ["^", "~", "~1"].iter().find_map(|end| since.strip_suffix(end));
+            let root =
+                child.filter(|_| !repo.is_shallow()).map(|it| repo.resolve(it)).transpose()?;
+            return match root.flatten().filter(|root| repo.is_ancestor(*root, head)) {
+                Some(_) => Ok(CommitRange::whole_history(repo, head, "given by --since")),
+                None => Err(missing()),
+            };
+        };
         CommitRange::forking(repo, head, &tip, "given by --since")
     }
 

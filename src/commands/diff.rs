@@ -21,6 +21,18 @@ use crate::workspace::subject::Subject;
 pub struct DiffArgs {
     #[command(flatten)]
     selection: Selection,
+    /// Show N lines of context
+    #[arg(short = 'U', long, value_name = "N")]
+    unified: Option<u16>,
+    /// Show the whole function around each edit
+    #[arg(short = 'W', long)]
+    function_context: bool,
+    /// Ignore white space; the patch may then not apply
+    #[arg(short = 'w', long)]
+    ignore_all_space: bool,
+    /// Count each file's changed lines, and print no patch
+    #[arg(long, conflicts_with_all = ["unified", "function_context"])]
+    stat: bool,
     /// Only these files and folders
     #[arg(last = true, value_name = "PATH")]
     paths: Vec<OsString>,
@@ -38,10 +50,13 @@ impl Command for DiffArgs {
             file.paths().any(|path| path.is_named_by(wanted))
         };
         let listing = listing::with_roles(&subject, change)?;
-        let patch =
-            change.patch(listing.iter().filter(|file| {
-                wanted.is_empty() || wanted.iter().any(|wanted| names(wanted, file))
-            }))?;
+        let context = format!("-U{}", self.unified.unwrap_or(3));
+        let mut options = vec![if self.stat { "--stat" } else { &context }];
+        options.extend(self.function_context.then_some("-W"));
+        options.extend(self.ignore_all_space.then_some("-w"));
+        let is_wanted =
+            |file: &&ChangedFile| wanted.is_empty() || wanted.iter().any(|it| names(it, file));
+        let patch = change.patch_with(listing.iter().filter(is_wanted), &options)?;
 
         let mut warnings = subject.all_warnings();
         warnings.extend(subject.project.policy.problem.iter().map(Error::to_string));

@@ -74,7 +74,7 @@ impl Work {
             work.ties.remove(&id);
         }
         let left_open = work.left_open(range, &found)?;
-        work.ties.extend(left_open.iter().map(|verdict| (verdict.id.clone(), Tie::Item)));
+        work.ties.extend(left_open.iter().map(|verdict| (verdict.id.clone(), Tie::Code)));
         let found = found.with(left_open);
         work.history =
             rights::trusted(range, found.retaining(|it| work.ties.contains_key(&it.id)))?;

@@ -47,6 +47,7 @@ pub use worktree::{Overlay, Stage, StatusScan};
 
 use crate::support::decode::Decoder;
 use crate::support::error::{Context, Error, Result};
+use crate::support::next::Next;
 
 pub type Clock = fn() -> jiff::Timestamp;
 
@@ -73,6 +74,7 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository around `cwd`, as git would find it.
     pub fn discover(cwd: &Path, decoder: &Decoder, clock: Clock) -> Result<Repo> {
+        refuse_jj_workspace(cwd)?;
         let config = Config::start(cwd);
         let mut gix = open(cwd)?.to_thread_local();
         gix.object_cache_size_if_unset(4 << 20);
@@ -169,6 +171,18 @@ impl Repo {
     pub fn is_shallow(&self) -> bool {
         self.gix.common_dir().join("shallow").exists()
     }
+}
+
+/// git does not know a Jujutsu workspace that has no `.git`, and would take the checkout around it.
+fn refuse_jj_workspace(cwd: &Path) -> Result<()> {
+    let mut outside_git = cwd.ancestors().take_while(|folder| !folder.join(".git").exists());
+    if std::env::var_os("GIT_DIR").is_some() || !outside_git.any(|it| it.join(".jj").is_dir()) {
+        return Ok(());
+    }
+    let message = "this is a jj workspace, which git cannot read; \
+        run this in the checkout that has .git, with --head COMMIT";
+    let commit = ["jj", "log", "--no-graph", "-r", "@", "-T", "commit_id"];
+    Err(Error::new(message).then(Next::new("print this workspace's commit", commit)))
 }
 
 /// Whether another user's repository may be opened is git's decision. gix does not see

@@ -51,13 +51,13 @@ impl<'a> Scratch<'a> {
         history::write_commit(&self.gix, tree, parent.as_slice(), message, 0)
     }
 
-    /// git's own patch between two sets of files.
-    pub fn patch(&self, old: Overlay, new: Overlay, binary: bool) -> Result<Vec<u8>> {
+    /// git's own patch between two sets of files. `options` are those of `git diff`, such as `-p`.
+    pub fn patch(&self, old: Overlay, new: Overlay, options: &[&str]) -> Result<Vec<u8>> {
         let tree = |overlay| {
             self.tree(&Edits { tree: self.source.empty_tree(), overlay }).map(|id| id.to_string())
         };
-        let git = Git::isolated(self.folder.path(), ["diff-tree", "-r", "-p", "-M"])
-            .args(binary.then_some("--binary"))
+        let git = Git::isolated(self.folder.path(), ["diff-tree", "-r", "-M"])
+            .args(options)
             .args([tree(old)?, tree(new)?]);
         git.env("GIT_DIR", self.folder.path()).run()
     }

@@ -228,3 +228,31 @@ fn the_base_is_the_nearer_merge_base() {
     repo.sh("git switch -q main && git merge -q work").exits(0);
     assert_eq!(repo.json("shop-1")["commits"], 1);
 }
+
+#[test]
+fn diff_takes_gits_options() {
+    let repo = Repo::worked();
+    repo.edit("src/billing/total.py", "total line 35\n", "total  line  35\n").commit("Space");
+    repo.run("diff").says("+total  line  35").never_says("total line 20\n");
+    repo.run("diff -U12").says(" total line 20\n");
+    repo.run("diff -w").says("+rounded").never_says("+total  line  35");
+    repo.run("diff -W").exits(0).says("+rounded");
+    repo.run("diff --stat").says("src/billing/total.py | 4").never_says("rounded");
+}
+
+#[test]
+fn a_root_commit_can_be_reviewed() {
+    let repo = Repo::empty();
+    repo.write("first", "1\n").commit("First").write("second", "2\n").commit("Second");
+    let range = "--since HEAD~^ --head HEAD~";
+    assert_eq!(column(&repo.json(range)["changed"], "path"), ["first"]);
+    repo.pass(&format!("--no-item {range}")).run(&format!("status --require {range}")).exits(0);
+    repo.run("status --since HEAD~^^").exits(2).says("names no commit");
+}
+
+#[test]
+fn a_jj_workspace_is_not_taken_for_the_checkout_around_it() {
+    let repo = Repo::worked();
+    repo.write(".jj/repo", "").run("status").exits(1);
+    repo.write("one/.jj/repo", "").within("one").run("status").exits(2).says("a jj workspace");
+}

@@ -48,7 +48,7 @@ impl Hunks {
             }
         }
         let mut hunks = HashMap::new();
-        let whole = Scratch::new(&change.repo)?.patch(old, new, false)?;
+        let whole = Scratch::new(&change.repo)?.patch(old, new, &["-p"])?;
         for (file, _) in patch::files(&whole).filter(|(_, text)| text.len() <= LARGEST_DIFF) {
             let side = if file.is_deleted { "LEFT" } else { "RIGHT" };
             let lines = file.lines.into_iter().filter_map(|line| match line {

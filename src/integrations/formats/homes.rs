@@ -107,17 +107,6 @@ pub struct Homes {
     unreadable: RefCell<Vec<Error>>,
 }
 
-/// Whether `path` would state an item, if one of the folders above it were a home.
-pub fn looks_like_an_item(path: &RepoPath) -> bool {
-    let is_in = |package: RepoPath| {
-        known::ALL
-            .iter()
-            .map(|it| Home::new(it, &package, ""))
-            .any(|home| home.states_work(path) && home.original(path) == *path)
-    };
-    path.name().ends_with(".md") && packages_above(path).any(is_in)
-}
-
 /// From the nearest to the root.
 fn packages_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> {
     let above = |folder: &RepoPath| (!folder.is_root()).then(|| folder.parent());
@@ -139,6 +128,15 @@ impl Homes {
     pub fn unreadable(&self) -> Vec<Error> {
         self.nearby();
         self.unreadable.borrow().clone()
+    }
+
+    /// Whether `path` states an item, or would if one of the folders above it were a home.
+    pub fn looks_like_an_item(&self, path: &RepoPath) -> bool {
+        let is_of = |format: &&'static Format| match self.around(format, path) {
+            Some(home) => home.states_work(path) && home.original(path) == *path,
+            None => packages_above(path).any(|it| Home::new(format, &it, "").states_work(path)),
+        };
+        path.name().ends_with(".md") && known::ALL.iter().any(is_of)
     }
 
     /// The innermost of the format's homes that `path` may be a file of.

@@ -18,7 +18,7 @@ mod touched;
 
 use std::collections::BTreeSet;
 
-pub use homes::{Homes, looks_like_an_item};
+pub use homes::Homes;
 pub use known::{BACKLOG, CLASSIC_BMAD, GSD, KIRO, KIRO_BUGFIX, OPENSPEC, SPEC_KIT, SPEC_KIT_BUG};
 
 use super::account_files::AccountFiles;

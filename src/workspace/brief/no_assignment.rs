@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::integrations::{beads, formats, item_command};
+use crate::integrations::{beads, item_command};
 use crate::model::finding::{Finding, FindingKind};
 use crate::model::mentions;
 use crate::support::error::Result;
@@ -35,7 +35,8 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
     if !project.tracker.is_present()? {
         let changed = subject.measured().into_iter().flat_map(|change| change.reviewable_files());
         let written = changed.filter(|file| file.delta.new.is_some()).map(|file| file.path());
-        let alike: Vec<_> = written.filter(|path| formats::looks_like_an_item(path)).collect();
+        let alike: Vec<_> =
+            written.filter(|path| project.account.homes.looks_like_an_item(path)).collect();
         return Ok((!alike.is_empty()).then(|| {
             let files = text::some_of(alike, 3);
             format!(
