@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Body, Command, Console, Output};
 use crate::git::RepoPath;
-use crate::model::changed_file::{ChangedFile, NotShown, not_utf8};
+use crate::model::changed_file::{ChangedFile, NotShown, Omitted, not_utf8};
 use crate::render::{NamedSchema, Page, View};
 use crate::support::decode;
 use crate::support::error::{Error, Result};
@@ -15,6 +15,20 @@ use crate::workspace::Workspace;
 use crate::workspace::brief::listing;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
+
+/// These bury the code, so `diff` prints one only if it is given a path.
+const LOCK_FILES: [&str; 10] = [
+    "**/*.lock",
+    "**/*[-.]lock.json",
+    "**/*-lock.y*ml",
+    "**/*.lock.hcl",
+    "**/*.lockfile",
+    "**/pylock.toml",
+    "**/go*.sum",
+    "**/npm-shrinkwrap.json",
+    "**/Package.resolved",
+    "**/cabal.project.freeze",
+];
 
 /// Print the change as a patch, with the account cut out
 #[derive(clap::Args)]
@@ -49,7 +63,11 @@ impl Command for DiffArgs {
         let names = |wanted: &RepoPath, file: &ChangedFile| {
             file.paths().any(|path| path.is_named_by(wanted))
         };
-        let listing = listing::with_roles(&subject, change)?;
+        let mut listing = listing::with_roles(&subject, change)?;
+        if wanted.is_empty() && !self.stat {
+            let locks = listing.iter_mut().filter(|file| file.path.matches_any(&LOCK_FILES));
+            locks.for_each(|file| _ = file.omitted.get_or_insert(Omitted::Generated));
+        }
         let context = format!("-U{}", self.unified.unwrap_or(3));
         let mut options = vec![if self.stat { "--stat" } else { &context }];
         options.extend(self.function_context.then_some("-W"));

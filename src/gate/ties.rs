@@ -123,15 +123,21 @@ impl Work {
         )
     }
 
-    /// The rejections, not tied yet, whose commit a tied pass takes in while it leaves them open.
+    /// The rejections, not tied yet, that a pass left open. That pass has what became of the rejected
+    /// files, so its edits to them stand for the rejected ones.
     fn left_open(&self, range: &Range, found: &History) -> Result<Vec<Rc<Record>>> {
         let mut verdicts = BTreeMap::new();
         let tied = found.verdicts().filter(|it| it.is(Route::Accept) && self.tie(it).is_some());
         for pass in tied.filter(|pass| !pass.left_open().is_empty()) {
             for it in range.ledger.records(pass.left_open().iter().cloned().map(Key::Finding))? {
                 let is_taken_in = it.commits.last().is_some_and(|last| pass.commits.contains(last));
-                if is_taken_in && it.rejects() && self.tie(&it).is_none() {
-                    verdicts.insert(it.id.clone(), it);
+                if !is_taken_in || !it.rejects() || self.tie(&it).is_some() {
+                    continue;
+                }
+                for step in pass.files.iter().filter(|step| it.step_on(&step.path).is_some()) {
+                    if adds_its_file(range.change, step) || shares_an_edit(range.change, step)? {
+                        verdicts.insert(it.id.clone(), Rc::clone(&it));
+                    }
                 }
             }
         }

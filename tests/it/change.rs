@@ -256,3 +256,12 @@ fn a_jj_workspace_is_not_taken_for_the_checkout_around_it() {
     repo.write(".jj/repo", "").run("status").exits(1);
     repo.write("one/.jj/repo", "").within("one").run("status").exits(2).says("a jj workspace");
 }
+
+#[test]
+fn diff_prints_a_lock_file_only_when_it_is_asked_for() {
+    let repo = Repo::worked();
+    repo.write("web/package-lock.json", "LOCKED\n").write("src/file-lock.js", "CODE\n");
+    repo.run("diff").says("CODE").says("web/package-lock.json").never_says("LOCKED");
+    repo.run("diff -- web").says("LOCKED");
+    repo.run("--patch").says("LOCKED");
+}
