@@ -66,12 +66,19 @@ impl Files {
         }
     }
 
-    pub fn has_folder(&self, path: &RepoPath) -> Result<bool> {
+    /// Whether a file or folder with one of these names lies directly in `folder`.
+    pub fn has_any_in(&self, folder: &RepoPath, names: &[&str]) -> Result<bool> {
+        let is_named = |name: &[u8]| names.iter().any(|it| it.as_bytes() == name);
         match self {
             Files::Tree { repo, tree, overlay } if overlay.is_empty() => {
-                Ok(repo.entry(*tree, path)?.is_some_and(|entry| entry.mode == Mode::Folder))
+                match repo.entry(*tree, folder)? {
+                    Some(Entry { mode: Mode::Folder, id }) => {
+                        Ok(repo.listing(id)?.iter().any(|(name, _)| is_named(name.as_ref())))
+                    }
+                    _ => Ok(false),
+                }
             }
-            _ => Ok(!self.children(path)?.is_empty()),
+            _ => Ok(self.children(folder)?.keys().any(|path| is_named(path.name().as_bytes()))),
         }
     }
 

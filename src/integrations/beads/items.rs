@@ -17,10 +17,11 @@ use crate::support::next::Next;
 use crate::support::text;
 
 pub fn read_bead(reader: &ItemReader, id: &str) -> Result<Item> {
+    if reader.version == AssignmentVersion::HashOnly {
+        return reader.tracker.once(id, || bead_alone(reader, id));
+    }
     let mut item = bead_alone(reader, id)?;
-    if reader.version != AssignmentVersion::HashOnly
-        && reader.tracker.find(id)?.is_some_and(|found| found.bead.is_review())
-    {
+    if reader.tracker.find(id)?.is_some_and(|found| found.bead.is_review()) {
         for covered in covered_by(reader, id, &mut item)? {
             item.covers.push(bead_alone(reader, &covered)?);
             item.is_review = true;

@@ -1,7 +1,7 @@
 //! Finding a bead in the tracker's exports, in the order that they are trusted. The tracker is never run.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::thread::JoinHandle;
@@ -15,6 +15,7 @@ use super::files::TrackerAtBase;
 use super::locations::{ExportPlace, FOLDER, tracker_folders};
 use crate::change::Trees;
 use crate::git::{Files, Oid, RepoPath};
+use crate::model::item::Item;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
 use crate::support::next::Next;
@@ -42,7 +43,11 @@ pub struct Tracker {
 /// The exports that were used last, oldest first, each with its blob's id. The base's export is often
 /// head's, and one commit's is often the next one's.
 #[derive(Clone, Default)]
-pub struct ParsedExports(Rc<RefCell<Vec<Parsed>>>);
+pub struct ParsedExports {
+    exports: Rc<RefCell<Vec<Parsed>>>,
+    /// By their export's blob and their id. Each branch of a stack asks for all the beads below it.
+    items: Rc<RefCell<HashMap<(Oid, String), Item>>>,
+}
 
 type Parsed = (Oid, Rc<Export>);
 
@@ -50,14 +55,14 @@ impl ParsedExports {
     const MOST: usize = 8;
 
     fn find(&self, is_wanted: impl Fn(Oid, &Export) -> bool) -> Option<Parsed> {
-        let mut all = self.0.borrow_mut();
+        let mut all = self.exports.borrow_mut();
         let at = all.iter().position(|(id, export)| is_wanted(*id, export))?;
         all[at..].rotate_left(1);
         all.last().cloned()
     }
 
     fn add(&self, id: Oid, export: Rc<Export>) {
-        let mut all = self.0.borrow_mut();
+        let mut all = self.exports.borrow_mut();
         if all.len() == ParsedExports::MOST {
             all.remove(0);
         }
@@ -98,6 +103,21 @@ impl Tracker {
     /// The same tracker, which does not parse again what another one has.
     pub fn sharing(self, parsed: &ParsedExports) -> Tracker {
         Tracker { parsed: parsed.clone(), ..self }
+    }
+
+    /// What `read` makes of a bead. For a committed one it is asked once, whichever range wants it.
+    pub fn once(&self, id: &str, read: impl FnOnce() -> Result<Item>) -> Result<Item> {
+        let blob = match self.nearest()? {
+            Some((place, [export])) if export.has(id) => place.files.entry(&export.path)?,
+            _ => None,
+        };
+        let Some(key) = blob.map(|blob| (blob.id, id.to_owned())) else { return read() };
+        if let Some(known) = self.parsed.items.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let item = read()?;
+        self.parsed.items.borrow_mut().insert(key, item.clone());
+        Ok(item)
     }
 
     pub fn at_the_base(&self) -> TrackerAtBase {

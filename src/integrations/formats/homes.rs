@@ -5,8 +5,9 @@
 //! change must not be able to make one.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use once_cell::unsync::OnceCell;
 use serde_json::{Map, Value};
@@ -40,6 +41,13 @@ const NO_PACKAGES: [&str; 16] = [
     "third_party",
     "skills",
 ];
+
+/// The first part of every format's marks and settings files. Most folders have none of these.
+static SIGNS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let settings = known::ALL.iter().flat_map(|it| &it.setting).flat_map(|it| it.files);
+    let paths = known::ALL.iter().flat_map(|format| format.marks).chain(settings);
+    paths.filter_map(|path| path.split('/').next()).collect()
+});
 
 /// Where a tool's own settings say that its files are.
 pub struct FolderSetting {
@@ -75,6 +83,12 @@ impl Home {
         self.items == format.items
     }
 
+    pub(super) fn may_have(&self, path: &RepoPath) -> bool {
+        let Some(rest) = path.bytes().strip_prefix(self.real.bytes()) else { return false };
+        let mut roots = self.roots.iter().filter_map(|root| root.strip_prefix(self.usual));
+        roots.any(|root| rest.starts_with(root.as_bytes()))
+    }
+
     /// `path` as the format describes it; `None` if it lies outside this home.
     pub(super) fn usual_path(&self, path: &RepoPath) -> Option<RepoPath> {
         let rest = path.bytes().strip_prefix(self.real.bytes())?;
@@ -102,7 +116,7 @@ impl Home {
 /// The homes of every format, each read when it is first asked for.
 pub struct Homes {
     base: Files,
-    by_package: RefCell<HashMap<RepoPath, Rc<Vec<Home>>>>,
+    by_folder: RefCell<HashMap<RepoPath, Rc<Vec<Home>>>>,
     nearby: OnceCell<Vec<Home>>,
     unreadable: RefCell<Vec<Error>>,
 }
@@ -120,14 +134,17 @@ fn may_be_a_package(folder: &RepoPath) -> bool {
 
 impl Homes {
     pub fn at(base: Files) -> Homes {
-        let (by_package, nearby, unreadable) = Default::default();
-        Homes { base, by_package, nearby, unreadable }
+        let (by_folder, nearby, unreadable) = Default::default();
+        Homes { base, by_folder, nearby, unreadable }
     }
 
     /// The settings that may name a home, and that cannot be read.
     pub fn unreadable(&self) -> Vec<Error> {
         self.nearby();
-        self.unreadable.borrow().clone()
+        let mut errors = self.unreadable.borrow().clone();
+        let mut told = HashSet::new();
+        errors.retain(|error| told.insert(error.to_string()));
+        errors
     }
 
     /// Whether `path` states an item, or would if one of the folders above it were a home.
@@ -141,12 +158,9 @@ impl Homes {
 
     /// The innermost of the format's homes that `path` may be a file of.
     pub(super) fn around(&self, format: &Format, path: &RepoPath) -> Option<Home> {
-        let mut found: Vec<Home> = Vec::new();
-        for package in packages_above(path) {
-            let homes = self.of_package(&package);
-            found.extend(homes.iter().filter(|it| it.is_of(format) && it.may_have(path)).cloned());
-        }
-        found.into_iter().max_by_key(|home| home.real.bytes().len())
+        let homes = self.above(&path.parent());
+        let own = homes.iter().filter(|it| it.is_of(format) && it.may_have(path));
+        own.max_by_key(|home| home.real.bytes().len()).cloned()
     }
 
     /// Those in which an item is looked for by its name.
@@ -158,7 +172,7 @@ impl Homes {
         self.nearby.get_or_init(|| {
             let (mut level, mut homes) = (vec![RepoPath::default()], Vec::new());
             for depth in 0..=PACKAGE_DEPTH {
-                level.iter().for_each(|it| homes.extend(self.of_package(it).iter().cloned()));
+                homes.extend(level.iter().flat_map(|it| self.of_package(it)));
                 let parents = level.iter().filter(|_| depth < PACKAGE_DEPTH);
                 level = parents
                     .flat_map(|it| self.noting(self.folders_in(it)))
@@ -169,22 +183,38 @@ impl Homes {
         })
     }
 
-    fn of_package(&self, package: &RepoPath) -> Rc<Vec<Home>> {
-        if let Some(known) = self.by_package.borrow().get(package) {
+    /// The homes of `folder` and of the packages above it.
+    fn above(&self, folder: &RepoPath) -> Rc<Vec<Home>> {
+        if let Some(known) = self.by_folder.borrow().get(folder) {
             return Rc::clone(known);
         }
-        let mut homes = Vec::new();
-        for format in known::ALL {
-            homes.extend(self.noting(self.usual_homes(format, package)));
-            homes.extend(self.noting(self.configured_homes(format, package)));
+        let mut homes = if folder.is_root() { Rc::default() } else { self.above(&folder.parent()) };
+        for home in Some(folder)
+            .filter(|it| may_be_a_package(it))
+            .into_iter()
+            .flat_map(|it| self.of_package(it))
+        {
+            Rc::make_mut(&mut homes).push(home);
         }
-        Rc::clone(self.by_package.borrow_mut().entry(package.clone()).or_insert(homes.into()))
+        self.by_folder.borrow_mut().insert(folder.clone(), Rc::clone(&homes));
+        homes
+    }
+
+    fn of_package(&self, package: &RepoPath) -> Vec<Home> {
+        let mut homes = Vec::new();
+        if package.is_root() || self.base.has_any_in(package, &SIGNS).unwrap_or(true) {
+            for format in known::ALL {
+                homes.extend(self.noting(self.usual_homes(format, package)));
+                homes.extend(self.noting(self.configured_homes(format, package)));
+            }
+        }
+        homes
     }
 
     fn usual_homes(&self, format: &'static Format, package: &RepoPath) -> Result<Vec<Home>> {
         let mut is_home = package.is_root();
         for mark in format.marks {
-            is_home = is_home || self.base.has_folder(&package.join(mark))?;
+            is_home = is_home || !self.base.children(&package.join(mark))?.is_empty();
         }
         if !is_home {
             return Ok(Vec::new());

@@ -41,11 +41,6 @@ impl Archive {
 }
 
 impl Home {
-    pub(super) fn may_have(&self, path: &RepoPath) -> bool {
-        let Some(usual) = self.usual_path(path) else { return false };
-        self.roots.iter().any(|root| usual.bytes().starts_with(root.as_bytes()))
-    }
-
     /// `path` as it was before any move to an archive.
     pub(super) fn original(&self, path: &RepoPath) -> RepoPath {
         let usual = self.usual_path(path);
