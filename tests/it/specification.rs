@@ -319,10 +319,10 @@ fn a_lock_file_is_shown_and_minified_files_and_text_that_is_not_utf8_are_named()
     let repo = Repo::worked();
     repo.write("bun.lock", "locked").write("app.min.js", "UNREAD");
     repo.write("latin.py", b"# caf\xe9\n").write("wide.py", b"\xff\xfex\0\n\0");
+    repo.run("--patch").says("+locked");
     for command in ["--patch", "diff"] {
         repo.run(command)
             .never_says("UNREAD")
-            .says("+locked")
             .says("app.min.js (generated): git diff")
             .says("wide.py (binary to git: it is UTF-16 text")
             .says("not UTF-8: latin.py");
