@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Change, File, Measure, role_of};
+use super::{Change, File, Measure};
+use crate::model::role::{role_of};
 use crate::git::{Attributes, DiffAttribute, Entry, Mode, RepoPath};
 use crate::model::changed_file::{ChangedFile, FileStatus, Omitted};
 use crate::support::error::Result;

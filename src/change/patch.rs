@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Change, Visible, role_of};
+use super::{Change, Visible};
+use crate::model::role::{role_of, Role};
 use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage, patch};
-use crate::model::changed_file::{ChangedFile, NotShown, Omitted, Role};
+use crate::model::changed_file::{ChangedFile, NotShown, Omitted};
 use crate::support::decode;
 use crate::support::error::Result;
 use crate::support::next::Next;

@@ -78,6 +78,12 @@ impl RepoPath {
         RepoPath::new(&self.0[..self.0.rfind_byte(b'/').unwrap_or(0)])
     }
 
+    /// The folders that this lies in, from the nearest to the root.
+    pub fn folders_above(&self) -> impl Iterator<Item = RepoPath> + use<> {
+        let above = |path: &RepoPath| (!path.is_root()).then(|| path.parent());
+        std::iter::successors(above(self), above)
+    }
+
     pub fn name(&self) -> Cow<'_, str> {
         self.parts().last().unwrap_or_default().to_str_lossy()
     }

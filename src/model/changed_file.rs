@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::role::Role;
 use crate::git::{RepoPath, Stage};
 use crate::support::next::Next;
 
@@ -24,20 +25,6 @@ pub enum Omitted {
     Binary,
     Generated,
     VeryLarge,
-}
-
-/// The part that a file plays in a change. A patch has them in this order, so that a reviewer forms
-/// a view of the code before reading what the author says of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    #[default]
-    Code,
-    Test,
-    Configuration,
-    Document,
-    /// What the author writes about the change: a changelog, a changeset or a plan.
-    Prose,
 }
 
 /// One line of the change list.

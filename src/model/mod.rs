@@ -13,6 +13,7 @@ pub mod outside_rounds;
 pub mod record;
 pub mod related;
 pub mod review;
+pub mod role;
 pub mod rounds;
 pub mod scope;
 pub mod step;

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::change::role_of;
+use crate::model::role::{tested_name, role_of, Role};
 use crate::git::RepoPath;
 use crate::git::patch::{self, FileInPatch, PatchLine};
-use crate::model::changed_file::Role;
 use crate::support::{decode, text};
 
 /// The rest of a longer line, such as a minified file's, is named and not shown.
@@ -152,31 +151,22 @@ struct Placed<'a> {
 /// The files by their source's folder. The author's prose comes last, as in a whole patch.
 fn placed(files: &[FilePatch]) -> Vec<Placed<'_>> {
     let mut sources: HashMap<String, &RepoPath> = HashMap::new();
-    for file in files.iter().filter(|file| tested_name(&file.path).is_none()) {
-        sources.entry(stem(&file.path)).or_insert(&file.path);
+    for file in files.iter().filter(|file| role_of(&file.path) != Role::Test) {
+        sources.entry(tested_name(&file.path)).or_insert(&file.path);
     }
     let mut placed = Vec::new();
     for file in files {
-        let tested = tested_name(&file.path).and_then(|name| sources.get(&name).copied());
-        placed.push(Placed { file, source: tested.unwrap_or(&file.path) });
+        let tested = sources.get(&tested_name(&file.path));
+        let source = match role_of(&file.path) {
+            Role::Test => tested.copied().unwrap_or(&file.path),
+            _ => &file.path,
+        };
+        placed.push(Placed { file, source });
     }
     placed.sort_by_cached_key(|Placed { source, .. }| {
         (role_of(source) == Role::Prose, source.parent(), *source)
     });
     placed
-}
-
-fn stem(path: &RepoPath) -> String {
-    path.name().split('.').next().unwrap_or_default().to_owned()
-}
-
-/// `total`, for `test_total.py`, `total_test.go`, `total.spec.ts` or `tests/total.rs`.
-fn tested_name(path: &RepoPath) -> Option<String> {
-    let stem = stem(path);
-    let endings = ["_test", "_spec", "Test", "Tests"];
-    let bare = stem.strip_prefix("test_").or(endings.iter().find_map(|end| stem.strip_suffix(end)));
-    let is_test = path.matches_any(&["**/test/**", "**/tests/**", "**/*.test.*", "**/*.spec.*"]);
-    bare.or(is_test.then_some(&stem)).map(str::to_owned)
 }
 
 #[cfg(test)]

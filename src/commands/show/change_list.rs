@@ -1,8 +1,9 @@
 //! The Change section of a brief.
 
+use crate::model::role::{Role};
 use crate::git::{self, Mode, Stage};
 use crate::model::brief::Brief;
-use crate::model::changed_file::{ChangedFile, Role, not_utf8};
+use crate::model::changed_file::{ChangedFile, not_utf8};
 use crate::render::{BAD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::support::text::{count, joined};
 

@@ -8,12 +8,10 @@ const WIDTH: usize = 96;
 
 pub fn write(related: &Related, page: &mut Page) {
     let Some(files) = &related.related else { return };
-    let note = match (files.is_empty(), related.related_gaps.is_empty()) {
-        (false, _) => "unchanged files to open, best first",
-        (true, true) => "no unchanged file stands out",
-        (true, false) => "no unchanged file stands out in what could be searched",
-    };
-    page.heading("Related", note);
+    if files.is_empty() && related.related_gaps.is_empty() {
+        return;
+    }
+    page.heading("Related", if files.is_empty() { "" } else { "unchanged files to open, best first" });
     let width = files.iter().map(|file| place(file).chars().count()).max().unwrap_or(0);
     let has_columns = files.iter().all(|file| width + file.why.chars().count() <= WIDTH);
     for file in files {

@@ -1,27 +1,22 @@
 //! The unchanged files that a reviewer should open.
 //!
-//! Three signals point to a file: it shares rare [`Terms`] with the change, it changed together
-//! with the changed files in the past, or it is named like one of them. [`rank`] weighs them.
-//! `docs/related.md` has the figures; `benches/related` measures them again after a weight changes.
+//! A file is listed for one of three reasons: it shares one of the project's own [`Names`] with
+//! the edits, it is the test of a changed file, or it mostly changes together with one.
+//! `docs/related.md` has the figures, and `benches/related` measures them.
 
+mod choice;
 mod co_change;
-mod file_names;
-mod ranking;
-mod reason;
+mod names;
 mod syntax;
-mod terms;
+mod tested;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use file_names::is_media;
-pub use ranking::{Candidate, rank};
-pub use terms::{Searcher, Terms};
+pub use choice::{Candidate, choose};
+pub use names::{Names, Searcher, is_source};
 
 use crate::git::RepoPath;
-
-/// The longest list.
-pub const MOST_FILES: usize = 10;
 
 /// How many commits, from the base back, tell which files change together.
 pub const COMMITS: usize = 1000;

@@ -1,5 +1,5 @@
 //! What a line of code looks like in most languages. These are guesses from shape, with no parser:
-//! a wrong one costs a place in the ranking, and nothing else.
+//! a wrong one costs a line of Related, and nothing else.
 
 use bstr::ByteSlice;
 
@@ -23,38 +23,13 @@ const LONGEST_HEAD: usize = 200;
 const LONGEST_BODY: usize = 2000;
 
 /// Letters, digits, `_`, and every byte of a character outside ASCII.
-fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() | (byte == b'_') | !byte.is_ascii()
 }
 
-/// Bit `n` is set if byte `n` is part of a word. There are at most 64 bytes.
-fn word_bits(bytes: &[u8]) -> u64 {
-    let mut flags = [0u8; 64];
-    flags.iter_mut().zip(bytes).for_each(|(flag, byte)| *flag = is_word_byte(*byte).into());
-    // The product gathers the low bits of eight bytes into its top byte.
-    let gathered =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gathered(eight))
-}
-
 /// The identifiers and numbers of `text`.
-///
-/// Every byte of the tree passes through here. So the edges of words are found 64 bytes at a time:
-/// a loop over bytes guesses a branch wrong at each edge, and is much slower.
 pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let (mut read, mut edges, mut is_in_word) = (0, 0u64, false);
-    let mut next_edge = move || {
-        while edges == 0 {
-            let rest = text.get(read..)?;
-            let bits = word_bits(&rest[..rest.len().min(64)]);
-            edges = bits ^ (bits << 1 | u64::from(is_in_word));
-            (read, is_in_word) = (read + 64, bits >> 63 == 1);
-        }
-        let edge = read - 64 + edges.trailing_zeros() as usize;
-        edges &= edges - 1;
-        Some(edge)
-    };
-    std::iter::from_fn(move || Some(&text[next_edge()?..next_edge()?]))
+    text.split(|byte| !is_word_byte(*byte)).filter(|word| !word.is_empty())
 }
 
 /// Whether a word is `snake_case` or `camelCase`, and so cannot be plain English.
@@ -141,15 +116,6 @@ pub fn enclosing_name<'a>(lines: &[&'a [u8]], index: usize) -> Option<&'a [u8]> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::seeded::for_all;
-
-    #[test]
-    fn words_are_what_a_plain_split_gives() {
-        for_all(1000, "([a_9é]{1,70}|[ .\n]{1,70}){0,6}", |text| {
-            let split = text.as_bytes().split(|byte| !is_word_byte(*byte));
-            assert!(words(text.as_bytes()).eq(split.filter(|word| !word.is_empty())));
-        });
-    }
 
     #[test]
     fn definitions_are_known_by_their_shape() {

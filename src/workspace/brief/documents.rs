@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::change::role_of;
+use crate::model::role::{Role, role_of};
 use crate::git::{Files, RepoPath};
 use crate::integrations::review_rules::{Found, OpenFiles, folders_above};
 use crate::model::brief::{BriefInput, Document, DocumentKind, DocumentState, cited};
-use crate::model::changed_file::{ChangedFile, Role};
+use crate::model::changed_file::{ChangedFile};
 use crate::model::item::{Item, ItemKind};
 use crate::support::error::Result;
 use crate::workspace::subject::Subject;

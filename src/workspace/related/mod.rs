@@ -7,7 +7,7 @@ use crate::change::{self, Change, Visible};
 use crate::git::{Entry, Mode, Oid, PathLog, Repo, RepoPath};
 use crate::model::account::{Redaction, Redactor};
 use crate::model::changed_file::ChangedFile;
-use crate::model::related::{self, COMMITS, MOST_FILES, Related, RelatedFile, Terms};
+use crate::model::related::{self, COMMITS, Candidate, Names, Related, RelatedFile};
 use crate::support::error::Result;
 use crate::support::{decode, limits, text};
 
@@ -42,46 +42,33 @@ fn list(
         return Ok(Vec::new());
     }
     let changed: Vec<RepoPath> = listing.iter().flat_map(|file| file.paths()).cloned().collect();
-    let terms = terms(change, &listing)?;
-    let (candidates, blobs) = tree_search::unchanged_files(change, account, &terms, gaps)?;
+    let names = names(change, &listing)?;
+    let candidates = tree_search::unchanged_files(change, account, &names, gaps)?;
     let history = history(repo, log, gaps);
-
-    let mut files = Vec::new();
-    for (index, reasons) in related::rank(&changed, &terms, &candidates, &history) {
-        let (candidate, blob) = (&candidates[index], blobs[index]);
-        if !is_free_of_account(repo, account, &candidate.path, blob)? {
-            continue;
-        }
-        // A file without terms may be one that the clone lacks.
-        let content = if candidate.terms.is_empty() { Vec::new() } else { repo.blob(blob)? };
-        files.push(reasons.describe(&candidate.path, &decode::as_utf8(content)));
-        if files.len() == MOST_FILES {
-            break;
-        }
-    }
-    Ok(files)
+    related::choose(&changed, &names, &candidates, &history, |Candidate { path, blob, .. }| {
+        is_free_of_account(repo, account, path, *blob)
+    })
 }
 
-/// The terms of what the patch shows.
-fn terms(change: &Change, listing: &[&ChangedFile]) -> Result<Terms> {
+/// The names in what the patch shows.
+fn names(change: &Change, listing: &[&ChangedFile]) -> Result<Names> {
     let content = |side: Option<Visible>| match side {
         Some(Visible { shown, .. }) if shown.mode.is_file() => {
             change.repo.blob(shown.id).map(decode::as_utf8)
         }
         _ => Ok(Vec::new()),
     };
-    let mut terms = Terms::default();
-    for file in listing.iter().filter(|file| file.omitted.is_none()) {
+    let mut names = Names::default();
+    for file in listing.iter().filter(|file| file.omitted.is_none() && related::is_source(&file.path)) {
         let old_path = file.old_path.as_ref().unwrap_or(&file.path);
         let old = change.file(old_path).and_then(|file| file.old);
         let new = change.file(&file.path).and_then(|file| file.new);
-        match new.is_none() || file.old_path.is_some() {
-            true => terms.add_vacated_name(old_path),
-            false => terms.add_name(old_path),
+        if new.is_none() || file.old_path.is_some() {
+            names.add_removed_file(old_path);
         }
-        terms.add_edits(&file.path, &content(old)?, &content(new)?);
+        names.add_edits(old_path, &content(old)?, &content(new)?);
     }
-    Ok(terms)
+    Ok(names)
 }
 
 /// The paths of each commit up to the base, as far as they can be had.

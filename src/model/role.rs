@@ -2,8 +2,25 @@
 //!
 //! A wrong guess only moves a file within the patch. Nothing is left out because of it.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::git::RepoPath;
-use crate::model::changed_file::Role;
+
+/// The part that a file plays in a change. A patch has them in this order, so that a reviewer forms
+/// a view of the code before reading what the author says of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    #[default]
+    Code,
+    Test,
+    Configuration,
+    Document,
+    /// What the author writes about the change: a changelog, a changeset or a plan.
+    Prose,
+}
+
 
 const TEST_FOLDERS: [&str; 9] = [
     "test",
@@ -125,6 +142,16 @@ pub fn role_of(path: &RepoPath) -> Role {
     if extension == "feature" || has_test_name(stem) { Role::Test } else { Role::Code }
 }
 
+/// The name that a source file shares with its tests: `jsonreader` for `json_reader.py`,
+/// `test_json_reader.py`, `JsonReaderTest.java` and `json-reader.spec.ts`.
+pub fn tested_name(path: &RepoPath) -> String {
+    let name = path.name();
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    let stem = stem.strip_suffix("Test").or(stem.strip_suffix("Tests")).unwrap_or(stem);
+    let words = stem.split(['_', '.', '-']).filter(|word| !TEST_WORDS.contains(word));
+    words.collect::<String>().to_lowercase()
+}
+
 fn has_prose_name(stem: &str) -> bool {
     RepoPath::new(stem.to_lowercase().replace('_', "-")).matches_any(&PROSE_NAMES)
 }
@@ -141,6 +168,15 @@ fn has_test_name(stem: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_test_shares_a_name_with_its_source() {
+        let name = |path| tested_name(&RepoPath::new(path));
+        for path in ["test_json_reader.py", "JsonReaderTest.java", "a/json-reader.spec.ts"] {
+            assert_eq!(name(path), name("src/json_reader.py"), "{path}");
+        }
+        assert_ne!(name("test_json.py"), name("json_reader.py"));
+    }
 
     #[test]
     fn a_path_tells_the_role() {

@@ -1,0 +1,197 @@
+//! The names that a change touches, and the search for them in other files.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use bstr::ByteSlice;
+
+use super::syntax;
+use crate::git::{RepoPath, lines};
+use crate::model::role::{Role, role_of};
+use crate::support::error::{Context, Result};
+
+/// A shorter name, such as `id`, means something else in every file.
+const SHORTEST_NAME: usize = 3;
+
+/// What the change did to a name, from what matters least to its users to what matters most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Touch {
+    /// An added line uses it.
+    UseAdded,
+    /// A line that used it was rewritten or removed.
+    UseEdited,
+    /// The body of its definition was edited.
+    Body,
+    /// The line that defines it was rewritten or removed.
+    Definition,
+    /// It is the name of a file that was removed or moved.
+    File,
+}
+
+#[derive(Debug)]
+pub struct Name {
+    pub touch: Touch,
+    /// The changed file in which it was touched so.
+    pub file: RepoPath,
+}
+
+#[derive(Default)]
+pub struct Names {
+    pub(super) touched: BTreeMap<Vec<u8>, Name>,
+    /// Every name that a changed file defines, before or after the change.
+    pub(super) defined: HashSet<Vec<u8>>,
+}
+
+/// Whether a file is code, in which names are defined and used.
+pub fn is_source(path: &RepoPath) -> bool {
+    role_of(path) <= Role::Test
+}
+
+/// The words by which other files import this one: its name up to the first dot, and its folder's.
+pub fn import_words(path: &RepoPath) -> Vec<&[u8]> {
+    let parts = path.bytes().rsplit_str("/").take(2);
+    parts.filter_map(|part| part.split_str(".").next()).collect()
+}
+
+impl Names {
+    pub fn is_empty(&self) -> bool {
+        self.touched.is_empty()
+    }
+
+    pub fn add_removed_file(&mut self, path: &RepoPath) {
+        self.add(import_words(path)[0], Touch::File, path);
+    }
+
+    /// Adds what differs between two versions of a source file. An absent version is empty.
+    pub fn add_edits(&mut self, path: &RepoPath, old: &[u8], new: &[u8]) {
+        let (old_lines, new_lines) = (lines::split(old), lines::split(new));
+        let definitions = old_lines.iter().chain(&new_lines).filter_map(|it| syntax::defined_name(it));
+        self.defined.extend(definitions.map(<[u8]>::to_vec));
+        for edit in lines::diff(old, new) {
+            for (side, range, touch) in
+                [(&old_lines, edit.old, Touch::UseEdited), (&new_lines, edit.new, Touch::UseAdded)]
+            {
+                let code = Vec::from_iter(range.filter(|index| is_code(side[*index])));
+                if let Some(name) = code.first().and_then(|at| syntax::enclosing_name(side, *at)) {
+                    self.add(name, Touch::Body, path);
+                }
+                for line in code.into_iter().map(|index| side[index]) {
+                    // A plain word on a line may be anybody's, such as a library's `close`.
+                    for word in syntax::words(line).filter(|word| syntax::is_compound(word)) {
+                        self.add(word, touch, path);
+                    }
+                    if let (Touch::UseEdited, Some(name)) = (touch, syntax::defined_name(line)) {
+                        self.add(name, Touch::Definition, path);
+                    }
+                }
+            }
+        }
+    }
+
+    /// A name keeps the touch that matters most.
+    fn add(&mut self, text: &[u8], touch: Touch, path: &RepoPath) {
+        let is_news = self.touched.get(text).is_none_or(|known| known.touch < touch);
+        if is_news && text.len() >= SHORTEST_NAME {
+            self.touched.insert(text.to_vec(), Name { touch, file: path.clone() });
+        }
+    }
+}
+
+fn is_code(line: &[u8]) -> bool {
+    !line.trim_ascii().is_empty() && !syntax::is_comment(line)
+}
+
+/// What a line does with a word, from what a reviewer most wants to be shown to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    Defines,
+    Uses,
+    /// As in `cart.total`, where the word may belong to any object.
+    UsesAfterDot,
+    Imports,
+}
+
+/// The best line on which a file has a word.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting<'a> {
+    pub word: &'a [u8],
+    pub usage: Usage,
+    pub line: usize,
+}
+
+/// Finds the names in a file, and the words by which it would import their files.
+pub struct Searcher<'a> {
+    words: Vec<&'a [u8]>,
+    automaton: AhoCorasick,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn new(names: &'a Names) -> Result<Searcher<'a>> {
+        let imports = names.touched.values().flat_map(|name| import_words(&name.file));
+        let words: HashSet<&[u8]> = names.touched.keys().map(Vec::as_slice).chain(imports).collect();
+        let words = Vec::from_iter(words.into_iter().filter(|word| !word.is_empty()));
+        let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&words);
+        Ok(Searcher { automaton: automaton.context("there are too many names to search for")?, words })
+    }
+
+    pub fn sightings(&self, content: &[u8]) -> Vec<Sighting<'a>> {
+        let mut best: HashMap<&[u8], Sighting> = HashMap::new();
+        let (mut line, mut counted) = (1, 0);
+        for found in self.automaton.find_iter(content) {
+            let (before, after) = (&content[..found.start()], &content[found.end()..]);
+            if before.last().into_iter().chain(after.first()).any(|it| syntax::is_word_byte(*it)) {
+                continue;
+            }
+            line += memchr::memchr_iter(b'\n', &before[counted..]).count();
+            counted = before.len();
+            let start = before.rfind_byte(b'\n').map_or(0, |at| at + 1);
+            let text = content[start..].lines().next().unwrap_or_default();
+            let word = self.words[found.pattern()];
+            let usage = match () {
+                _ if syntax::is_comment(text) => continue,
+                _ if syntax::is_import(text) => Usage::Imports,
+                _ if syntax::defined_name(text) == Some(word) => Usage::Defines,
+                _ if before.ends_with(b".") => Usage::UsesAfterDot,
+                _ => Usage::Uses,
+            };
+            if best.get(word).is_none_or(|known| usage < known.usage) {
+                best.insert(word, Sighting { word, usage, line });
+            }
+        }
+        let mut sightings = Vec::from_iter(best.into_values());
+        sightings.sort_by_key(|sighting| sighting.word);
+        sightings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(old: &str, new: &str) -> Names {
+        let mut names = Names::default();
+        names.add_edits(&RepoPath::new("totals.py"), old.as_bytes(), new.as_bytes());
+        names
+    }
+
+    #[test]
+    fn each_name_has_the_touch_that_matters_most() {
+        let old = "def gone():\n    pass\nfar_away()\ndef total(prices):\n    return half_up(prices)\n";
+        let new = "far_away()\ndef total(prices):\n    # in_words\n    return half_even(prices)\n";
+        let names = of(old, new);
+        let touches = names.touched.iter().map(|(text, it)| format!("{} {:?}", text.as_bstr(), it.touch));
+        assert_eq!(
+            Vec::from_iter(touches),
+            ["gone Definition", "half_even UseAdded", "half_up UseEdited", "total Body"]
+        );
+    }
+
+    #[test]
+    fn only_a_whole_word_in_code_is_found_and_at_its_best_line() {
+        let names = of("def größe():\n", "");
+        let searcher = Searcher::new(&names).unwrap();
+        let lines = |text: &str| Vec::from_iter(searcher.sightings(text.as_bytes()).iter().map(|it| it.line));
+        assert_eq!(lines("die_größe größer\n# größe"), [0; 0]);
+        assert_eq!(lines("import größe\r\na.größe\n\ngröße(1)"), [4]);
+    }
+}
