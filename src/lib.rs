@@ -28,13 +28,13 @@ mod render;
 mod support;
 mod workspace;
 
-pub use cli::run;
-pub use integrations::beadloom::prompts_naming_documents;
-pub use model::account::{
+pub use crate::cli::run;
+pub use crate::integrations::items::beadloom::prompts_naming_documents;
+pub use crate::model::account::{
     Comment, Release, ReleaseInput, ReleasedComment, release_notes, verdict_recorded,
 };
-pub use model::brief::{
+pub use crate::model::brief::{
     Brief, BriefInput, Channel, ReachabilityInput, Scenario, assemble_brief, reachability_of,
 };
-pub use model::changed_file::ChangedFile;
-pub use model::scope::Node;
+pub use crate::model::changed_file::ChangedFile;
+pub use crate::model::scope::Node;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::Change;
 use super::reviewed_tree::TreeReader;
 use crate::git::{Oid, RepoPath, lines};
-use crate::model::review::{Anchor, ReviewedTree};
+use crate::model::judging::ReviewedTree;
+use crate::model::review::Anchor;
 use crate::model::rounds::Tracked;
 use crate::support::error::Result;
 

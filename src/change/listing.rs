@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Change, File, Measure};
-use crate::model::role::{role_of};
+use super::{Change, File, Measure, Visible, is_lock_file};
 use crate::git::{Attributes, DiffAttribute, Entry, Mode, RepoPath};
 use crate::model::changed_file::{ChangedFile, FileStatus, Omitted};
+use crate::model::role::role_of;
+use crate::support::decode;
 use crate::support::error::Result;
 
 /// A file whose diff is longer is named instead of shown.
 const LONGEST_DIFF: usize = 20_000;
+
+/// How long a Git LFS pointer is, in bytes.
+const POINTER_SIZES: std::ops::Range<u64> = 120..400;
 
 /// How the names of minified files and their source maps end.
 const MINIFIED: [&str; 6] = [".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map"];
@@ -32,7 +36,9 @@ impl Change {
     /// Makes `listing` leave out no text file but the generated ones, as `run` can show any length.
     pub fn show_all_text(&self, listing: &mut [ChangedFile]) -> Result<()> {
         let attributes = Attributes::read(&self.before, self.files.iter().map(File::path))?;
-        for file in listing.iter_mut().filter(|file| file.added.is_some()) {
+        for file in
+            listing.iter_mut().filter(|file| file.added.is_some() && !is_lock_file(&file.path))
+        {
             file.omitted = attributes.is_generated(&file.path).then_some(Omitted::Generated);
         }
         Ok(())
@@ -43,10 +49,12 @@ impl Change {
         let attributes = Attributes::read(&self.before, self.files.iter().map(File::path))?;
         let blob = |version: Option<Entry>| version.map(|entry| entry.id);
         let mut left = LeftUnread::default();
-        for file in listing.iter().filter(|file| file.omitted.is_some()) {
+        for file in listing.iter().filter(|file| file.omitted.is_some() || file.lfs_size.is_some())
+        {
             let old = self.before.entry(file.old_path.as_ref().unwrap_or(&file.path))?;
             let new = self.after.entry(&file.path)?;
-            let is_binary = file.added.is_none() && file.omitted == Some(Omitted::Binary);
+            let is_binary = file.lfs_size.is_some()
+                || (file.added.is_none() && file.omitted == Some(Omitted::Binary));
             if !is_binary && attributes.is_generated(&file.path) {
                 left.generated.insert(file.path.clone());
             } else if new.is_some() && blob(new) != blob(old) && !is_picture_or_font(&file.path) {
@@ -105,6 +113,7 @@ impl Change {
         let omitted = measure.and_then(|measure| match (attributes.of(file.path()), lines) {
             _ if [old, new].contains(&Some(Mode::Submodule)) => None,
             _ if measure.too_large => Some(Omitted::VeryLarge),
+            (_, Some(_)) if is_lock_file(file.path()) => None,
             (Some(DiffAttribute::Binary), _) | (_, None) => Some(Omitted::Binary),
             (attribute, _) if attribute.is_some() || is_minified(file.path()) => {
                 Some(Omitted::Generated)
@@ -141,9 +150,24 @@ impl Change {
             removed: lines.map(|lines| lines.1),
             withheld: file.holds_account(),
             omitted,
+            lfs_size: self.lfs_size(file.new.or(file.old).filter(|_| lines.is_some()))?,
             judged: measure.is_some(),
             ..ChangedFile::new(file.path().bytes())
         })
+    }
+
+    fn lfs_size(&self, version: Option<Visible>) -> Result<Option<u64>> {
+        let Some(Entry { mode, id }) = version.map(|version| version.shown) else {
+            return Ok(None);
+        };
+        if !mode.is_file() || !POINTER_SIZES.contains(&self.repo.size(id)?) {
+            return Ok(None);
+        }
+        let pointer = decode::lossy(&self.repo.blob(id)?);
+        let fields = pointer.strip_prefix("version https://git-lfs.github.com/spec/v1");
+        Ok(fields.and_then(|fields| {
+            fields.lines().find_map(|it| it.strip_prefix("size ")?.parse().ok())
+        }))
     }
 }
 

@@ -6,6 +6,7 @@ mod listing;
 mod look_alikes;
 mod patch;
 mod range;
+mod readable;
 mod reviewed_tree;
 mod same_change;
 mod trees;
@@ -16,7 +17,8 @@ use std::rc::Rc;
 
 pub use fingerprint::{CONTEXT, Measure, edit_hash};
 pub use patch::Patch;
-pub use range::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
+pub use range::{CommitRange, needs_fetch, remote_default_branch, usual_trunk};
+pub use readable::lock_file::is_lock_file;
 pub use same_change::{holds, is_account};
 pub use trees::Trees;
 pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};

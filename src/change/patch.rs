@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::{Change, Visible};
-use crate::model::role::{role_of, Role};
 use crate::git::{Overlay, Repo, RepoPath, Scratch, Stage, patch};
 use crate::model::changed_file::{ChangedFile, NotShown, Omitted};
+use crate::model::role::{Role, role_of};
 use crate::support::decode;
 use crate::support::error::Result;
 use crate::support::next::Next;
@@ -16,6 +16,9 @@ pub struct Patch {
     pub not_shown: Vec<NotShown>,
     /// The files whose lines in `text` are not UTF-8.
     pub not_utf8: Vec<RepoPath>,
+    /// The two versions of its files.
+    pub(super) old: Overlay,
+    pub(super) new: Overlay,
 }
 
 impl Patch {
@@ -24,9 +27,9 @@ impl Patch {
         repo: &Repo,
         files: impl Iterator<Item = (&'a RepoPath, Option<Visible>, Option<Visible>)>,
         binary: bool,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Patch> {
         let option = if binary { "--binary" } else { "-p" };
-        Ok(Patch::in_reading_order(repo, files, &[option], role_of)?.text)
+        Patch::in_reading_order(repo, files, &[option], role_of)
     }
 
     fn in_reading_order<'a>(
@@ -40,13 +43,13 @@ impl Patch {
             old.insert(path.clone(), was.map(|side| side.shown));
             new.insert(path.clone(), is.map(|side| side.shown));
         }
-        let whole = Scratch::new(repo)?.patch(old, new, options)?;
+        let whole = Scratch::new(repo)?.patch(old.clone(), new.clone(), options)?;
         if options.contains(&"--stat") {
             return Ok(Patch { text: whole, ..Patch::default() });
         }
         let mut by_file = Vec::from_iter(patch::files(&whole));
         by_file.sort_by_cached_key(|(file, _)| role(&file.path));
-        let mut patch = Patch::default();
+        let mut patch = Patch { old, new, ..Patch::default() };
         for (file, text) in by_file {
             if decode::decode(text).is_lossy {
                 patch.not_utf8.push(file.path);
@@ -90,6 +93,9 @@ impl Change {
                     let parts = if file.only_ticks { "ticks" } else { "account sections" };
                     let reason = format!("only its {parts}, which are blank");
                     not_shown.extend(file.withheld.then(|| left(&reason, None)));
+                    if let Some(size) = file.lfs_size {
+                        not_shown.push(left(&format!("its {size} bytes are in Git LFS, and the patch has only the pointer"), None));
+                    }
                     roles.insert(&file.path, file.role);
                     shown.extend(file.paths().filter_map(|path| self.file(path)));
                 }

@@ -4,7 +4,7 @@ use crate::git::{self, Oid, Repo, Tip};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 
-pub const USUAL_TRUNKS: [&str; 2] = ["main", "master"];
+const USUAL_TRUNKS: [&str; 2] = ["main", "master"];
 
 /// The commits between which a change is measured.
 #[derive(Clone)]
@@ -132,4 +132,17 @@ pub fn needs_fetch(repo: &Repo, message: String) -> Error {
         false => Error::new(message)
             .then(Next::new("fetch the branches", ["git", "fetch", remote, &every_branch])),
     }
+}
+
+/// The remote's default branch, or else a local `main` or `master`.
+pub fn usual_trunk(repo: &Repo) -> Result<Option<(String, Tip)>> {
+    if let Some(found) = remote_default_branch(repo)? {
+        return Ok(Some(found));
+    }
+    for name in USUAL_TRUNKS {
+        if let Some(tip) = repo.tip(format!("refs/heads/{name}"))? {
+            return Ok(Some((name.to_owned(), tip)));
+        }
+    }
+    Ok(None)
 }

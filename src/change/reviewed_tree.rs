@@ -6,7 +6,8 @@ use bstr::ByteSlice;
 
 use super::Change;
 use crate::git::{Entry, Mode, Oid, RepoPath, lines};
-use crate::model::review::{Anchor, LineRange, ReviewedTree};
+use crate::model::judging::ReviewedTree;
+use crate::model::review::{Anchor, LineRange};
 use crate::support::error::{Error, Result};
 
 const CONTEXT: usize = 3;

@@ -7,7 +7,7 @@ use clap_mangen::Man;
 use super::args::{AnyCommand, Cli};
 use super::strict_schema;
 use crate::commands::{Body, Command, Console, Output};
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::model::record::Record;
 use crate::model::review::Review;
 use crate::render::{Failure, NamedSchema};

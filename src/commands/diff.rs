@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Body, Command, Console, Output};
+use crate::change::is_lock_file;
 use crate::git::RepoPath;
 use crate::model::changed_file::{ChangedFile, NotShown, Omitted, not_utf8};
 use crate::render::{NamedSchema, Page, View};
@@ -15,20 +16,6 @@ use crate::workspace::Workspace;
 use crate::workspace::brief::listing;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
-
-/// These bury the code, so `diff` prints one only if it is given a path.
-const LOCK_FILES: [&str; 10] = [
-    "**/*.lock",
-    "**/*[-.]lock.json",
-    "**/*-lock.y*ml",
-    "**/*.lock.hcl",
-    "**/*.lockfile",
-    "**/pylock.toml",
-    "**/go*.sum",
-    "**/npm-shrinkwrap.json",
-    "**/Package.resolved",
-    "**/cabal.project.freeze",
-];
 
 /// Print the change as a patch, with the account cut out
 #[derive(clap::Args)]
@@ -65,7 +52,8 @@ impl Command for DiffArgs {
         };
         let mut listing = listing::with_roles(&subject, change)?;
         if wanted.is_empty() && !self.stat {
-            let locks = listing.iter_mut().filter(|file| file.path.matches_any(&LOCK_FILES));
+            // Lock files would bury the code. A path asks for one, and so does the brief's `--patch`.
+            let locks = listing.iter_mut().filter(|file| is_lock_file(&file.path));
             locks.for_each(|file| _ = file.omitted.get_or_insert(Omitted::Generated));
         }
         let context = format!("-U{}", self.unified.unwrap_or(3));

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::model::raised::Raised;
 use crate::model::record::{Record, RecordKind, Remark};
-use crate::model::rounds::{OpenFinding, Raised, Tracked};
+use crate::model::rounds::{OpenFinding, Tracked};
 use crate::render::{FAINT, PLAIN, Page, STRONG};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;

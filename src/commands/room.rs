@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Command, Console, Output};
 use crate::change::{Change, ROOM_MARK, visible};
 use crate::git::{Edits, Git, Overlay, Scratch};
-use crate::integrations::agent_files::{InRoom, held_back};
+use crate::integrations::agents::held_back::{InRoom, held_back};
 use crate::ledger::SnapshotRef;
 use crate::model::brief::Reach;
 use crate::render::{self, NamedSchema, PLAIN, Page, STRONG, View};

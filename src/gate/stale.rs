@@ -10,7 +10,7 @@ use super::passes::{Coverage, Passes, intake};
 use super::ties::{self, Work};
 use super::{Obstacle, Range, Remedy, State, rights};
 use crate::git::RepoPath;
-use crate::integrations::item_source::Clue;
+use crate::integrations::items::item_source::Clue;
 use crate::model::record::Record;
 use crate::support::error::Result;
 use crate::support::text;

@@ -122,6 +122,9 @@ impl Repo {
 
     /// The commits of `base..head`, each after its parents.
     pub fn commits(&self, base: Oid, head: Oid) -> Result<Vec<Commit>> {
+        if base == head {
+            return Ok(Vec::new());
+        }
         let attempt = "cannot walk the history";
         let hidden = Some(base).filter(|base| *base != self.empty_tree());
         let mut unplaced = HashMap::new();

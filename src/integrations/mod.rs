@@ -3,46 +3,38 @@
 //! A work-item format implements [`ItemSource`] and a review protocol implements [`Protocol`]. Each
 //! then needs one line in a list here, and nothing else.
 
-pub mod account_files;
 pub mod agent_files;
 pub mod agents;
-pub mod assignment_file;
-pub mod beadloom;
-pub mod beads;
-mod beo;
-mod bmad;
-mod djinn;
 pub mod forges;
-pub mod formats;
 pub mod git_hooks;
-pub mod item_command;
-pub mod item_source;
+pub mod items;
 pub mod junit;
-mod markdown_file;
-pub mod protocol;
+pub mod protocols;
 pub mod review_rules;
 pub mod sarif;
 pub mod scenarios;
-mod specseal;
 pub mod ssh;
 
-use item_source::ItemSource;
-use protocol::ProtocolRef;
+use items::formats::known;
+use items::item_source::ItemSource;
+use items::{bead_items, markdown_file};
+use protocols::protocol::ProtocolRef;
+use protocols::{beo, bmad, djinn, specseal};
 
 /// In the order in which they are asked. Any Markdown file can be an item, so that comes last.
 const ITEM_SOURCES: &[&dyn ItemSource] = &[
-    &beads::Beads,
+    &bead_items::Beads,
     &beo::Tickets,
     &specseal::Folders,
     &bmad::Stories,
-    &formats::CLASSIC_BMAD,
-    &formats::BACKLOG,
-    &formats::OPENSPEC,
-    &formats::SPEC_KIT,
-    &formats::SPEC_KIT_BUG,
-    &formats::KIRO,
-    &formats::KIRO_BUGFIX,
-    &formats::GSD,
+    &known::CLASSIC_BMAD,
+    &known::BACKLOG,
+    &known::OPENSPEC,
+    &known::SPEC_KIT,
+    &known::SPEC_KIT_BUG,
+    &known::KIRO,
+    &known::KIRO_BUGFIX,
+    &known::GSD,
     &markdown_file::MarkdownFiles,
 ];
 

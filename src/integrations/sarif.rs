@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use crate::git::RepoPath;
 use crate::model::SETTINGS_FILE;
+use crate::model::raised::Level;
 use crate::model::record::Record;
 use crate::model::review::LineRange;
-use crate::model::rounds::{Dismissal, Level, Tracked};
+use crate::model::rounds::{Dismissal, Tracked};
 
 /// Each level that is a defect, its rule, and SARIF's word for it.
 const LEVELS: [(Level, &str, &str); 3] = [

@@ -52,6 +52,8 @@ pub struct ChangedFile {
     #[serde(skip)]
     pub(crate) only_ticks: bool,
     pub(crate) omitted: Option<Omitted>,
+    /// For a Git LFS pointer, the size in bytes of the file that it stands for.
+    pub(crate) lfs_size: Option<u64>,
     /// The beads whose commits touched it.
     pub(crate) beads: Vec<String>,
     /// Whether a verdict is about it.
@@ -104,6 +106,20 @@ impl std::fmt::Display for NotShown {
         write!(f, "not in the patch: {} ({})", self.path, self.reason)?;
         self.show.iter().try_for_each(|next| write!(f, ": {}", next.command_line()))
     }
+}
+
+/// A patch for reading, which need not apply.
+#[derive(Clone, Debug, Default)]
+pub struct ReadablePatch {
+    pub text: String,
+    pub summaries: Vec<Summary>,
+}
+
+/// What stands for lines that a readable patch leaves out: a lock file's packages, or an edit's places.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub title: String,
+    pub lines: Vec<String>,
 }
 
 /// The note on a file whose lines in a patch are not UTF-8.

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::check_results::{CheckResult, Mutation, Outcome};
+use super::raised::Raised;
 use super::record::{Record, RecordKind};
-use super::rounds::{Raised, Tracked};
 use super::verdict::{Marker, Route};
 use crate::git::Identity;
 use crate::support::error::Result;
@@ -81,9 +81,8 @@ impl History {
     }
 
     /// The same history, in which each verdict lists in full the findings that it left open.
-    pub fn with_open_findings(self, tracked: &[Tracked]) -> History {
-        let by_id: HashMap<&str, &Raised> =
-            tracked.iter().map(|it| (&*it.raised.id, &it.raised)).collect();
+    pub fn with_open_findings<'a>(self, known: impl Iterator<Item = &'a Raised>) -> History {
+        let by_id: HashMap<&str, &Raised> = known.map(|raised| (&*raised.id, raised)).collect();
         let mut records = self.records;
         for record in records.iter_mut().filter(|it| !it.left_open().is_empty()) {
             let Some(review) = &mut Rc::make_mut(record).review else { continue };

@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::account::{Account, Part};
+use super::criteria;
 use super::finding::{Finding, FindingKind};
 use super::outside_rounds::OutsideRound;
+use super::record::Record;
 use super::scope::Declaration;
 use crate::git::RepoPath;
 use crate::support::text;
@@ -35,6 +37,12 @@ pub struct Wording {
 }
 
 impl Wording {
+    /// The same, with a title and its Given/When/Then as one criterion.
+    pub fn with_titles_joined(self) -> Wording {
+        let criteria = criteria::with_titles_joined(&self.criteria);
+        Wording { criteria, hashed_criteria: self.hashed_criteria.or(Some(self.criteria)), ..self }
+    }
+
     pub fn text(&self) -> String {
         format!("{}\n\n{}", self.title, self.description).trim().to_owned()
     }
@@ -185,6 +193,15 @@ impl Item {
     /// Whether head's wording is the one that a record has this hash of.
     pub fn is_worded_as(&self, hash: &str) -> bool {
         self.head_wording == hash || self.old_head_wordings.iter().any(|old| old == hash)
+    }
+
+    /// Its criteria, each with the number that it had in the brief of `verdict`.
+    pub fn numbered_criteria(
+        &self,
+        verdict: &Record,
+    ) -> impl Iterator<Item = (usize, &String)> + use<'_> {
+        let before = verdict.assignment.get(&self.id).map_or(0, |hashes| hashes.criteria_before);
+        (before.saturating_add(1)..).zip(&self.wording.criteria)
     }
 
     pub fn details<T: Any>(&self) -> Option<&T> {

@@ -4,8 +4,8 @@
 //! until the item has a verdict, and are tracked like any finding from then on.
 
 use super::history::History;
+use super::raised::Raised;
 use super::record::{Proof, Record};
-use super::rounds::Raised;
 use super::verdict::Route;
 use crate::git::RepoPath;
 

@@ -6,9 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check_results::{CheckResult, Mutation};
-use super::item::Item;
+use super::raised::{Closing, Duty, Level, Raised};
 use super::review::{Review, ReviewFinding};
-use super::rounds::{Closing, Duty, Level, Raised};
 use super::step::Step;
 use super::usage::Usage;
 use super::verdict::{Marker, Route};
@@ -399,15 +398,6 @@ impl Record {
 
     pub fn structured(&self) -> Option<&Review> {
         self.review.as_ref()?.structured.as_ref()
-    }
-
-    /// An item's criteria, each with the number that it had in this verdict's brief.
-    pub fn numbered_criteria<'a>(
-        &self,
-        item: &'a Item,
-    ) -> impl Iterator<Item = (usize, &'a String)> + use<'a> {
-        let before = self.assignment.get(&item.id).map_or(0, |hashes| hashes.criteria_before);
-        (before.saturating_add(1)..).zip(&item.wording.criteria)
     }
 
     pub fn base_and_head(&self) -> Option<(Oid, Oid)> {

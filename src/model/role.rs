@@ -21,7 +21,6 @@ pub enum Role {
     Prose,
 }
 
-
 const TEST_FOLDERS: [&str; 9] = [
     "test",
     "tests",

@@ -1,5 +1,6 @@
 //! Bases that may suit the items better than the one that was chosen.
 
+use super::head::branch_named;
 use super::selection::{RangeSelection, Selection};
 use super::subject::Subject;
 use crate::change::{Change, holds, is_account};
@@ -16,10 +17,11 @@ use crate::support::text;
 const FURTHEST_BACK: usize = 500;
 
 pub fn all(subject: &Subject, change: &Change) -> Result<Vec<Next>> {
-    if subject.selection.range.since.is_some() {
-        return Ok(Vec::new());
+    if let Some(since) = &subject.selection.range.since {
+        return Ok(Vec::from_iter(behind_its_upstream(subject, change, since)?));
     }
     Ok([
+        the_first_commit(subject, change),
         before_the_base(subject, change),
         after_a_pass(subject, change)?,
         after_a_branch(subject, change)?,
@@ -36,6 +38,28 @@ fn suggestion(subject: &Subject, why: &str, since: &str, head: Option<String>) -
     };
     let selection = Selection { range, ..subject.selection.clone() };
     Next::ours(why, ["show"]).with(subject.item_arguments()).with(selection.flags())
+}
+
+/// A local `main` that is behind makes other people's commits part of the change.
+fn behind_its_upstream(subject: &Subject, change: &Change, since: &str) -> Result<Option<Next>> {
+    let repo = &change.repo;
+    let is_branch = branch_named(repo, since)?.is_some_and(|branch| branch == since);
+    let Some(upstream) = is_branch.then(|| repo.upstream(since)).transpose()?.flatten() else {
+        return Ok(None);
+    };
+    let commits = subject.project.trees.commits.iter();
+    let landed = commits.filter(|commit| repo.is_ancestor(commit.id, upstream.id)).count();
+    let (commits, name) = (text::count(landed, "commit"), upstream.short_name());
+    let why =
+        format!("{since} is behind {name}, which has {commits} of this range; to leave that out");
+    Ok((landed > 0).then(|| suggestion(subject, &why, name, None)))
+}
+
+fn the_first_commit(subject: &Subject, change: &Change) -> Option<Next> {
+    let is_first = change.is_empty() && change.repo.commit(change.head).ok()?.parents.is_empty();
+    let since = format!("{}^", abbreviated(change.head));
+    (is_first && !change.repo.is_shallow())
+        .then(|| suggestion(subject, "to review the first commit", &since, None))
 }
 
 fn before_the_base(subject: &Subject, change: &Change) -> Option<Next> {

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::policy::Policy;
-use crate::change::{CommitRange, USUAL_TRUNKS, needs_fetch, remote_default_branch};
-use crate::git::{Files, Oid, Repo, Tip};
-use crate::integrations::beadloom::Beadloom;
+use crate::change::{CommitRange, needs_fetch, usual_trunk};
+use crate::git::{Files, Oid, Repo, RepoPath, Tip};
+use crate::integrations::items::beadloom::Beadloom;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 
@@ -78,7 +78,7 @@ impl Head {
     pub fn review_range(&self, repo: &Rc<Repo>) -> Result<CommitRange> {
         let trunk = self.trunk(repo, TrunkChoice::AsHeadSays)?;
         let forked = self.forked_from(repo, &trunk, TrunkChoice::AsHeadSays)?;
-        self.range_from(repo, &trunk, forked)
+        self.or_from_protected(repo, self.range_from(repo, &trunk, forked)?)
     }
 
     /// The range that `status` has. Only what a remote's trunk has is out of it.
@@ -86,8 +86,36 @@ impl Head {
         let trunk = self.trunk(repo, choice)?;
         let mut tips = Vec::from_iter(published(repo, &trunk)?);
         tips.extend(self.forked_from(repo, &trunk, choice)?);
-        CommitRange::nearest(repo, self.id, &tips, "merge-base with the remote's trunk")
-            .unwrap_or_else(|| self.range_from(repo, &trunk, Vec::new()))
+        let range =
+            CommitRange::nearest(repo, self.id, &tips, "merge-base with the remote's trunk")
+                .unwrap_or_else(|| self.range_from(repo, &trunk, Vec::new()))?;
+        self.or_from_protected(repo, range)
+    }
+
+    /// A backport starts later on a protected branch than on the trunk. Only the default branch
+    /// says which those are, and one that has head already is not where head is going.
+    fn or_from_protected(&self, repo: &Rc<Repo>, mut range: CommitRange) -> Result<CommitRange> {
+        let Some((name, default)) = usual_trunk(repo)? else { return Ok(range) };
+        let protected = Policy::protected_in(&Files::at(repo, default.id)?);
+        let prefix = default.name.strip_suffix(&name).unwrap_or_default();
+        for (name, id) in if protected.is_empty() { Vec::new() } else { repo.refs(prefix)? } {
+            let branch = name.strip_prefix(prefix).unwrap_or(&name);
+            if RepoPath::new(branch).matches_any(&protected)
+                && let Ok(other) = CommitRange::forking(
+                    repo,
+                    self.id,
+                    &Tip { name: name.clone(), id },
+                    "merge-base with a protected branch",
+                )
+                && (other.base != self.id
+                    || (self.branch.as_deref() == Some(branch) && prefix != "refs/heads/"))
+                && other.base != range.base
+                && repo.is_ancestor(range.base, other.base)
+            {
+                range = other;
+            }
+        }
+        Ok(range)
     }
 
     /// In a fork, the trunk of the project that it was forked from: on the remote whose trunk this
@@ -138,19 +166,6 @@ pub fn branch_named(repo: &Repo, revision: &str) -> Result<Option<String>> {
     }
     let Some((remote, branch)) = name.split_once('/') else { return Ok(None) };
     Ok(repo.remote_branch(remote, branch)?.map(|_| branch.to_owned()))
-}
-
-/// The remote's default branch, or else a local `main` or `master`.
-pub fn usual_trunk(repo: &Repo) -> Result<Option<(String, Tip)>> {
-    if let Some(found) = remote_default_branch(repo)? {
-        return Ok(Some(found));
-    }
-    for name in USUAL_TRUNKS {
-        if let Some(tip) = repo.tip(format!("refs/heads/{name}"))? {
-            return Ok(Some((name.to_owned(), tip)));
-        }
-    }
-    Ok(None)
 }
 
 /// The trunk as its remote has it: under the same name, or else as the branch that it follows.

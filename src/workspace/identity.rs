@@ -4,7 +4,7 @@ use super::project::Project;
 use super::subject::Subject;
 use crate::change::Change;
 use crate::git::{Commit, Identity, Mailmap, RepoPath, Stage};
-use crate::integrations::beads;
+use crate::integrations::items::beads;
 use crate::model::record::Record;
 use crate::model::verdict::Authors;
 use crate::support::error::Result;

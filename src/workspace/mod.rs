@@ -6,6 +6,7 @@ pub mod checks;
 pub mod guessed_branch;
 pub mod head;
 pub mod identity;
+mod new_record;
 pub mod policy;
 pub mod project;
 pub mod related;
@@ -27,7 +28,7 @@ use once_cell::unsync::OnceCell;
 
 use crate::change::ROOM_MARK;
 use crate::git::{Clock, Config, Files, Repo};
-use crate::integrations::beads::ParsedExports;
+use crate::integrations::items::beads::ParsedExports;
 use crate::ledger::Ledger;
 use crate::support::decode::{self, Decoder};
 use crate::support::disk::{self, FileId};

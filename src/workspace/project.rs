@@ -14,11 +14,11 @@ use super::settings::Settings;
 use crate::change::{Change, CommitRange, Trees, UncommittedWork};
 use crate::gate;
 use crate::git::{Files, RepoPath};
-use crate::integrations::account_files::AccountFiles;
-use crate::integrations::beadloom::{Beadloom, DEFAULT_WORK_ITEMS};
-use crate::integrations::beads::Tracker;
-use crate::integrations::formats::Homes;
-use crate::integrations::item_source::{AssignmentVersion, ItemReader};
+use crate::integrations::items::account_files::AccountFiles;
+use crate::integrations::items::beadloom::{Beadloom, DEFAULT_WORK_ITEMS};
+use crate::integrations::items::beads::Tracker;
+use crate::integrations::items::formats::Homes;
+use crate::integrations::items::item_source::{AssignmentVersion, ItemReader};
 use crate::integrations::scenarios::{DEFAULT_SCENARIOS, Suite};
 use crate::ledger::Ledger;
 use crate::model::scope::Node;
@@ -64,6 +64,19 @@ impl Project {
         let with_uncommitted = selection.head.is_none() && repo.root().is_some();
         let head = match Head::find(repo, selection.head.as_deref()) {
             Ok(head) => head,
+            Err(_)
+                if with_uncommitted
+                    && selection.since.is_none()
+                    && repo.resolve("HEAD")?.is_none() =>
+            {
+                let range =
+                    CommitRange::whole_history(repo, repo.empty_tree(), "there is no commit yet");
+                return Project::new(
+                    workspace,
+                    Trees::new(repo, None, Ok(range), true)?,
+                    repo.branch()?,
+                );
+            }
             Err(why) => {
                 let trees = Trees::new(repo, repo.resolve("HEAD")?, Err(why), with_uncommitted)?;
                 return Project::new(workspace, trees, repo.branch()?);

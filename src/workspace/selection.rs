@@ -5,8 +5,8 @@ use clap::{Args, ValueEnum};
 use super::head::Head;
 use crate::change::CommitRange;
 use crate::git::Repo;
-use crate::integrations::item_source::AssignmentVersion;
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::items::item_source::AssignmentVersion;
+use crate::integrations::protocols::protocol::ProtocolRef;
 
 #[derive(Args, Clone, Default)]
 pub struct RangeSelection {

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use crate::git::Config;
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::FindingKind;
 use crate::model::review::{Layer, Thresholds};

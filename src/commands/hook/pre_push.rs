@@ -6,8 +6,8 @@ use super::pushed_range::Target;
 use super::ref_update::RefUpdate;
 use crate::change::CommitRange;
 use crate::git::Repo;
-use crate::integrations::item_command;
-use crate::integrations::item_source::{AssignmentVersion, ItemName};
+use crate::integrations::items::bead_items::COMMAND_KEY;
+use crate::integrations::items::item_source::{AssignmentVersion, ItemName};
 use crate::ledger;
 use crate::model::item::Item;
 use crate::support::error::{Error, Result};
@@ -139,7 +139,7 @@ impl Carried {
                     let reader = project.reader(AssignmentVersion::Earliest);
                     match reader.get(&ItemName::id(&row.item)) {
                         // The item command may have it, and a hook does not ask that.
-                        Err(_) if workspace.config().get(item_command::KEY).is_some() => {
+                        Err(_) if workspace.config().get(COMMAND_KEY).is_some() => {
                             return Ok(Vec::new());
                         }
                         item => item?,

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use crate::change::Trees;
 use crate::git::{Files, Repo, RepoPath};
-use crate::integrations::beadloom::Beadloom;
-use crate::integrations::beads::Tracker;
+use crate::integrations::items::beadloom::Beadloom;
+use crate::integrations::items::beads::Tracker;
 use crate::integrations::scenarios::DEFAULT_SCENARIOS;
 use crate::support::error::Result;
 use crate::support::text;

@@ -35,7 +35,7 @@ pub fn about(record: &Record) -> String {
 /// The number, wording, status and note of each criterion that the review answers.
 pub fn criteria(record: &Record, items: &[Item]) -> Vec<[String; 4]> {
     let wording: HashMap<usize, &String> =
-        items.iter().flat_map(|item| record.numbered_criteria(item)).collect();
+        items.iter().flat_map(|item| item.numbered_criteria(record)).collect();
     let rows = record.structured().into_iter().flat_map(|review| &review.criteria);
     rows.map(|row| {
         let criterion = wording.get(&row.index).map_or("", |text| text.as_str());

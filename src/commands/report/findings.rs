@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use crate::change::Change;
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::protocols::protocol::ProtocolRef;
+use crate::model::raised::{Duty, Raised};
 use crate::model::record::Record;
-use crate::model::rounds::{Dismissal, Duty, Raised, Said, Tracked};
+use crate::model::rounds::{Dismissal, Said, Tracked};
 use crate::support::error::Result;
 use crate::workspace::brief::earlier_rounds::anchor_as_reviewed;
 use crate::workspace::subject::Subject;

@@ -15,12 +15,14 @@ use super::verdict::next_steps;
 use super::{Body, Command, Console, Output};
 use crate::change::{Change, UncommittedWork};
 use crate::git::RepoPath;
-use crate::integrations::protocol::{ProtocolRef, ProtocolReport};
-use crate::integrations::{PROTOCOLS, beads, sarif};
+use crate::integrations::items::beads;
+use crate::integrations::protocols::protocol::{ProtocolRef, ProtocolReport};
+use crate::integrations::{PROTOCOLS, sarif};
 use crate::model::check_results::CheckState;
 use crate::model::item::Item;
+use crate::model::raised::{Duty, Raised};
 use crate::model::record::Record;
-use crate::model::rounds::{Duty, Raised, Tracked};
+use crate::model::rounds::Tracked;
 use crate::render::{NamedSchema, Page, STRONG, View};
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -99,7 +101,9 @@ impl Command for ReportArgs {
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let subject = Subject::open(workspace, &self.selection)?;
-        let history = subject.history()?.clone().with_open_findings(&subject.tracked()?);
+        let tracked = subject.tracked()?;
+        let history =
+            subject.history()?.clone().with_open_findings(tracked.iter().map(|it| &it.raised));
         let latest =
             history.latest().ok_or_else(|| no_verdict(&subject, &text::joined(subject.ids())))?;
         let mut report = Report {

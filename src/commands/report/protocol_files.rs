@@ -8,7 +8,7 @@ use super::no_verdict;
 use crate::change::File;
 use crate::commands::show::release;
 use crate::git::{RepoPath, Stage};
-use crate::integrations::protocol::{NewFile, ProtocolRef, WriterInput};
+use crate::integrations::protocols::protocol::{NewFile, ProtocolRef, WriterInput};
 use crate::ledger::Ledger;
 use crate::model::item::{Item, ItemKind};
 use crate::model::record::{Proof, Record};
@@ -52,7 +52,7 @@ impl Update {
         let root = protocol.files_root(item).map_or_else(|| files_root(subject, item), Ok)?;
         let history = subject.history_of(std::slice::from_ref(item))?;
         let tracked = subject.tracked()?;
-        let history = history.with_open_findings(&tracked);
+        let history = history.with_open_findings(tracked.iter().map(|it| &it.raised));
         let latest = history.latest().ok_or_else(|| no_verdict(subject, &item.id))?;
         if latest.is(Route::Accept) && tracked.iter().any(|finding| finding.is_open) {
             let message = "the last verdict is a pass, and these files cannot say that a finding is still open";

@@ -13,7 +13,7 @@ use crate::model::changed_file::ChangedFile;
 use crate::model::review::{Layer, Review, ReviewFinding, Sight, reply};
 use crate::render::Page;
 use crate::support::error::Result;
-use crate::support::{decode, markdown, text};
+use crate::support::{markdown, text};
 use crate::workspace::subject::Subject;
 
 /// The instructions for one of several reviewers, whose findings another will weigh.
@@ -119,7 +119,9 @@ fn patches(subject: &Subject, brief: &Brief, layer: &Layer, budget: usize) -> Re
         let path = markdown::inline(&file.path.to_string());
         notes += &format!("- not shown: {path} ({})\n", file.reason);
     }
-    let parts = patch::parts(&FilePatch::all(&decode::lossy(&patch.text)), budget);
+    let readable = patch.readable(&subject.measured()?.repo)?;
+    notes += &prompt::summaries(&readable.summaries);
+    let parts = patch::parts(&FilePatch::all(&readable.text), budget);
     let section = |(index, part): (usize, &Vec<FilePatch>)| {
         let (which, patch) = (which_part(index, parts.len()), prompt::fenced(part));
         format!("\n# The patch{which}\n\n{}\n{notes}{patch}", prompt::NUMBERING)

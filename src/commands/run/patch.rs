@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::model::role::{tested_name, role_of, Role};
 use crate::git::RepoPath;
 use crate::git::patch::{self, FileInPatch, PatchLine};
+use crate::model::role::{Role, role_of, tested_name};
 use crate::support::{decode, text};
 
 /// The rest of a longer line, such as a minified file's, is named and not shown.

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::patch::{self, FilePatch};
 use crate::change::visible;
+use crate::commands::show::view;
 use crate::git::RepoPath;
-use crate::integrations::agent_files::{InRoom, held_back};
+use crate::integrations::agents::held_back::{InRoom, held_back};
 use crate::model::brief::Brief;
-use crate::model::changed_file::{NotShown, Omitted};
+use crate::model::changed_file::{NotShown, Omitted, Summary};
 use crate::model::review::Tools;
-use crate::render;
+use crate::render::{self, Page};
 use crate::support::error::Result;
 use crate::support::next::Next;
 use crate::support::{decode, markdown, text};
@@ -44,10 +45,11 @@ impl Material {
     ) -> Result<Material> {
         let budget = subject.project.settings().review.patch_kib.get().saturating_mul(1024);
         let mut brief = brief.clone();
-        let files = FilePatch::all(&brief.details.patch.take().unwrap_or_default());
+        let patch = brief.details.readable.take().unwrap_or_default();
+        let files = FilePatch::all(&patch.text);
         let spare = budget.saturating_sub(patch::size(&files));
         if let Some(since) = &mut brief.details.since_last_review
-            && since.patch.take_if(|patch| patch.len() > spare).is_some()
+            && since.readable.take_if(|patch| patch.text.len() > spare).is_some()
         {
             since.no_patch_reason = Some("it does not fit in this prompt".to_owned());
         }
@@ -60,7 +62,7 @@ impl Material {
             format!("\n# What this round asks of you\n\n{ask}")
         });
         Ok(Material {
-            caveats: caveats(subject, &brief, tools)?,
+            caveats: caveats(subject, &brief, tools)? + &summaries(&patch.summaries),
             warnings: too_large(&brief, &files),
             has_rules: !brief.details.project_rules.rules.is_empty(),
             files,
@@ -99,6 +101,16 @@ impl Material {
 
 pub fn fenced(files: &[FilePatch]) -> String {
     markdown::fenced("diff", &files.iter().map(FilePatch::text).collect::<String>())
+}
+
+/// A section for what stands in for parts of the patch, if anything does.
+pub fn summaries(summaries: &[Summary]) -> String {
+    if summaries.is_empty() {
+        return String::new();
+    }
+    let mut page = Page::new(false);
+    view::summaries(summaries, &mut page);
+    format!("\n# Also part of the change\n\n{}", markdown::fenced("text", &page.finish()))
 }
 
 fn too_large(brief: &Brief, files: &[FilePatch]) -> Vec<String> {

@@ -1,9 +1,9 @@
 //! The Change section of a brief.
 
-use crate::model::role::{Role};
 use crate::git::{self, Mode, Stage};
 use crate::model::brief::Brief;
 use crate::model::changed_file::{ChangedFile, not_utf8};
+use crate::model::role::Role;
 use crate::render::{BAD, FAINT, GOOD, PLAIN, Page, WARN};
 use crate::support::text::{count, joined};
 
@@ -131,6 +131,7 @@ fn remarks(file: &ChangedFile, has_map: bool, shows_beads: bool) -> Vec<String> 
             .or((has_map && file.judged).then(|| "no owner".to_owned())),
         (file.role == Role::Prose && !file.withheld).then(|| "the author's prose".to_owned()),
         file.omitted.map(|why| why.to_string()),
+        file.lfs_size.map(|size| format!("a Git LFS pointer to {size} bytes")),
         kind.map(|mode| format!("{mode:?}").to_lowercase()),
         file.old_mode
             .zip(file.new_mode)

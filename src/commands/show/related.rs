@@ -11,7 +11,10 @@ pub fn write(related: &Related, page: &mut Page) {
     if files.is_empty() && related.related_gaps.is_empty() {
         return;
     }
-    page.heading("Related", if files.is_empty() { "" } else { "unchanged files to open, best first" });
+    page.heading(
+        "Related",
+        if files.is_empty() { "" } else { "unchanged files to open, best first" },
+    );
     let width = files.iter().map(|file| place(file).chars().count()).max().unwrap_or(0);
     let has_columns = files.iter().all(|file| width + file.why.chars().count() <= WIDTH);
     for file in files {

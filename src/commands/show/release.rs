@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::change::{Change, File, SAVED_OUTPUT_OPENINGS};
 use crate::commands::Output;
 use crate::git::{self, Commit, Entry, lines};
-use crate::integrations::beads;
-use crate::integrations::item_source::{AssignmentVersion, Clue};
+use crate::integrations::items::bead_items;
+use crate::integrations::items::item_source::{AssignmentVersion, Clue};
 use crate::model::account::{Part, Recorded, Release, ReleaseInput, release_notes};
 use crate::model::history::History;
 use crate::model::item::{Item, ItemKind};
@@ -40,7 +40,10 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
     let mut items = subject.items.clone();
     for item in &mut items {
         item.warnings.clear();
-        beads::add_uncommitted_account(&subject.project.reader(AssignmentVersion::HashOnly), item);
+        bead_items::add_uncommitted_account(
+            &subject.project.reader(AssignmentVersion::HashOnly),
+            item,
+        );
     }
     let warnings = items.iter().flat_map(|item| item.warnings.clone()).collect();
     // A verdict on one item opens no other's account, so each has to have its own.

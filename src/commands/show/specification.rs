@@ -49,7 +49,7 @@ fn documents(brief: &Brief, page: &mut Page) {
         brief.docs.iter().partition(|doc| doc.state == DocumentState::Added);
     let summary = match (standard.len(), brief.scope_map_nodes) {
         (0, _) if !authors.is_empty() => "no documents except the author's".to_owned(),
-        (0, 0) => "no documents; the project has no scope map".to_owned(),
+        (0, 0) => return,
         (0, nodes) => format!("no documents for this scope, in a map of {}", count(nodes, "node")),
         (documents, _) => count(documents, "document"),
     };

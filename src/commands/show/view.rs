@@ -4,6 +4,7 @@ use super::{change_list, project_rules, reachable, related, specification};
 use crate::change::SAVED_OUTPUT_OPENINGS;
 use crate::commands::views;
 use crate::model::brief::{Brief, LastRejection};
+use crate::model::changed_file::Summary;
 use crate::render::{FAINT, PLAIN, Page, STRONG, View, WARN};
 use crate::support::text::{count, joined};
 
@@ -73,18 +74,26 @@ impl View for Brief {
             details.not_shown.iter().for_each(|file| page.row(&[(FAINT, &format!("  {file}"))]));
             page.patch(patch);
         }
-        if let Some(patch) =
-            details.since_last_review.as_ref().and_then(|since| since.patch.as_ref())
+        if let Some(patch) = details.since_last_review.as_ref().and_then(|it| it.readable.as_ref())
         {
-            // Behind a bar, so that the whole brief can still be given to `git apply`.
+            // Behind a bar, so that it is not taken for the change itself.
             page.heading(PATCH_SINCE_REVIEW, "");
-            patch.lines().for_each(|line| page.row(&[(FAINT, BAR), (PLAIN, line)]));
+            summaries(&patch.summaries, page);
+            patch.text.lines().for_each(|line| page.row(&[(FAINT, BAR), (PLAIN, line)]));
         }
-        if let Some(patch) = &details.patch {
+        if let Some(patch) = &details.readable {
             page.heading("Patch", "");
             details.not_shown.iter().for_each(|file| page.row(&[(FAINT, &format!("  {file}"))]));
-            page.patch(patch);
+            summaries(&patch.summaries, page);
+            page.patch(&patch.text);
         }
+    }
+}
+
+pub fn summaries(summaries: &[Summary], page: &mut Page) {
+    for Summary { title, lines } in summaries {
+        page.row(&[(PLAIN, &format!("  {title}:"))]);
+        lines.iter().for_each(|line| page.row(&[(FAINT, &format!("    {line}"))]));
     }
 }
 
@@ -105,10 +114,9 @@ fn write_assignment(brief: &Brief, page: &mut Page) {
             if assignments.len() > 1 { format!("{}, ", assignment.item) } else { String::new() };
         page.heading("Assignment", format_args!("{which}from {}", assignment.source));
         page.quote(&assignment.text);
-        page.heading(
-            "Acceptance criteria",
-            if assignment.criteria.is_empty() { "none stated" } else { "" },
-        );
+        if !assignment.criteria.is_empty() {
+            page.heading("Acceptance criteria", "");
+        }
         for criterion in
             brief.criteria.iter().filter(|criterion| assignment.criteria.contains(&criterion.index))
         {

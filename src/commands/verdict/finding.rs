@@ -1,8 +1,9 @@
 //! A finding as a person gives it: a place, and text that may open with a severity.
 
 use crate::git::RepoPath;
-use crate::model::review::{LineRange, ReviewFinding, ReviewedTree, citations};
-use crate::model::rounds::Level;
+use crate::model::judging::{ReviewedTree, citations};
+use crate::model::raised::Level;
+use crate::model::review::{LineRange, ReviewFinding};
 use crate::support::error::Result;
 use crate::workspace::subject::Subject;
 

@@ -3,10 +3,10 @@
 use super::{Submission, Verdict};
 use crate::commands::remark::publish;
 use crate::gate::rights;
-use crate::integrations::protocol::{Checkout, ProtocolReport};
+use crate::integrations::protocols::protocol::{Checkout, ProtocolReport};
+use crate::model::judging::Refusal;
+use crate::model::raised::Duty;
 use crate::model::record::Record;
-use crate::model::review::Refusal;
-use crate::model::rounds::Duty;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
 use crate::support::next::Next;

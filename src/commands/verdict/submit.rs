@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Verdict;
 use super::next_steps::{after_refusal, after_verdict, awaited};
-use super::{finding, rights};
+use super::{Verdict, finding, rights};
 use crate::change::Change;
 use crate::git::RepoPath;
 use crate::ledger::{Snapshot, SnapshotRef};
 use crate::model::item::FileScope;
+use crate::model::judging::{Case, Judged, Ruling, judge};
 use crate::model::record::{By, Record, RecordKind, Via};
-use crate::model::review::{Answer, Case, Judged, ReviewFinding, Ruling, judge};
+use crate::model::review::{Answer, ReviewFinding};
 use crate::model::rounds::Tracked;
 use crate::model::usage::Usage;
 use crate::model::verdict::Route;

@@ -6,6 +6,8 @@
 mod claude;
 mod codex;
 mod gemini;
+pub mod held_back;
+mod imports;
 mod llm;
 mod opencode;
 

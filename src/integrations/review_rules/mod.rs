@@ -43,7 +43,7 @@ pub struct Rules {
 pub fn rules_for(files: &OpenFiles, changed: &BTreeSet<RepoPath>) -> Rules {
     let mut folders: BTreeMap<RepoPath, Vec<&RepoPath>> = BTreeMap::new();
     for path in changed {
-        for folder in folders_above(path) {
+        for folder in path.folders_above() {
             folders.entry(folder).or_default().push(path);
         }
     }
@@ -62,13 +62,6 @@ pub fn rules_for(files: &OpenFiles, changed: &BTreeSet<RepoPath>) -> Rules {
         search.in_each_folder("GEMINI.md", Includes::Followed);
     }
     search.found
-}
-
-/// The folders that hold `path`, from the nearest to the root.
-pub fn folders_above(path: &RepoPath) -> impl Iterator<Item = RepoPath> {
-    std::iter::successors(Some(path.parent()), |folder| {
-        (!folder.is_root()).then(|| folder.parent())
-    })
 }
 
 /// What an `@path` in a file means.
@@ -114,7 +107,7 @@ impl Search<'_> {
             }
         }
         for path in self.changed {
-            let closest = folders_above(path).find(|folder| by_folder.contains_key(folder));
+            let closest = path.folders_above().find(|folder| by_folder.contains_key(folder));
             if let Some(rule) = closest.and_then(|folder| by_folder.get_mut(&folder)) {
                 rule.applies_to.insert(path.clone());
             }

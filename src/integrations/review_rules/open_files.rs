@@ -2,7 +2,7 @@
 
 use crate::change::visible;
 use crate::git::{Files, Mode, Repo, RepoPath};
-use crate::integrations::account_files::AccountFiles;
+use crate::integrations::items::account_files::AccountFiles;
 use crate::support::decode;
 use crate::support::error::{Error, Result};
 

@@ -12,7 +12,7 @@ pub use assemble::{BriefInput, assemble_brief};
 pub use channels::{Channel, CommentsAdded, InDiff, Reach, ReachabilityInput, reachability_of};
 pub use rules::{CodeOwner, ProjectRule, ProjectRules, RULE_TEXT};
 
-use super::changed_file::{ChangedFile, LeftOut, NotShown};
+use super::changed_file::{ChangedFile, LeftOut, NotShown, ReadablePatch};
 use super::check_results::{CheckState, Mutation};
 use super::item::FileScope;
 use super::related::Related;
@@ -105,6 +105,9 @@ pub struct Details {
     pub withheld: Vec<String>,
     /// With `--patch`.
     pub patch: Option<String>,
+    /// The same patch as the text of the brief has it.
+    #[serde(skip)]
+    pub readable: Option<ReadablePatch>,
     /// What that patch leaves out.
     pub not_shown: Vec<NotShown>,
     /// The files of that patch in which bytes that are not UTF-8 were replaced.
@@ -229,6 +232,8 @@ pub struct SinceLastReview {
     pub files: Vec<RepoPath>,
     /// With `--patch`.
     pub patch: Option<String>,
+    #[serde(skip)]
+    pub readable: Option<ReadablePatch>,
     /// Why there can be none.
     pub no_patch_reason: Option<String>,
 }

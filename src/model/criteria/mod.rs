@@ -4,7 +4,7 @@ pub mod first_release;
 mod section;
 mod titled;
 
-pub use section::in_section;
+pub use section::{in_section, with_titles_joined};
 pub use titled::{in_text, is_title};
 
 use crate::support::markdown::{self, Line};

@@ -170,6 +170,26 @@ fn paragraphs(text: &str) -> Vec<Block<'_>> {
     starts.iter().zip(ends).map(block).filter(|block| !declares_scope(block)).collect()
 }
 
+/// Makes one criterion of a title, such as `**AC1 — Ties**`, and the Givens that follow it.
+pub fn with_titles_joined(criteria: &[String]) -> Vec<String> {
+    let (mut joined, mut is_under_title): (Vec<String>, _) = (Vec::new(), false);
+    for criterion in criteria {
+        let is_given = opens_with(criterion, &["given"]);
+        match joined.last_mut() {
+            Some(title) if is_under_title && is_given => *title += &format!(" {criterion}"),
+            _ => {
+                let is_bold =
+                    criterion.starts_with("**") && criterion.trim_end_matches(':').ends_with("**");
+                let has_steps =
+                    criterion.split(' ').any(|word| opens_with(word, &["given", "then"]));
+                is_under_title = (is_bold || has_id(criterion)) && !has_steps;
+                joined.push(criterion.clone());
+            }
+        }
+    }
+    joined
+}
+
 /// The first word in lower case, past any emphasis, and what follows it.
 fn first_word(text: &str) -> (String, &str) {
     let text = text.trim_start_matches(['*', '_', '[', ' ']);

@@ -65,7 +65,8 @@ impl Reasons {
     fn describe(self, path: &RepoPath) -> RelatedFile {
         let name = self.names.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
         let (line, name) = name.map(|(_, line, why)| (line, why)).unzip();
-        let why: Vec<String> = [name, self.test, self.history].into_iter().flatten().take(2).collect();
+        let why: Vec<String> =
+            [name, self.test, self.history].into_iter().flatten().take(2).collect();
         RelatedFile { path: path.clone(), line, why: why.join("; ") }
     }
 }
@@ -88,7 +89,8 @@ pub fn choose(
     for file in candidates {
         let partner = partners.get(&file.path);
         let steady = partner.filter(|with| with.is_steady() && role_of(&file.path) != Role::Prose);
-        let Some(mut reasons) = reasons.remove(&file.path).or(steady.map(|_| Reasons::default())) else {
+        let Some(mut reasons) = reasons.remove(&file.path).or(steady.map(|_| Reasons::default()))
+        else {
             continue;
         };
         reasons.share = partner.map_or(0.0, |with| with.share());
@@ -118,7 +120,8 @@ fn by_names<'a>(names: &Names, candidates: &'a [Candidate]) -> HashMap<&'a RepoP
     for file in candidates {
         file.sightings.iter().for_each(|it| having.entry(it.word).or_default().push((file, it)));
     }
-    let file_names: HashSet<&[u8]> = candidates.iter().map(|it| import_words(&it.path)[0]).collect();
+    let file_names: HashSet<&[u8]> =
+        candidates.iter().map(|it| import_words(&it.path)[0]).collect();
     let mut reasons: HashMap<&RepoPath, Reasons> = HashMap::new();
     for (word, files) in having {
         let Some(name) = names.touched.get(word) else { continue };

@@ -65,7 +65,8 @@ impl Names {
     /// Adds what differs between two versions of a source file. An absent version is empty.
     pub fn add_edits(&mut self, path: &RepoPath, old: &[u8], new: &[u8]) {
         let (old_lines, new_lines) = (lines::split(old), lines::split(new));
-        let definitions = old_lines.iter().chain(&new_lines).filter_map(|it| syntax::defined_name(it));
+        let definitions =
+            old_lines.iter().chain(&new_lines).filter_map(|it| syntax::defined_name(it));
         self.defined.extend(definitions.map(<[u8]>::to_vec));
         for edit in lines::diff(old, new) {
             for (side, range, touch) in
@@ -128,10 +129,14 @@ pub struct Searcher<'a> {
 impl<'a> Searcher<'a> {
     pub fn new(names: &'a Names) -> Result<Searcher<'a>> {
         let imports = names.touched.values().flat_map(|name| import_words(&name.file));
-        let words: HashSet<&[u8]> = names.touched.keys().map(Vec::as_slice).chain(imports).collect();
+        let words: HashSet<&[u8]> =
+            names.touched.keys().map(Vec::as_slice).chain(imports).collect();
         let words = Vec::from_iter(words.into_iter().filter(|word| !word.is_empty()));
         let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&words);
-        Ok(Searcher { automaton: automaton.context("there are too many names to search for")?, words })
+        Ok(Searcher {
+            automaton: automaton.context("there are too many names to search for")?,
+            words,
+        })
     }
 
     pub fn sightings(&self, content: &[u8]) -> Vec<Sighting<'a>> {
@@ -176,10 +181,12 @@ mod tests {
 
     #[test]
     fn each_name_has_the_touch_that_matters_most() {
-        let old = "def gone():\n    pass\nfar_away()\ndef total(prices):\n    return half_up(prices)\n";
+        let old =
+            "def gone():\n    pass\nfar_away()\ndef total(prices):\n    return half_up(prices)\n";
         let new = "far_away()\ndef total(prices):\n    # in_words\n    return half_even(prices)\n";
         let names = of(old, new);
-        let touches = names.touched.iter().map(|(text, it)| format!("{} {:?}", text.as_bstr(), it.touch));
+        let touches =
+            names.touched.iter().map(|(text, it)| format!("{} {:?}", text.as_bstr(), it.touch));
         assert_eq!(
             Vec::from_iter(touches),
             ["gone Definition", "half_even UseAdded", "half_up UseEdited", "total Body"]
@@ -190,7 +197,9 @@ mod tests {
     fn only_a_whole_word_in_code_is_found_and_at_its_best_line() {
         let names = of("def größe():\n", "");
         let searcher = Searcher::new(&names).unwrap();
-        let lines = |text: &str| Vec::from_iter(searcher.sightings(text.as_bytes()).iter().map(|it| it.line));
+        let lines = |text: &str| {
+            Vec::from_iter(searcher.sightings(text.as_bytes()).iter().map(|it| it.line))
+        };
         assert_eq!(lines("die_größe größer\n# größe"), [0; 0]);
         assert_eq!(lines("import größe\r\na.größe\n\ngröße(1)"), [4]);
     }

@@ -40,7 +40,8 @@ pub fn pairs<'a>(
 
 /// `.ts` and `.tsx` are one language.
 fn name_and_language(path: &RepoPath) -> (String, Option<String>) {
-    let language = path.name().rsplit_once('.').map(|(_, end)| end.trim_end_matches('x').to_owned());
+    let language =
+        path.name().rsplit_once('.').map(|(_, end)| end.trim_end_matches('x').to_owned());
     (tested_name(path), language)
 }
 
@@ -57,8 +58,13 @@ mod tests {
     #[test]
     fn a_namesakes_test_is_not_this_files() {
         let changed = [RepoPath::new("src/cart/index.ts")];
-        let others = ["src/user/index.ts", "test/user/index.test.ts", "test/cart/index.test.tsx", "test/index.py"]
-            .map(RepoPath::new);
+        let others = [
+            "src/user/index.ts",
+            "test/user/index.test.ts",
+            "test/cart/index.test.tsx",
+            "test/index.py",
+        ]
+        .map(RepoPath::new);
         assert_eq!(pairs(&changed, others.iter()), [(&others[2], &changed[0])]);
     }
 }

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::Review;
-use super::printed::codex_review::{self, CodexReview};
+use super::codex_review::{self, CodexReview};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
 use crate::support::limits;

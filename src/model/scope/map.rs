@@ -81,9 +81,7 @@ impl ScopeMap {
     /// The node with the longest source that covers `path`. A change cannot take a file that
     /// exists from its owner by adding a node.
     pub fn owner(&self, path: &RepoPath, is_new: bool) -> Option<&str> {
-        let ancestors = std::iter::successors(Some(path.clone()), |path| {
-            (!path.is_root()).then(|| path.parent())
-        });
+        let ancestors = [path.clone()].into_iter().chain(path.folders_above());
         let mut owners = ancestors.filter_map(|source| self.by_source.get(&source));
         owners
             .find(|index| is_new || **index < self.first_added)

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::role::{Role, role_of};
 use crate::git::{Files, RepoPath};
-use crate::integrations::review_rules::{Found, OpenFiles, folders_above};
+use crate::integrations::review_rules::{Found, OpenFiles};
 use crate::model::brief::{BriefInput, Document, DocumentKind, DocumentState, cited};
-use crate::model::changed_file::{ChangedFile};
+use crate::model::changed_file::ChangedFile;
 use crate::model::item::{Item, ItemKind};
+use crate::model::role::{Role, role_of};
 use crate::support::error::Result;
 use crate::workspace::subject::Subject;
 
@@ -101,12 +101,12 @@ impl Search<'_> {
     }
 
     /// The README that the base has nearest to each changed source file. The one that is nearest
-    /// to most of them comes first.
+    /// to most of them comes first. The root's introduces the project, and specifies nothing.
     fn readmes(&mut self, changed: &[ChangedFile]) {
         let mut in_folder: BTreeMap<RepoPath, Option<(RepoPath, DocumentState)>> = BTreeMap::new();
         let mut files_near: BTreeMap<RepoPath, usize> = BTreeMap::new();
         for file in changed.iter().filter(|file| file.judged && file.role == Role::Code) {
-            for folder in folders_above(&file.path) {
+            for folder in file.path.folders_above().filter(|folder| !folder.is_root()) {
                 let readme =
                     in_folder.entry(folder.clone()).or_insert_with(|| self.readme(&folder));
                 if readme.is_some() {
@@ -119,8 +119,7 @@ impl Search<'_> {
         folders.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
         for (folder, _) in folders {
             if let Some(Some((path, state))) = in_folder.remove(&folder) {
-                let name = if folder.is_root() { ".".to_owned() } else { folder.to_string() };
-                self.push(&name, path, DocumentKind::Readme, state);
+                self.push(&folder.to_string(), path, DocumentKind::Readme, state);
             }
         }
     }

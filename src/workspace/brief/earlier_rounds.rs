@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::change::{Change, Patch, holds, visible};
 use crate::git::{Files, RepoPath};
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::ledger::SnapshotRef;
 use crate::model::brief::{LastRejection, PastReview, SinceLastReview};
+use crate::model::raised::Raised;
 use crate::model::record::Record;
 use crate::model::review::Anchor;
-use crate::model::rounds::{OpenFinding, Raised, Tracked};
+use crate::model::rounds::{OpenFinding, Tracked};
 use crate::model::verdict::Route;
 use crate::support::decode;
 use crate::support::error::{Error, Result};
@@ -96,14 +97,13 @@ pub fn since_last_review(
     let files: BTreeSet<RepoPath> =
         then.symmetric_difference(&now).map(|(path, _)| path.clone()).collect();
     let reviewed = reviewed_tree(subject, change, last)?;
-    let patch = |reviewed: &Files| {
-        patch_between(subject, reviewed, &change.after, files.iter(), false)
-            .map(|patch| decode::lossy(&patch))
-    };
+    let patch = |reviewed| patch_between(subject, reviewed, &change.after, files.iter(), false);
+    let patch = reviewed.as_ref().filter(|_| with_patch).map(patch).transpose()?;
     Ok(Some(SinceLastReview {
         round: subject.history()?.round_of(&last.change_id),
         route: last.route.map(|route| route.to_string()).unwrap_or_default(),
-        patch: reviewed.as_ref().filter(|_| with_patch).map(patch).transpose()?,
+        readable: patch.as_ref().map(|patch| patch.readable(&change.repo)).transpose()?,
+        patch: patch.map(|patch| decode::lossy(&patch.text)),
         no_patch_reason: reviewed
             .is_none()
             .then(|| "the tree that was reviewed then is not in this clone".to_owned()),
@@ -127,7 +127,7 @@ pub fn reviewed_patch(subject: &Subject, record: &Record) -> Result<Vec<u8>> {
     let before = Files::at(&change.repo, record.base_and_head().ok_or_else(gone)?.0)?;
     let paths =
         record.files.iter().map(|step| &step.path).filter(|path| !subject.states_the_work(path));
-    patch_between(subject, &before, &after, paths, true)
+    Ok(patch_between(subject, &before, &after, paths, true)?.text)
 }
 
 fn patch_between<'a>(
@@ -136,7 +136,7 @@ fn patch_between<'a>(
     new: &Files,
     paths: impl Iterator<Item = &'a RepoPath>,
     binary: bool,
-) -> Result<Vec<u8>> {
+) -> Result<Patch> {
     let repo = &subject.measured()?.repo;
     let side =
         |files: &Files, path| visible(repo, &subject.project.account, path, files.entry(path)?);

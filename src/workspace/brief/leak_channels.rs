@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::BriefOptions;
-use crate::model::role::{Role};
 use crate::change::Change;
 use crate::git::RepoPath;
 use crate::integrations::agent_files;
-use crate::integrations::beadloom::{DEFAULT_PROMPTS, WorkItem, prompts_naming_documents};
+use crate::integrations::items::beadloom::{DEFAULT_PROMPTS, WorkItem, prompts_naming_documents};
 use crate::model::brief::{Channel, InDiff, Reach, ReachabilityInput, reachability_of};
-use crate::model::changed_file::{ChangedFile};
+use crate::model::changed_file::ChangedFile;
 use crate::model::item::ItemKind;
+use crate::model::role::Role;
 use crate::support::error::Result;
 use crate::support::text;
 use crate::workspace::subject::Subject;

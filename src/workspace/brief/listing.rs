@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::model::role::{Role};
 use crate::change::Change;
 use crate::git::RepoPath;
-use crate::integrations::{agent_files, beads};
-use crate::model::changed_file::{ChangedFile};
+use crate::integrations::agent_files;
+use crate::integrations::items::beads;
+use crate::model::changed_file::ChangedFile;
 use crate::model::item::ItemKind;
 use crate::model::mentions;
+use crate::model::role::Role;
 use crate::support::error::{Error, Result};
 use crate::workspace::subject::Subject;
 

@@ -9,13 +9,12 @@ mod project_rules;
 mod rule_edits;
 mod specification;
 
-use super::checks;
-use super::related;
 use super::subject::Subject;
+use super::{checks, related};
 use crate::change::Change;
 use crate::git::{self, Commit};
-use crate::integrations::agent_files;
-use crate::integrations::beadloom::WorkItem;
+use crate::integrations::agents::held_back::held_back;
+use crate::integrations::items::beadloom::WorkItem;
 use crate::model::brief::{
     Assignment, Brief, BriefInput, BriefedItem, Covered, Details, InDiff, ParentItem, Reach,
     assemble_brief,
@@ -223,11 +222,12 @@ fn add_change(
     details.since_last_review = earlier_rounds::since_last_review(subject, change, options.patch)?;
     if options.patch {
         let patch = change.patch(listing.iter())?;
+        details.readable = Some(patch.readable(&change.repo)?);
         (details.patch, details.not_shown) = (Some(decode::lossy(&patch.text)), patch.not_shown);
         details.not_utf8 = patch.not_utf8;
     } else if options.reach != Reach::Repository {
         details.not_utf8 = change.patch(listing.iter())?.not_utf8;
-        let held = agent_files::held_back(change, &project.account)?;
+        let held = held_back(change, &project.account)?;
         let is_held =
             |file: &&ChangedFile| file.judged && file.paths().any(|it| held.contains_key(it));
         if listing.iter().any(|file| is_held(&file)) {

@@ -1,10 +1,7 @@
 //! Saying that no item was found, where the project has items to choose from.
 
-use std::collections::BTreeSet;
-
-use crate::integrations::{beads, item_command};
+use crate::integrations::items::item_source::AssignmentVersion;
 use crate::model::finding::{Finding, FindingKind};
-use crate::model::mentions;
 use crate::support::error::Result;
 use crate::support::text;
 use crate::workspace::subject::Subject;
@@ -32,42 +29,22 @@ fn reason(subject: &Subject) -> Result<Option<String>> {
             text::some_of(many, 3)
         )));
     }
-    if !project.tracker.is_present()? {
-        let changed = subject.measured().into_iter().flat_map(|change| change.reviewable_files());
-        let written = changed.filter(|file| file.delta.new.is_some()).map(|file| file.path());
-        let alike: Vec<_> =
-            written.filter(|path| project.account.homes.looks_like_an_item(path)).collect();
-        return Ok((!alike.is_empty()).then(|| {
-            let files = text::some_of(alike, 3);
-            format!(
-                "no item was taken, though the range edits {files}; name one, or give --no-item"
-            )
-        }));
+    if !deleted.is_empty() {
+        let deleted = text::some_of(deleted, 10);
+        return Ok(Some(format!(
+            "the range names {deleted}, which the tracker has deleted; name another item"
+        )));
     }
-    let messages =
-        project.trees.commits.iter().map(|commit| mentions::naming_part(&commit.message));
-    let lacking = beads::unexported_ids(&project.tracker, messages.chain(project.branch.clone()))?;
-    let exports = project.tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
-    let words = project.trees.commits.iter().flat_map(|commit| mentions::words(&commit.message));
-    let in_passing: BTreeSet<&str> =
-        words.filter(|word| exports.iter().any(|export| export.has(word))).collect();
-    let export = "run `bd export -o .beads/issues.jsonl` and commit it";
-    let has_command = subject.workspace.config().get(item_command::KEY).is_some();
-    Ok(Some(if !lacking.is_empty() {
-        format!("the range names {}, which the export lacks; {export}", text::some_of(lacking, 10))
-    } else if !deleted.is_empty() {
-        format!(
-            "the range names {}, which the tracker has deleted; name another item",
-            text::some_of(deleted, 10)
-        )
-    } else if !in_passing.is_empty() {
-        format!(
-            "a commit mentions {} only in passing; name the bead to review, or give --no-item",
-            text::some_of(in_passing, 10)
-        )
-    } else if exports.is_empty() && !has_command {
-        format!("the tracker has no export; {export}, set {}, or give --no-item", item_command::KEY)
-    } else {
-        "neither the branch nor its commits name a bead; name one, or give --no-item".to_owned()
+    let branch = project.branch.as_deref().unwrap_or_default();
+    if let Some(why) = project.reader(AssignmentVersion::HashOnly).why_none(branch)? {
+        return Ok(Some(why));
+    }
+    let changed = subject.measured().into_iter().flat_map(|change| change.reviewable_files());
+    let written = changed.filter(|file| file.delta.new.is_some()).map(|file| file.path());
+    let alike: Vec<_> =
+        written.filter(|path| project.account.homes.looks_like_an_item(path)).collect();
+    Ok((!alike.is_empty()).then(|| {
+        let files = text::some_of(alike, 3);
+        format!("no item was taken, though the range edits {files}; name one, or give --no-item")
     }))
 }

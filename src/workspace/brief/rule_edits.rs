@@ -2,7 +2,7 @@
 
 use crate::change::File;
 use crate::git::{Files, RepoPath};
-use crate::integrations::beadloom::Beadloom;
+use crate::integrations::items::beadloom::Beadloom;
 use crate::model::SETTINGS_FILE;
 use crate::model::brief::BriefInput;
 use crate::model::finding::FindingKind;

@@ -1,7 +1,7 @@
 //! The documents and scenarios that specify a subject's items.
 
 use crate::git::{Commit, RepoPath};
-use crate::integrations::beadloom::WorkItem;
+use crate::integrations::items::beadloom::WorkItem;
 use crate::model::brief::{BriefInput, DocumentState, ScenarioSearch};
 use crate::model::finding::FindingKind;
 use crate::model::item::ItemKind;

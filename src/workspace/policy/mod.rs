@@ -17,7 +17,7 @@ use super::settings::Settings;
 use crate::change::{Change, Trees};
 use crate::gate::Requirements;
 use crate::git::{Config, Files, Oid, Repo, RepoPath};
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::integrations::ssh::Signers;
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::FindingKind;
@@ -73,6 +73,15 @@ impl SettingsFile {
 
     fn read(files: &Files) -> SettingsFile {
         SettingsFile::of(files.text(&RepoPath::new(SETTINGS_FILE)))
+    }
+
+    /// Damage elsewhere in the file hides no setting. It is reported when the policy is read.
+    fn salvaged(self) -> Settings {
+        match self.settings {
+            Lookup::Found(settings) => settings,
+            Lookup::Absent => Settings::default(),
+            Lookup::Unreadable(_) => Settings::salvage("", &self.text),
+        }
     }
 
     /// Most changes leave the file alone, and it is then not parsed again.
@@ -227,14 +236,13 @@ impl Policy {
         }
     }
 
-    /// The `trunk` setting in these files. Damage elsewhere in the file does not hide it, and is
-    /// reported when the policy is read.
+    /// The `trunk` setting in these files.
     pub fn trunk_in(files: &Files) -> Option<String> {
-        let file = SettingsFile::read(files);
-        match file.settings {
-            Lookup::Found(settings) => settings.trunk,
-            Lookup::Absent => None,
-            Lookup::Unreadable(_) => Settings::salvage("", &file.text).trunk,
-        }
+        SettingsFile::read(files).salvaged().trunk
+    }
+
+    /// The `protect` setting in these files.
+    pub fn protected_in(files: &Files) -> Vec<String> {
+        SettingsFile::read(files).salvaged().protect
     }
 }

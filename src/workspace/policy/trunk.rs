@@ -6,13 +6,12 @@
 use std::rc::Rc;
 
 use super::{Policy, RulesOf, SettingsFile};
-use crate::change::{CommitRange, Trees};
+use crate::change::{CommitRange, Trees, usual_trunk};
 use crate::git::{Files, Oid, Repo, RepoPath, Tip};
 use crate::integrations::ssh::Signers;
 use crate::model::SETTINGS_FILE;
 use crate::support::error::{Error, Result};
 use crate::support::lookup::Lookup;
-use crate::workspace::head::usual_trunk;
 use crate::workspace::settings::Settings;
 
 impl Policy {

@@ -59,7 +59,9 @@ fn names(change: &Change, listing: &[&ChangedFile]) -> Result<Names> {
         _ => Ok(Vec::new()),
     };
     let mut names = Names::default();
-    for file in listing.iter().filter(|file| file.omitted.is_none() && related::is_source(&file.path)) {
+    for file in
+        listing.iter().filter(|file| file.omitted.is_none() && related::is_source(&file.path))
+    {
         let old_path = file.old_path.as_ref().unwrap_or(&file.path);
         let old = change.file(old_path).and_then(|file| file.old);
         let new = change.file(&file.path).and_then(|file| file.new);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Explained, ItemStatus, Passer, Uncovered};
 use crate::gate::{self, Answer, Obstacle, State};
 use crate::git::RepoPath;
-use crate::integrations::item_source::{AssignmentVersion, ItemName};
+use crate::integrations::items::item_source::{AssignmentVersion, ItemName};
 use crate::model::account::latest_verdict;
 use crate::model::record::Record;
 use crate::model::verdict::Route;

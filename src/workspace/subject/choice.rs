@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::change::{CommitRange, File, Trees};
 use crate::git::{self, Repo};
-use crate::integrations::beads;
-use crate::integrations::item_command::ItemCommand;
-use crate::integrations::item_source::{Clue, Inferred, ItemName, ItemReader};
+use crate::integrations::items::beads;
+use crate::integrations::items::item_command::ItemCommand;
+use crate::integrations::items::item_source::{Clue, Inferred, ItemName, ItemReader};
 use crate::model::item::{Item, ItemKind, Wording};
 use crate::model::mentions;
 use crate::support::error::{Error, ErrorKind, Result};

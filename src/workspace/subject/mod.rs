@@ -1,7 +1,6 @@
 //! What a review is about: one change, and none, one or several items.
 
 mod choice;
-mod new_record;
 mod pinned;
 mod records;
 mod uncommitted;
@@ -19,9 +18,9 @@ use super::selection::Selection;
 use crate::change::{Change, File};
 use crate::gate::ties::Work;
 use crate::git::{Files, RepoPath, Stage, StatusScan};
-use crate::integrations::beads;
-use crate::integrations::item_source::AssignmentVersion;
-use crate::integrations::protocol::ProtocolRef;
+use crate::integrations::items::bead_items;
+use crate::integrations::items::item_source::AssignmentVersion;
+use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::model::history::History;
 use crate::model::item::{Item, ItemKind};
 use crate::model::record::BriefedAssignment;
@@ -116,7 +115,7 @@ impl<'w> Subject<'w> {
         };
         if change.as_ref().is_ok_and(|change| change.files.iter().any(is_dirty_export)) {
             let reader = project.reader(AssignmentVersion::HashOnly);
-            items.iter_mut().for_each(|item| beads::add_uncommitted_account(&reader, item));
+            items.iter_mut().for_each(|item| bead_items::add_uncommitted_account(&reader, item));
         }
         let of_items = items.iter().find_map(|item| ProtocolRef::named(item.protocol?));
         let protocol = selection.protocol.or(of_items).unwrap_or(project.settings().protocol);

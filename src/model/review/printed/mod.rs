@@ -1,9 +1,7 @@
 //! A reply as a program prints it: in an envelope, in colour, or after the model's thoughts.
 
-pub(super) mod codex_review;
 pub mod envelope;
 
-use super::{Objections, Review, reply};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
 use crate::support::markdown;
@@ -84,21 +82,6 @@ fn name_of(tag: &str) -> &str {
     tag.trim_start_matches('/').split(' ').next().unwrap_or(tag)
 }
 
-/// An accept that also says otherwise somewhere is not one that we can be sure of.
-pub fn check_accept_stands(text: &str, review: Option<&Review>, objections: &mut Objections) {
-    let in_summary = || review?.summary.lines().find_map(objecting_marker);
-    if let Some(marker) = contradiction(text).or_else(in_summary) {
-        let words = marker.words();
-        objections.refuse(
-            "marker",
-            format!("the review accepts, and a later line opens with {words}:; make the two agree"),
-        );
-    }
-    if reply::gives_two_verdicts(text) {
-        objections.refuse("reply", "the reply holds two reviews that differ; send one review");
-    }
-}
-
 /// A marker other than a pass that opens a line after the first, bare and outside fences.
 pub fn contradiction(text: &str) -> Option<Marker> {
     let lines = markdown::lines(text);
@@ -106,7 +89,7 @@ pub fn contradiction(text: &str) -> Option<Marker> {
     written.skip(1).filter(|line| !line.fenced).find_map(|line| objecting_marker(line.text))
 }
 
-fn objecting_marker(line: &str) -> Option<Marker> {
+pub fn objecting_marker(line: &str) -> Option<Marker> {
     let (words, _) = markdown::unindented(line).split_once(':')?;
     // "Review findings: none" is ordinary prose, so that marker counts only in capitals.
     match words {
