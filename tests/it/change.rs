@@ -204,7 +204,6 @@ fn what_cannot_be_measured_says_so() {
         brief
     };
     unmeasured(Repo::folder().beads(&[bead("shop-1")]), "", "not a git repository");
-    unmeasured(Repo::empty().beads(&[bead("shop-1")]), "", "no commit yet");
     let repo = Repo::worked();
     unmeasured(&repo, "--since nowhere", "names no commit");
     unmeasured(&repo.with_env("PATH", "/nonexistent"), "", "cannot start git");

@@ -29,6 +29,7 @@ mod no_block;
 mod outside;
 mod oversight;
 mod push;
+mod reading;
 mod related;
 mod released;
 mod remarks;

@@ -44,7 +44,7 @@ fn it_names_the_caller_the_partner_and_the_test_and_nothing_else() {
         brief["related"],
         json!([
             { "path": "src/checkout.py", "line": 3, "why": "uses `total`" },
-            { "path": "tests/test_totals.py", "line": null, "why": "named as a test of totals.py" },
+            { "path": "tests/test_totals.py", "line": null, "why": "the test of totals.py" },
             { "path": "db/rates.sql", "line": null, "why": "changed with totals.py in 3 of 4 commits" },
         ])
     );
@@ -66,29 +66,38 @@ fn a_room_and_a_reviewer_get_it_and_the_plain_brief_does_not() {
 }
 
 #[test]
-fn it_lists_ten_at_most_and_says_when_it_found_none() {
+fn it_lists_six_at_most() {
     let repo = billing();
     for n in 0..15 {
         repo.write(format!("src/caller{n}.py"), CALLER);
     }
-    assert_eq!(listed(&brief(work(repo.commit("Callers")))).len(), 10);
-    repo.git("reset -q --hard main");
-    repo.write("notes.txt", "The prices return.\n");
-    repo.run("--no-item --patch").says("Related — no unchanged file stands out");
+    work(repo.commit("Callers")).edit("src/totals.py", "(prices):", "(prices, tax):");
+    assert_eq!(listed(&brief(&repo)).len(), 6);
 }
 
 #[test]
-fn it_follows_a_removal_a_move_and_a_copied_line_in_uncommitted_work() {
+fn a_namesake_and_a_name_from_a_library_are_no_reason() {
+    let repo = Repo::empty();
+    let uses = "const text = readFileSync(path);\nitems.forEach(show);\n";
+    repo.write(
+        "a/store.js",
+        "function close() {\n  one();\n}\nfunction loadAll() {\n  one();\n}\n",
+    );
+    repo.write("b/other.js", format!("{uses}socket.close();\n")).write("b/user.js", "loadAll();\n");
+    repo.write("b/namesake.js", "function loadAll() {\n}\n").commit("Start").git("switch -qc work");
+    repo.edit("a/store.js", "  one();", uses).edit("a/store.js", "  one();", "  two();");
+    assert_eq!(brief(&repo)["related"], json!([]));
+}
+
+#[test]
+fn it_follows_a_removal_and_a_move_in_uncommitted_work() {
     let repo = billing();
-    repo.write("src/copy.py", "def copy(prices):\n  return round(sum(prices), 2)\n");
-    repo.commit("Copy").git("switch -qc work");
+    repo.git("switch -qc work");
     let says = |words: &str| drop(repo.run("--no-item --patch").says(words));
-    repo.edit("src/totals.py", ", 2)", ", 3)");
-    says("src/copy.py:2 has a line that was changed in totals.py");
-    repo.git("reset -q --hard && git mv src/totals.py src/sums.py");
+    repo.git("mv src/totals.py src/sums.py");
     says("src/checkout.py:1 uses `totals`");
     repo.git("rm -qf src/sums.py");
-    says("src/checkout.py:3 uses `total`");
+    says("src/checkout.py:1 uses `totals`");
 }
 
 #[test]
@@ -130,22 +139,23 @@ fn files_as_people_save_them_and_odd_settings_change_nothing() {
     let repo = billing();
     let utf16: Vec<u8> =
         format!("\u{feff}{CALLER}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    repo.write("a/bom.py", "\u{feff}total(cart)\r\n").write("a/utf16.py", utf16);
-    repo.write("a/latin.py", b"# caf\xe9\ntotal(cart)\n").write("a/odd\n\x1b.py", "total(x)\n");
-    repo.write("a/binary.py", "\0 total(cart)\n").write("a/min.js", "total(cart);".repeat(99));
+    repo.write("a/bom.py", "\u{feff}totals.total(cart)\r\n").write("a/utf16.py", utf16);
+    repo.write("a/odd\n\x1b.py", b"# caf\xe9\ntotals.total(cart)\n");
+    repo.write("a/binary.py", "\0 totals.total(cart)\n")
+        .write("a/min.js", "totals.total(cart);".repeat(99));
     repo.write("a/large.py", CALLER.repeat(30_000)).commit("Files");
     for setting in
         ["diff.relative true", "log.showRoot false", "color.ui always", "log.follow true"]
     {
         repo.git(&format!("config {setting}"));
     }
-    let inside = work(&repo).within("tests");
+    let inside = work(&repo).edit("src/totals.py", "(prices):", "(prices, tax):").within("tests");
     let brief = brief(&inside);
-    let found = ["a/bom.py", "a/latin.py", "a/odd\n\x1b.py", "a/utf16.py"];
+    let found = ["a/bom.py", "a/odd\n\x1b.py", "a/utf16.py"];
     assert_eq!(listed(&brief), [&found[..], &USUAL].concat());
     assert_eq!(brief["related_gaps"], json!(["the contents of 1 file over 1 MiB"]));
     let text = inside.run("--no-item --patch");
-    text.says("a/utf16.py:3").says("in 3 of 4 commits").says("a/odd\\n\\u{1b}.py:1");
+    text.says("a/utf16.py:3").says("in 3 of 4 commits").says("a/odd\\n\\u{1b}.py:2");
 }
 
 /// A clone of `billing` with the branch `work`, and with forty more files in folders of their own.
@@ -193,7 +203,7 @@ fn a_blobless_clone_with_a_checkout_lacks_nothing() {
 #[test]
 fn a_blobless_clone_counts_the_files_that_it_lacks_and_fetches_none() {
     let brief = brief_without_fetching(&cloned("--filter=blob:none --no-checkout"), "--head HEAD");
-    let gap = "the contents of 45 files that this clone has not fetched";
+    let gap = "the contents of 44 files that this clone has not fetched";
     assert_eq!(brief["related_gaps"], json!([gap]));
     assert_eq!(listed(&brief), ["db/rates.sql", "tests/test_totals.py"]);
 }

@@ -82,7 +82,7 @@ fn hooks_work_and_init_upgrades_them(release: &str, reviewed: &str) {
 /// | `repository` | as `init` wrote them, with `independent = false` |
 /// | `checked` | `verify`, `bypass` and `independent` |
 /// | `signed` | `signers`, with Sue's key |
-/// | `defaults` | none |
+/// | `defaults`, `layouts` | none |
 mod second {
     use super::*;
 
@@ -117,6 +117,12 @@ mod second {
     #[test]
     fn its_pass_on_the_items_of_a_package_still_passes() {
         gives("repository", &[("package", "passed", 0)]);
+    }
+
+    /// That release split two of these items into other criteria, and took the third's notes for code.
+    #[test]
+    fn its_passes_on_items_that_are_read_otherwise_now_still_pass() {
+        gives("layouts", &["story-1.4", "repay", "configured"].map(|branch| (branch, "passed", 0)));
     }
 
     #[test]

@@ -79,16 +79,21 @@ pub fn build(folder: &Path, now: jiff::Timestamp) -> Result<()> {
         "assignee": "Ada",
     });
     git(&["init", "--quiet", "--initial-branch=main"])?;
+    let unrounded = |code: &str| code.replace(".quantize(CENT, ROUND_HALF_UP)", "");
     let start = [
         (".review-brief.toml", SETTINGS),
         (".beads/issues.jsonl", &format!("{bead}\n")),
         ("docs/billing.md", DOCUMENT),
         ("src/billing/checkout.py", CHECKOUT),
-        ("src/billing/refunds.py", REFUNDS),
-        ("src/billing/totals.py", TOTALS),
+        ("src/billing/refunds.py", &unrounded(REFUNDS)),
+        ("src/billing/totals.py", &unrounded(TOTALS)),
         ("tests/acceptance/features/rounding.feature", SCENARIOS),
     ];
     commit(&start, "Start the shop")?;
+    commit(
+        &[("src/billing/refunds.py", REFUNDS), ("src/billing/totals.py", TOTALS)],
+        "Round to the cent",
+    )?;
 
     git(&["switch", "--quiet", "--create", "shop-a1b-rounding"])?;
     bead["comments"] =

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::names::{Name, Names, Sighting, Touch, Usage, import_words, is_source};
 use super::{RelatedFile, co_change, syntax, tested};
 use crate::git::{Oid, RepoPath};
-use crate::model::role::{Role, role_of};
 use crate::support::decode;
 use crate::support::error::Result;
 
@@ -34,12 +33,14 @@ impl<'a> Candidate<'a> {
     }
 
     /// Whether its use of a word is a use of `name`, and not of something else that is called so.
-    /// `round_even` is taken on trust. `close` counts only in a file that can see the definition.
+    /// `round_even` and `Cart` are taken on trust. `close` counts only in a file that can see the definition.
     fn means(&self, sighting: &Sighting, name: &Name) -> bool {
         let words = import_words(&name.file);
+        let is_neighbour = self.path.parent() == name.file.parent();
         syntax::is_compound(sighting.word)
             || self.sightings.iter().any(|other| words.contains(&other.word))
-            || (sighting.usage == Usage::Uses && self.path.parent() == name.file.parent())
+            || (sighting.usage != Usage::UsesAfterDot
+                && (is_neighbour || sighting.word[0].is_ascii_uppercase()))
     }
 }
 
@@ -88,7 +89,7 @@ pub fn choose(
     let mut ranked = Vec::new();
     for file in candidates {
         let partner = partners.get(&file.path);
-        let steady = partner.filter(|with| with.is_steady() && role_of(&file.path) != Role::Prose);
+        let steady = partner.filter(|with| with.is_steady() && file.is_source());
         let Some(mut reasons) = reasons.remove(&file.path).or(steady.map(|_| Reasons::default()))
         else {
             continue;
@@ -142,7 +143,7 @@ fn by_names<'a>(names: &Names, candidates: &'a [Candidate]) -> HashMap<&'a RepoP
         let count = users.len() as f64;
         definers.iter().for_each(|file| add(file, 1.0 / (count + 1.0).sqrt(), "defines"));
         if name.touch > Touch::UseAdded {
-            let weight = if is_broken { 4.0 } else { 1.0 } / count;
+            let weight = if is_broken { f64::max(4.0 / count, 1.0) } else { 1.0 / count };
             let users = users.iter().filter(|(file, sighting)| file.means(sighting, name));
             users.for_each(|file| add(file, weight, "uses"));
         }

@@ -1,6 +1,7 @@
 //! The names that a change touches, and the search for them in other files.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
@@ -10,8 +11,11 @@ use crate::git::{RepoPath, lines};
 use crate::model::role::{Role, role_of};
 use crate::support::error::{Context, Result};
 
-/// A shorter name, such as `id`, means something else in every file.
-const SHORTEST_NAME: usize = 3;
+/// A shorter name, such as `id`, means something else in every file. A longer word is data.
+const NAME_LENGTHS: RangeInclusive<usize> = 3..=80;
+
+/// A longer line is data, or is minified.
+const LONGEST_LINE: usize = 1000;
 
 /// What the change did to a name, from what matters least to its users to what matters most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,8 +81,7 @@ impl Names {
                     self.add(name, Touch::Body, path);
                 }
                 for line in code.into_iter().map(|index| side[index]) {
-                    // A plain word on a line may be anybody's, such as a library's `close`.
-                    for word in syntax::words(line).filter(|word| syntax::is_compound(word)) {
+                    for word in syntax::words(line).filter(|word| is_distinctive(word, line)) {
                         self.add(word, touch, path);
                     }
                     if let (Touch::UseEdited, Some(name)) = (touch, syntax::defined_name(line)) {
@@ -92,14 +95,20 @@ impl Names {
     /// A name keeps the touch that matters most.
     fn add(&mut self, text: &[u8], touch: Touch, path: &RepoPath) {
         let is_news = self.touched.get(text).is_none_or(|known| known.touch < touch);
-        if is_news && text.len() >= SHORTEST_NAME {
+        if is_news && NAME_LENGTHS.contains(&text.len()) {
             self.touched.insert(text.to_vec(), Name { touch, file: path.clone() });
         }
     }
 }
 
+/// True of `round_even` and `Cart`. A `close` or a `.Close` may be anybody's.
+fn is_distinctive(word: &[u8], line: &[u8]) -> bool {
+    syntax::is_compound(word)
+        || (word[0].is_ascii_uppercase() && !line.contains_str([b".", word].concat()))
+}
+
 fn is_code(line: &[u8]) -> bool {
-    !line.trim_ascii().is_empty() && !syntax::is_comment(line)
+    (1..=LONGEST_LINE).contains(&line.trim_ascii().len()) && !syntax::is_comment(line)
 }
 
 /// What a line does with a word, from what a reviewer most wants to be shown to the least.
@@ -141,16 +150,18 @@ impl<'a> Searcher<'a> {
 
     pub fn sightings(&self, content: &[u8]) -> Vec<Sighting<'a>> {
         let mut best: HashMap<&[u8], Sighting> = HashMap::new();
-        let (mut line, mut counted) = (1, 0);
+        let mut lines = content.lines_with_terminator();
+        let (mut text, mut line, mut line_end): (&[u8], _, _) = (b"", 0, 0);
         for found in self.automaton.find_iter(content) {
             let (before, after) = (&content[..found.start()], &content[found.end()..]);
             if before.last().into_iter().chain(after.first()).any(|it| syntax::is_word_byte(*it)) {
                 continue;
             }
-            line += memchr::memchr_iter(b'\n', &before[counted..]).count();
-            counted = before.len();
-            let start = before.rfind_byte(b'\n').map_or(0, |at| at + 1);
-            let text = content[start..].lines().next().unwrap_or_default();
+            while line_end <= found.start()
+                && let Some(next) = lines.next()
+            {
+                (text, line, line_end) = (next, line + 1, line_end + next.len());
+            }
             let word = self.words[found.pattern()];
             let usage = match () {
                 _ if syntax::is_comment(text) => continue,

@@ -180,3 +180,51 @@ fn copies_of_the_tracker_are_withheld() {
 fn a_project_without_beads_never_hears_of_bd() {
     project(&[], "work").run("12").exits(2).says("no work items were found").never_says("bd ");
 }
+
+#[test]
+fn a_title_and_its_steps_are_one_criterion() {
+    let criteria = "**AC1 — Ties**\n\nGiven a tie\nThen it goes to even\n\n**Refunds**\n\nGiven a charge\nThen it is repaid";
+    let story = story("").replace("1. Ties go to even", criteria);
+    let repo = project(&[(&format!("{STORIES}/1-4-round.md"), &story)], "story-1.4");
+    assert_eq!(
+        column(&repo.json("")["criteria"], "text"),
+        [
+            "**AC1 — Ties** Given a tie Then it goes to even",
+            "**Refunds** Given a charge Then it is repaid"
+        ]
+    );
+}
+
+#[test]
+fn a_requirement_needs_no_space_in_its_heading() {
+    let delta = "### Requirement: Ties\n#### Scenario: A\n- a\n###Requirement: Refunds\n####Scenario: B\n- b\n";
+    let files = [
+        ("openspec/changes/round/proposal.md", "## Why\n"),
+        ("openspec/changes/round/specs/a/spec.md", delta),
+    ];
+    let criteria = column(&project(&files, "round").json("")["criteria"], "text");
+    assert_eq!(criteria, ["Ties — A: a", "Refunds — B: b"]);
+}
+
+#[test]
+fn an_id_that_names_no_item_is_told_and_another_number_is_not() {
+    let repo = project(&[("backlog/tasks/task-7 - Round.md", &task("TASK-7"))], "work");
+    repo.commit("Read UTF-8, since 1.2").run("").exits(0);
+    let brief = repo.commit("Round (TASK-71)").run("").exits(1);
+    brief.says("no-assignment: the range names `task-71`").never_says("bd ");
+}
+
+#[test]
+fn a_packages_bead_is_found_from_anywhere_as_the_base_words_it() {
+    for root_beads in [String::new(), bead("shop-1").to_string()] {
+        let export = format!(
+            "{}\n",
+            with(bead("till-1"), json!({ "acceptance_criteria": "Ties go to even" }))
+        );
+        let repo =
+            project(&[("apps/till/.beads/issues.jsonl", &export), (EXPORT, &root_beads)], "work");
+        repo.edit("apps/till/.beads/issues.jsonl", "to even", "CANARY").commit("Round (till-1)");
+        briefs(&repo, "", "till-1");
+        repo.reject("").is("rejected");
+    }
+}
