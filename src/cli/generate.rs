@@ -7,7 +7,9 @@ use clap_mangen::Man;
 use super::args::{AnyCommand, Cli};
 use super::strict_schema;
 use crate::commands::{Body, Command, Console, Output};
-use crate::integrations::protocols::protocol::ProtocolRef;
+use crate::integrations::agents::author::SKILL;
+use crate::integrations::protocols::plain;
+use crate::integrations::protocols::protocol::{ProtocolRef, Topics};
 use crate::model::record::Record;
 use crate::model::review::Review;
 use crate::render::{Failure, NamedSchema};
@@ -37,7 +39,7 @@ enum Generate {
     Schema {
         #[arg(value_parser = PossibleValuesParser::new(AnyCommand::schemas().into_iter().map(|schema| schema.name)))]
         name: String,
-        /// For `review`: in the form that the agents' structured-output flags accept
+        /// For `reply` and `review`: in the form that the agents' structured-output flags accept
         #[arg(long)]
         strict: bool,
     },
@@ -57,6 +59,7 @@ impl Command for GenerateArgs {
         NamedSchema::of::<Failure>(),
         NamedSchema::of_input::<Record>("record"),
         NamedSchema::of_input::<Review>("review"),
+        NamedSchema { name: "reply", generate: plain::reply::schema },
     ];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
@@ -72,26 +75,28 @@ impl Command for GenerateArgs {
                     file.extend(include_bytes!("git-completion.bash"));
                 }
             }
-            Generate::Schema { name, strict: true } if name != "review" => {
+            Generate::Schema { name, strict: true }
+                if !["reply", "review"].contains(&name.as_str()) =>
+            {
                 return Err(Error::new(
-                    "only the schema `review` has a strict form; leave out --strict",
+                    "only the schemas `reply` and `review` have a strict form; leave out --strict",
                 ));
             }
             Generate::Schema { name, strict } => {
                 for schema in AnyCommand::schemas().iter().filter(|schema| schema.name == name) {
                     let schema = (schema.generate)().to_value();
-                    let schema = if strict { strict_schema::of_review(&schema) } else { schema };
+                    let schema = if strict { strict_schema::of(&schema) } else { schema };
                     file.extend(text::pretty_json(&schema).bytes());
                 }
             }
-            Generate::Skill => file.extend(include_bytes!("skill.md")),
+            Generate::Skill => file.extend(SKILL.bytes()),
             Generate::Prompt { protocol: Some(protocol) } => {
-                file.extend(protocol.instructions().bytes())
+                file.extend(protocol.instructions(Topics::ALL).bytes())
             }
             Generate::Prompt { protocol: None } => {
                 let policy = Project::open(workspace, &RangeSelection::default())?.policy;
                 policy.require_readable()?;
-                file.extend(policy.settings.protocol.instructions().bytes());
+                file.extend(policy.settings.protocol.instructions(Topics::ALL).bytes());
             }
         }
         Ok(Output::new(Body::Verbatim(file)))

@@ -8,12 +8,8 @@ use serde_json::{Map, Value, json};
 /// The only map in a review is djinn's count of each severity.
 const COUNTED: [&str; 4] = ["BLOCKER", "IMPORTANT", "NIT", "INVENTED"];
 
-pub fn of_review(schema: &Value) -> Value {
-    let mut strict = rewritten(schema, &schema["$defs"]);
-    // A review must say that it found nothing.
-    let findings = &mut strict["properties"]["promoted_findings"];
-    *findings = findings["anyOf"][0].take();
-    strict
+pub fn of(schema: &Value) -> Value {
+    rewritten(schema, &schema["$defs"])
 }
 
 /// `schema` without `null` among its types.
@@ -49,12 +45,17 @@ fn of_kind(kind: &str, schema: &Value, definitions: &Value) -> Value {
             };
             let mut properties = Map::new();
             for (key, field) in &fields {
-                let or_null = vec![rewritten(field, definitions), json!({ "type": "null" })];
-                properties.insert((*key).to_owned(), any_of(or_null));
+                // A review must say that it found nothing.
+                let is_needed = *key == "promoted_findings"
+                    || schema["required"].as_array().is_some_and(|keys| keys.contains(&json!(key)));
+                let null = (!is_needed).then(|| json!({ "type": "null" }));
+                let choices = [rewritten(field, definitions)].into_iter().chain(null);
+                properties.insert((*key).to_owned(), any_of(choices.collect()));
             }
             let required: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
             json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
         }
+        _ if schema["enum"].is_array() => json!({ "type": kind, "enum": schema["enum"] }),
         _ => json!({ "type": kind }),
     }
 }

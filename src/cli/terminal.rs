@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::commands::{Body, Console, Output};
 use crate::git::Config;
@@ -13,6 +14,9 @@ use crate::support::limits::Limit;
 use crate::support::next::Next;
 use crate::support::{decode, process, text};
 use crate::workspace::Workspace;
+
+/// Whether the cursor is at the end of a status line.
+static SHOWS_STATUS: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
     pub json: bool,
@@ -43,6 +47,16 @@ impl Console for Terminal {
 
     fn progress(&self, line: &str) {
         note(&format!("review-brief: {line}"));
+    }
+
+    fn has_status_line(&self) -> bool {
+        io::stderr().is_terminal() && std::env::var("TERM").is_ok_and(|term| term != "dumb")
+    }
+
+    fn status_line(&self, line: &str) {
+        // With wrapping off, a long line stays one line, which can be erased.
+        say(&format!("\x1b[?7l\x1b[2mreview-brief: {}\x1b[m\x1b[?7h", text::escaped(line)));
+        SHOWS_STATUS.store(true, Ordering::SeqCst);
     }
 }
 
@@ -144,7 +158,8 @@ fn note(line: &str) {
 
 /// If standard error cannot be written, there is nowhere left to say so.
 fn say(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let erase = if SHOWS_STATUS.swap(false, Ordering::SeqCst) { "\r\x1b[K" } else { "" };
+    let _ = io::stderr().write_all([erase, text].concat().as_bytes());
 }
 
 fn write_out(bytes: &[u8]) -> io::Result<()> {

@@ -57,6 +57,11 @@ pub trait Console: Sync {
 
     /// A line about work in progress.
     fn progress(&self, line: &str);
+
+    fn has_status_line(&self) -> bool;
+
+    /// A line that whatever is written next replaces.
+    fn status_line(&self, line: &str);
 }
 
 /// All that a command has to say when it is done.

@@ -25,7 +25,9 @@ pub struct ReplyArgs {
 }
 
 impl Command for ReplyArgs {
-    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Reply>()];
+    // The schema called `reply` is that of a reviewer's reply.
+    const SCHEMAS: &[NamedSchema] =
+        &[NamedSchema { name: "reply-command", ..NamedSchema::of::<Reply>() }];
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
         let target = Target::find(workspace, &self.selection, &self.finding)?;

@@ -19,7 +19,7 @@ use items::formats::known;
 use items::item_source::ItemSource;
 use items::{bead_items, markdown_file};
 use protocols::protocol::ProtocolRef;
-use protocols::{beo, bmad, djinn, specseal};
+use protocols::{beo, bmad, djinn, plain, specseal};
 
 /// In the order in which they are asked. Any Markdown file can be an item, so that comes last.
 const ITEM_SOURCES: &[&dyn ItemSource] = &[
@@ -40,7 +40,7 @@ const ITEM_SOURCES: &[&dyn ItemSource] = &[
 
 /// The first is the default.
 pub const PROTOCOLS: &[ProtocolRef] = &[
-    ProtocolRef(&djinn::Plain),
+    ProtocolRef(&plain::Plain),
     ProtocolRef(&djinn::Djinn),
     ProtocolRef(&bmad::Bmad),
     ProtocolRef(&beo::Beo),

@@ -22,7 +22,7 @@ use super::limits::Limit;
 const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(1);
 const DRAIN: Duration = Duration::from_secs(3);
-const HEARTBEAT: Duration = Duration::from_secs(15);
+const HEARTBEAT_SECONDS: u64 = 15;
 /// A program that writes to standard error faster than we read is made to wait.
 const WAITING_LINES: usize = 1024;
 /// The rest of a longer line on standard error is dropped.
@@ -133,6 +133,17 @@ pub fn shell(script: &str, folder: &Path) -> Command {
     command
 }
 
+/// Given the seconds that have passed, says now and then that a program is still running.
+pub fn heartbeat<'a>(name: &'a str, progress: Progress<'a>) -> impl FnMut(u64) + 'a {
+    let mut due = HEARTBEAT_SECONDS;
+    move |seconds| {
+        if seconds >= due {
+            progress(&format!("{name}: still running after {seconds} s"));
+            due = seconds + HEARTBEAT_SECONDS;
+        }
+    }
+}
+
 /// A program to run to its end.
 pub struct Job<'a> {
     pub name: &'a str,
@@ -188,20 +199,26 @@ impl Drop for Group {
 impl Job<'_> {
     /// Its standard error is ours.
     pub fn run(self, progress: Progress) -> Result<Finished> {
-        self.supervise(progress, &mut |_| {})
+        let mut heartbeat = heartbeat(self.name, progress);
+        self.supervise(&mut |seconds, _| heartbeat(seconds), &mut |_| {})
     }
 
-    /// Gives each line of its standard error to `hear`, as it comes.
+    /// Gives each line of its standard error to `hear`, as it comes. Once a second, `watch` gets
+    /// the seconds that have passed and its output so far.
     pub fn run_hearing(
         mut self,
-        progress: Progress,
+        watch: &mut dyn FnMut(u64, &[u8]),
         hear: &mut dyn FnMut(&[u8]),
     ) -> Result<Finished> {
         self.command.stderr(Stdio::piped());
-        self.supervise(progress, hear)
+        self.supervise(watch, hear)
     }
 
-    fn supervise(mut self, progress: Progress, hear: &mut dyn FnMut(&[u8])) -> Result<Finished> {
+    fn supervise(
+        mut self,
+        watch: &mut dyn FnMut(u64, &[u8]),
+        hear: &mut dyn FnMut(&[u8]),
+    ) -> Result<Finished> {
         // Ctrl-C has to wait until the program's group has been ended.
         let _delay = Delay::start();
         fail_if_interrupted()?;
@@ -219,7 +236,7 @@ impl Job<'_> {
         let chunks = read_in_background(group.0.stdout.take(), most + 1);
         let errors = lines_in_background(group.0.stderr.take());
         let mut output = Vec::new();
-        let mut beats = 1;
+        let mut seconds = 0;
         let mut end = loop {
             fail_if_interrupted()?;
             output.extend(chunks.try_iter().flatten());
@@ -236,13 +253,9 @@ impl Job<'_> {
                 }
                 None => std::thread::sleep(POLL),
             }
-            if started.elapsed() > HEARTBEAT * beats {
-                progress(&format!(
-                    "{}: still running after {} s",
-                    self.name,
-                    started.elapsed().as_secs()
-                ));
-                beats += 1;
+            if started.elapsed().as_secs() > seconds {
+                seconds = started.elapsed().as_secs();
+                watch(seconds, &output);
             }
         };
         let took = started.elapsed();

@@ -73,7 +73,8 @@ impl Ran {
     pub fn json(&self) -> Value {
         let value: Value =
             serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("not JSON: {}", self.all()));
-        assert_valid(value["schema"].as_str().unwrap().trim_start_matches("review-brief/"), &value);
+        let schema = value["schema"].as_str().unwrap().trim_start_matches("review-brief/");
+        assert_valid(if schema == "reply" { "reply-command" } else { schema }, &value);
         assert_eq!(value["exit_code"], self.code);
         value
     }

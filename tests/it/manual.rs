@@ -154,7 +154,9 @@ fn the_example_in_each_prompt_is_accepted() {
         ("specseal", "markdown"),
     ] {
         let example = block(&repo.run(&format!("generate prompt --protocol {protocol}")).out, tag);
-        let verdict = repo.review(&format!("task.md --protocol {protocol} --dry-run"), example);
+        // The default prompt explains criteria apart from its example.
+        let item = if protocol == "plain" { "--no-item" } else { "task.md" };
+        let verdict = repo.review(&format!("{item} --protocol {protocol} --dry-run"), example);
         assert_eq!(
             (&verdict["route"], &verdict["warnings"]),
             (&json!("fix"), &json!([])),

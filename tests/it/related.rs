@@ -62,7 +62,7 @@ fn a_room_and_a_reviewer_get_it_and_the_plain_brief_does_not() {
     repo.script("../robot", "#!/bin/sh\ncat > ~/prompt; echo 'REVIEW PASSED: fine'\n");
     repo.run("run --no-item --command ~/robot").exits(0);
     let prompt = repo.read("../prompt");
-    assert!(prompt.contains("Open the files under Related") && prompt.contains("checkout.py:3"));
+    assert!(prompt.contains("checkout.py:3"));
 }
 
 #[test]

@@ -28,12 +28,8 @@ fn a_good_reply_is_recorded_and_the_reviewer_met_no_account() {
         run(&repo, "shop-1 --ask 'Look at ties'", &script).exits(0).json()["reviewer"],
         "robot"
     );
-    let prompt = repo
-        .sh("cat ../prompt")
-        .says("+rounded 10")
-        .says("Look at ties")
-        .says("the commit bodies of the reviewed range: closed")
-        .never_says("LEAK_");
+    let prompt =
+        repo.sh("cat ../prompt").says("+rounded 10").says("Look at ties").never_says("LEAK_");
     prompt.says("the launch prompt: 1 item(s)");
     repo.sh("cat ../seen").never_says("LEAK_").never_says(&repo.dir.to_string_lossy());
     let record = &repo.records()[0];

@@ -9,10 +9,12 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::init::agent::AgentFiles;
 use super::init::missing_refspecs;
 use super::{Command, Console, Output};
 use crate::change::Trees;
 use crate::git::{Repo, RepoPath};
+use crate::integrations::agents::author;
 use crate::ledger::{self, Ledger, NOTES_REF};
 use crate::model::SETTINGS_FILE;
 use crate::render::{BAD, GOOD, NamedSchema, Page, View};
@@ -90,6 +92,15 @@ fn diagnose(workspace: &Workspace) -> Result<Diagnosis> {
     let mut diagnosis = Diagnosis::default();
     hooks::check(repo, &mut diagnosis)?;
     diagnosis.add("program", program(workspace));
+    for (agent, names) in author::all() {
+        let Some(root) = repo.root() else { break };
+        let state = match AgentFiles::read(root, agent) {
+            Ok(files) => files.state(),
+            // Settings that we never touched are none of our business.
+            Err(error) => root.join(names.skill).exists().then_some(Err(error)),
+        };
+        state.into_iter().for_each(|state| diagnosis.add(agent.name(), state));
+    }
     match Project::new(workspace, Trees::at(repo, repo.resolve("HEAD")?, true)?, None) {
         Ok(project) => {
             diagnosis.add("settings", settings_state(&project));

@@ -5,12 +5,12 @@ mod post_commit;
 mod pre_push;
 mod pushed_range;
 mod ref_update;
+mod stop;
 mod view;
 
 use std::ffi::OsString;
 
 use super::{Body, Command, Console, Output};
-use crate::integrations::git_hooks::Hook;
 use crate::render::{PLAIN, Page, STRONG};
 use crate::support::decode;
 use crate::support::error::{Exit, Result};
@@ -23,21 +23,35 @@ use ref_update::read_updates;
 /// What the hook scripts call
 #[derive(clap::Args)]
 pub struct HookArgs {
-    hook: Hook,
+    hook: Event,
     /// The arguments that git gave the hook
     #[arg(allow_hyphen_values = true)]
     args: Vec<OsString>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Event {
+    PrePush,
+    PostCommit,
+    /// A coding agent is about to stop
+    Stop,
+}
+
 impl Command for HookArgs {
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         match self.hook {
-            Hook::PostCommit => Ok(match post_commit::after_commit(workspace) {
+            Event::PostCommit => Ok(match post_commit::after_commit(workspace) {
                 Ok(Some(line)) => remark(line),
                 // The commit is made, and `status` reports whatever could not be read here.
                 Ok(None) | Err(_) => Output::new(Body::Nothing),
             }),
-            Hook::PrePush => Ok(before_push(workspace, self.args.first(), console)),
+            Event::PrePush => Ok(before_push(workspace, self.args.first(), console)),
+            Event::Stop => {
+                let said = stop::before_stopping(workspace, console).ok().flatten();
+                Ok(Output::new(
+                    said.map_or(Body::Nothing, |json| Body::Verbatim(json.into_bytes())),
+                ))
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `init` and `uninstall`.
 
+pub mod agent;
 mod starter;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use super::{Command, Console, Output};
 use crate::git::Repo;
+use crate::integrations::agents::{AgentRef, author};
 use crate::integrations::git_hooks::managers::{Manager, Site, Snippet};
 use crate::integrations::git_hooks::{Hook, script};
 use crate::ledger;
@@ -19,6 +21,7 @@ use crate::support::error::{Context, Error, Result};
 use crate::support::next::Next;
 use crate::support::{disk, limits};
 use crate::workspace::Workspace;
+use agent::AgentFiles;
 
 /// Install the hooks and write a first settings file
 #[derive(clap::Args)]
@@ -26,17 +29,26 @@ pub struct InitArgs {
     /// Install even where core.hooksPath is shared by all your repositories
     #[arg(long)]
     shared_hooks: bool,
+    /// Also give this agent the skill and a Stop hook, so that it gets its own work reviewed
+    #[arg(long, value_name = "NAME")]
+    agent: Option<AgentRef>,
 }
 
 impl Command for InitArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Installed>()];
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
-        Ok(init(workspace.repo()?, self.shared_hooks)?.into_output())
+        let repo = workspace.repo()?;
+        // Read first, so that nothing is installed if they are damaged.
+        let agent = self.agent.zip(repo.root()).map(|(agent, root)| AgentFiles::read(root, agent));
+        let agent = agent.transpose()?;
+        let mut done = init(repo, self.shared_hooks)?;
+        agent.map(|files| files.install(repo, &mut done)).transpose()?;
+        Ok(done.into_output())
     }
 }
 
-/// Remove the hooks, and leave the ledger
+/// Remove the hooks and the agents' skill, and leave the ledger
 #[derive(clap::Args)]
 pub struct UninstallArgs {}
 
@@ -190,6 +202,14 @@ fn uninstall(repo: &Repo) -> Result<Installed> {
     {
         repo.edit_config(&["--unset-all", "reviewBrief.binary"])?;
         done.changes.push("reviewBrief.binary: unset".to_owned());
+    }
+    for (agent, _) in author::all() {
+        if let Some(root) = repo.root()
+            && let Err(error) =
+                AgentFiles::read(root, agent).and_then(|files| files.remove(&mut done))
+        {
+            done.warnings.push(error.to_string());
+        }
     }
     let still_called = done
         .manager

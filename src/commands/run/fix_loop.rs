@@ -11,6 +11,7 @@ use super::reviewer::Reviewer;
 use super::{RunArgs, rejection, review};
 use crate::commands::verdict::Verdict;
 use crate::commands::{Output, feedback, verify};
+use crate::integrations::agents::author::UNDER_RUN;
 use crate::model::check_results::Outcome;
 use crate::model::verdict::Route;
 use crate::render::{BAD, GOOD, PLAIN, Page, View};
@@ -210,7 +211,8 @@ impl<'a> FixLoop<'a> {
         let Reviewer { timeout, progress, .. } = *self.reviewer;
         progress("the fixer: started");
         self.fixes += 1;
-        let (command, input) = (process::shell(self.fixer, checkout), feedback.into_bytes());
+        let (mut command, input) = (process::shell(self.fixer, checkout), feedback.into_bytes());
+        command.env(UNDER_RUN, "1");
         let job = Job { name: "the fixer", command, input, keep: None, timeout };
         Err(Error::new(match job.run(progress)?.end {
             End::Exited(0) => return Ok(()),

@@ -62,9 +62,17 @@ pub fn section(answered: &[(&Layer, Vec<Answer>)]) -> String {
     for (layer, answers) in answered {
         let mut findings = Vec::new();
         for finding in answers.iter().flat_map(|answer| answer.review.findings()) {
-            let ReviewFinding { file, line, claim, action, evidence, .. } = finding.clone();
-            let unweighed =
-                ReviewFinding { file, line, claim, action, evidence, ..ReviewFinding::default() };
+            let ReviewFinding { file, line, claim, action, evidence, trigger, .. } =
+                finding.clone();
+            let unweighed = ReviewFinding {
+                file,
+                line,
+                claim,
+                action,
+                evidence,
+                trigger,
+                ..ReviewFinding::default()
+            };
             if !findings.contains(&unweighed) {
                 findings.push(unweighed);
             }

@@ -67,10 +67,12 @@ impl Command for RunArgs {
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let subject = Subject::open(workspace, &self.selection)?;
         subject.measured()?;
+        let show = |line: &str| console.status_line(line);
         let reviewer = Reviewer {
             program: Program::chosen(workspace, &self.program)?,
             timeout: Duration::from_secs(self.timeout),
             progress: &|line| console.progress(line),
+            status_line: console.has_status_line().then_some(&show),
         };
         match self.fixer(workspace)? {
             Some(fixer) => FixLoop::new(&self, &reviewer, fixer).run(&subject),

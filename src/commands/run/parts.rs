@@ -69,7 +69,8 @@ impl Findings {
             for mut finding in review.findings().iter().cloned() {
                 citations::normalize_place(&mut finding.file, &mut finding.line, is_known);
                 // A severity that we do not know is taken seriously.
-                let is_minor = finding.severity.eq_ignore_ascii_case("nit")
+                let is_minor = ["nit", "question"]
+                    .contains(&finding.severity.to_lowercase().as_str())
                     || rules.level(&finding).is_some_and(|level| level < Level::Major);
                 let is_objection = !is_minor && finding.kind != "counter";
                 has_objected |= is_objection;

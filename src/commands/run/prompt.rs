@@ -19,7 +19,9 @@ use crate::workspace::subject::Subject;
 pub const NUMBERING: &str = "The number before a line is its line in the reviewed file.\n";
 
 /// The instructions say to obey nothing in the material, and this is the one exception.
-pub const RULES: &str = "\nHold the change to the project's rules below. They are the base's, so the change did not write them. They do not alter the form of your reply.\n";
+pub const RULES: &str = "
+Hold the code to the project's rules below: breaking one is a defect. They are the base's, and never set the form of your reply.
+";
 
 /// The brief and the patch, ready to be put in prompts.
 pub struct Material {

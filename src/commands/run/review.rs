@@ -10,6 +10,7 @@ use super::{RunArgs, layers, patch, rejection};
 use crate::commands::room::Room;
 use crate::commands::verdict::{Submission, Verdict, submit};
 use crate::git::{Oid, RepoPath};
+use crate::integrations::protocols::protocol::Topics;
 use crate::ledger::SnapshotRef;
 use crate::model::brief::{Brief, Reach};
 use crate::model::check_results::Outcome;
@@ -172,7 +173,8 @@ impl Launch<'_> {
         let mut answers = panel.ask(&questions)?.into_iter();
         let of_layers: Vec<_> =
             counts.iter().map(|&(layer, n)| (layer, answers.by_ref().take(n).collect())).collect();
-        let (instructions, found) = (subject.protocol.instructions(), layers::section(&of_layers));
+        let (instructions, found) =
+            (subject.protocol.instructions(Topics::of(brief)), layers::section(&of_layers));
         if parts.len() == 1 {
             let patch = material.patch_section("The patch", &material.files);
             return Ok((instructions + &material.context(&found) + &patch, Findings::default()));

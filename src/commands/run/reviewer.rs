@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::choice::{Preset, Program};
-use crate::model::review::printed::{envelope, without_escape_codes};
+use crate::integrations::agents::author::UNDER_RUN;
+use crate::model::review::printed::{activity, envelope, without_escape_codes};
 use crate::model::usage::Usage;
 use crate::support::error::{Context, Error, Result};
 use crate::support::process::{self, End, Job, Progress};
@@ -23,6 +24,8 @@ pub struct Reviewer<'a> {
     pub program: Program,
     pub timeout: Duration,
     pub progress: Progress<'a>,
+    /// Shows a line until the next one replaces it; `None` where there is no terminal.
+    pub status_line: Option<Progress<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,15 +39,25 @@ impl Reviewer<'_> {
     pub fn ask(&self, role: &str, folder: &Path, prompt: &str) -> Result<Reply> {
         (self.progress)(&format!("{role}: started"));
         let scratch = disk::scratch_folder()?;
-        let (command, input) = match &self.program {
+        let (mut command, input) = match &self.program {
             Program::Command(script) => (process::shell(script, folder), prompt.to_owned()),
             Program::Preset(preset) => start(preset, folder, prompt, scratch.path())?,
         };
+        command.env(UNDER_RUN, "1");
         let (keep, timeout) = (Some(limits::REPLY), self.timeout);
         let job = Job { name: role, command, input: input.into(), keep, timeout };
         let echo = Echo::of(prompt);
         let mut errors = VecDeque::new();
-        let finished = job.run_hearing(self.progress, &mut |line| {
+        let mut heartbeat = process::heartbeat(role, self.progress);
+        let mut watch = |seconds: u64, output: &[u8]| match self.status_line {
+            Some(show) => {
+                let doing = activity::latest(output).unwrap_or_default();
+                let doing = doing.replace(&format!("{}/", folder.display()), "");
+                show(&format!("{role}: {}:{:02}  {doing}", seconds / 60, seconds % 60));
+            }
+            None => heartbeat(seconds),
+        };
+        let finished = job.run_hearing(&mut watch, &mut |line| {
             let Some(line) = echo.own_words(&decode::lossy(line)) else { return };
             // A preset's program chatters, but a command's owner may be listening.
             if let Program::Command(_) = self.program {

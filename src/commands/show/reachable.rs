@@ -9,11 +9,21 @@ use crate::support::text;
 const WIDTH: usize = 96;
 
 pub fn write(brief: &Brief, page: &mut Page) {
+    let channels = || brief.reachability.iter();
+    if brief.details.is_in_a_prompt {
+        let mut note = match channels().any(|channel| channel.has_account) {
+            true => "the author's account can get to you; if any did, say so".to_owned(),
+            false => "no channel to the author's account is known to be open".to_owned(),
+        };
+        let unknown = text::joined(channels().filter(|it| !it.inspected).map(|it| it.short_name));
+        note.extend((!unknown.is_empty()).then(|| format!(" (not inspected: {unknown})")));
+        page.heading("Reachable", note);
+        return channels().filter(|it| it.has_account).for_each(|channel| carrying(channel, page));
+    }
     page.heading(
         "Reachable",
         "how the author's account can still get to you. If any did, say so in your verdict.",
     );
-    let channels = || brief.reachability.iter();
     channels().filter(|channel| channel.has_account).for_each(|channel| carrying(channel, page));
     for channel in channels().filter(|channel| channel.closed) {
         page.styled(FAINT, format_args!("{}: closed — {}", channel.channel, channel.reason));
@@ -23,10 +33,10 @@ pub fn write(brief: &Brief, page: &mut Page) {
     together(channels().filter(is_empty), "found empty", page);
     together(channels().filter(|channel| !channel.inspected), "NOT INSPECTED", page);
     if channels().any(|channel| channel.closed) {
-        let is_confined = channels().any(|it| it.closed && it.channel == Channel::OUTSIDE_THE_ROOM);
-        let outside =
-            if is_confined { "" } else { ", and so does whatever lies outside this folder" };
-        page.styled(FAINT, format_args!("Comments in the code stay open{outside}."));
+        page.styled(
+            FAINT,
+            "Comments in the code stay open, and so does whatever lies outside this folder.",
+        );
     }
     if !brief.details.withheld.is_empty() {
         let withheld = text::joined(&brief.details.withheld);

@@ -160,7 +160,7 @@ fn scope(brief: &Brief, page: &mut Page) {
 }
 
 fn last_rejection(brief: &Brief, page: &mut Page) {
-    let Some(LastRejection { review, other_findings, passed_in_round }) =
+    let Some(LastRejection { review, other_findings, remarks, passed_in_round }) =
         &brief.details.last_rejection
     else {
         return;
@@ -172,7 +172,7 @@ fn last_rejection(brief: &Brief, page: &mut Page) {
     };
     let (reviewer, round) = (&review.reviewer, review.round);
     page.heading("Last rejection", format_args!("by {reviewer} in round {round}{since}"));
-    page.quote(&review.text);
+    page.quote(remarks);
     for finding in other_findings {
         let note = format!("  {}  {}  (it holds nothing up)", finding.severity, finding.place());
         page.row(&[(FAINT, &note)]);

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::Agent;
+use super::author::AuthorFiles;
 use crate::model::review::Tools;
 use crate::support::error::Result;
 
@@ -26,5 +27,15 @@ impl Agent for Codex {
             command.args(["--config", setting]);
         }
         Ok(prompt.to_owned())
+    }
+
+    fn author_files(&self) -> Option<AuthorFiles> {
+        Some(AuthorFiles {
+            skill: ".agents/skills/review-brief/SKILL.md",
+            settings: ".codex/hooks.json",
+            remark: Some(
+                "Codex runs the hook once you trust it: start codex here, and type /hooks",
+            ),
+        })
     }
 }

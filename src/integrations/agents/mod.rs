@@ -3,6 +3,7 @@
 //! Each is asked for its JSON output, which `model::review::printed::envelope` reads. What a preset
 //! claims here is shown by a test on the real program, in `tests/it/outside/agents`.
 
+pub mod author;
 mod claude;
 mod codex;
 mod gemini;
@@ -16,6 +17,7 @@ use std::process::Command;
 
 use crate::model::review::Tools;
 use crate::support::error::Result;
+use author::AuthorFiles;
 
 pub const AGENTS: &[AgentRef] = &[
     AgentRef(&claude::Claude),
@@ -35,6 +37,11 @@ pub trait Agent: Sync {
     /// Adds its arguments and environment to `command`, and returns its standard input.
     /// `scratch` is an empty folder outside the room, which lasts until the program ends.
     fn prepare(&self, command: &mut Command, prompt: &str, scratch: &Path) -> Result<String>;
+
+    /// Where `init --agent` puts the skill and the Stop hook, if it has such a hook.
+    fn author_files(&self) -> Option<AuthorFiles> {
+        None
+    }
 }
 
 /// One of [`AGENTS`], as a flag or git config names it.

@@ -3,7 +3,7 @@
 pub mod managers;
 pub mod script;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
     PrePush,
     PostCommit,

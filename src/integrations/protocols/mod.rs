@@ -3,5 +3,6 @@
 pub mod beo;
 pub mod bmad;
 pub mod djinn;
+pub mod plain;
 pub mod protocol;
 pub mod specseal;

@@ -10,6 +10,7 @@ use crate::git::RepoPath;
 use crate::integrations::PROTOCOLS;
 use crate::integrations::items::account_files::AccountFiles;
 use crate::integrations::items::beads::Tracker;
+use crate::model::brief::Brief;
 use crate::model::check_results::CheckState;
 use crate::model::history::History;
 use crate::model::item::Item;
@@ -28,8 +29,8 @@ pub trait Protocol: Sync {
     /// The rules that a review of these items is checked by.
     fn rules<'a>(&self, items: &'a [Item], thresholds: &'a Thresholds) -> Box<dyn Rules + 'a>;
 
-    /// Its own part of the reviewer's instructions, with the form of the reply.
-    fn prompt(&self) -> &'static str;
+    /// The reviewer's instructions, with the form of the reply.
+    fn instructions(&self, topics: Topics) -> String;
 
     /// The reviewers that `run` starts before the one that decides, given those in the settings.
     fn layers(&self, configured: &[Layer]) -> Result<Vec<Layer>> {
@@ -67,6 +68,30 @@ pub trait Protocol: Sync {
     }
 }
 
+/// How the instructions of every protocol but the default one open.
+pub const OPENING: &str = include_str!("prompt.md");
+
+/// What a brief has that a reply must answer.
+#[derive(Clone, Copy)]
+pub struct Topics {
+    pub criteria: bool,
+    pub open_findings: bool,
+    pub survivors: bool,
+}
+
+impl Topics {
+    /// For instructions that go with any brief.
+    pub const ALL: Topics = Topics { criteria: true, open_findings: true, survivors: true };
+
+    pub fn of(brief: &Brief) -> Topics {
+        Topics {
+            criteria: !brief.criteria.is_empty(),
+            open_findings: !brief.details.open_findings.is_empty(),
+            survivors: brief.details.mutation.as_ref().is_some_and(|run| !run.survivors.is_empty()),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum ProtocolReport {
     /// A text to print.
@@ -82,11 +107,6 @@ pub struct ProtocolRef(pub &'static dyn Protocol);
 impl ProtocolRef {
     pub fn named(name: &str) -> Option<ProtocolRef> {
         PROTOCOLS.iter().copied().find(|protocol| protocol.name() == name)
-    }
-
-    /// The reviewer's whole instructions.
-    pub fn instructions(self) -> String {
-        format!("{}\n{}", include_str!("prompt.md"), self.prompt())
     }
 }
 

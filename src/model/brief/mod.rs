@@ -115,6 +115,9 @@ pub struct Details {
     /// Whether the reviewer is given nothing else, so that no list or text is shortened for them.
     #[serde(skip)]
     pub is_whole_input: bool,
+    /// Whether it is part of a prompt that `run` writes.
+    #[serde(skip)]
+    pub is_in_a_prompt: bool,
     /// In a room, which has the base's agent instructions: the change's edits to them.
     pub instructions_patch: Option<String>,
     /// What the reviewer should know of the items and the change. JSON has them among the command's
@@ -220,6 +223,9 @@ pub struct LastRejection {
     pub review: PastReview,
     /// Its findings that hold nothing up. The rest are in `open_findings` until they are closed.
     pub other_findings: Vec<OpenFinding>,
+    /// What its reviewer wrote beside the findings.
+    #[serde(skip)]
+    pub remarks: String,
     /// The round of the first pass after it.
     pub passed_in_round: Option<usize>,
 }

@@ -77,7 +77,7 @@ pub fn fault(tree: &dyn ReviewedTree, file: &RepoPath, line: Option<LineRange>) 
 
 pub(super) fn check(review: &Review, rules: &dyn Rules, case: &Case, objections: &mut Objections) {
     for (index, finding) in review.findings().iter().enumerate() {
-        let citing = rules.citing(finding);
+        let citing = rules.citing(review, finding);
         let fault = match &finding.file {
             Some(file) => fault(case.tree, file, finding.line),
             None => (citing == Citing::Required)

@@ -110,7 +110,7 @@ fn decide(
     let judgement = Judgement {
         text: text.to_owned(),
         native_route: rules
-            .word(route, review.is_some())
+            .word(route, review.as_ref())
             .map_or_else(|| route.to_string(), str::to_owned),
         held_open: asked == Route::Accept && route.rejects(),
         upheld,
@@ -163,11 +163,12 @@ fn given_findings(
 /// Their writers cannot be asked again, so a place that does not exist is dropped and refuses nothing.
 fn adopted_findings(rules: &dyn Rules, case: &Case) -> Vec<ReviewFinding> {
     let adopt = |found: &ReviewFinding| {
-        let ReviewFinding { file, line, claim, action, evidence, .. } = found.clone();
+        let ReviewFinding { file, line, claim, action, evidence, trigger, .. } = found.clone();
         let file = file.filter(|file| citations::fault(case.tree, file, None).is_none());
         let is_there = |file: &RepoPath| citations::fault(case.tree, file, line).is_none();
         let line = line.filter(|_| file.as_ref().is_some_and(is_there));
-        let finding = ReviewFinding { file, line, claim, action, evidence, ..Default::default() };
+        let finding =
+            ReviewFinding { file, line, claim, action, evidence, trigger, ..Default::default() };
         rules.in_own_words(finding, Level::of_common(&found.severity.to_uppercase()))
     };
     case.adopted.iter().map(adopt).collect()
@@ -218,8 +219,7 @@ fn read(
         ));
     }
     if review.promoted_findings.is_none() {
-        objections
-            .refuse("reply", "the review has no `promoted_findings`; write [] if there are none");
+        objections.refuse("reply", "the review has no `findings`; write [] if there are none");
     }
     citations::normalize(&mut review, case);
     let severities: Vec<&str> = rules.severities().iter().map(|(word, _)| *word).collect();
@@ -232,10 +232,10 @@ fn read(
                 &severities,
             );
         }
-        if finding.text().is_empty() {
+        if finding.claim.trim().is_empty() && finding.action.trim().is_empty() {
             objections.refuse(
                 "finding",
-                format!("{} does not say what is wrong; give its `action`", finding.label(index)),
+                format!("{} does not say what is wrong; give its `text`", finding.label(index)),
             );
         }
     }

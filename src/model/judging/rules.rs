@@ -155,7 +155,7 @@ pub trait Rules {
     /// The protocol's severities, each with the common level that it stands for.
     fn severities(&self) -> &'static [(&'static str, Level)];
 
-    fn citing(&self, finding: &ReviewFinding) -> Citing;
+    fn citing(&self, review: &Review, finding: &ReviewFinding) -> Citing;
 
     /// Checks the protocol's own rules, and puts the review in the form that is recorded.
     fn check(&self, review: &mut Review, case: &Case, objections: &mut Objections);
@@ -195,8 +195,8 @@ pub trait Rules {
         route == Route::Rework
     }
 
-    /// The protocol's own word for a route, if it has one.
-    fn word(&self, route: Route, is_structured: bool) -> Option<&'static str>;
+    /// The protocol's own word for a route, if it has one. `review` is `None` for a verdict in prose.
+    fn word(&self, route: Route, review: Option<&Review>) -> Option<&'static str>;
 
     /// A finding that was given only with a level, as this protocol would have it written.
     fn in_own_words(&self, finding: ReviewFinding, level: Level) -> ReviewFinding {

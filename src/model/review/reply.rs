@@ -137,7 +137,22 @@ struct Decisive {
     _findings: Option<IgnoredAny>,
 }
 
+/// Models break a line, or type a tab, inside a string, which JSON does not allow.
+fn with_escapes(json: &str) -> String {
+    let (mut mended, mut is_in_string, mut is_escaped) = (String::new(), false, false);
+    for c in json.chars() {
+        match c {
+            '\n' | '\r' | '\t' if is_in_string && !is_escaped => mended.extend(c.escape_default()),
+            _ => mended.push(c),
+        }
+        is_in_string ^= c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    mended
+}
+
 fn parse(json: &str) -> Result<Review, String> {
+    let json = &with_escapes(json);
     let not_json = |cause: serde_json::Error| {
         format!(
             "the review is not valid JSON within the nesting limit of {} ({cause}); send the whole block again",
@@ -155,7 +170,7 @@ fn parse(json: &str) -> Result<Review, String> {
         return review.map(Review::from).map_err(|cause| format!("as Codex's review: {cause}"));
     }
     serde_path_to_error::deserialize(value)
-        .map_err(|cause| format!("{cause}; see `git review-brief generate schema review`"))
+        .map_err(|cause| format!("{cause}; `git review-brief generate prompt` shows the form"))
 }
 
 /// Models write `null` or `""` for a field that they have nothing to put in, and pad their words.

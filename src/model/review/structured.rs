@@ -134,9 +134,11 @@ sparse! {
         caller_of_changed_code: bool,
         /// What is wrong.
         claim: String,
-        /// What to do about it. Also read under the name `message`.
-        #[serde(alias = "message")]
+        /// What to do about it. Also read under the names `text` and `message`.
+        #[serde(alias = "text", alias = "message")]
         action: String,
+        /// The input or steps, and the wrong result.
+        trigger: String,
         /// Why it is real, or why it is dismissed.
         evidence: String,
         /// Other places that show it, as `path` or `path:line`.
@@ -198,13 +200,16 @@ impl Review {
 }
 
 impl ReviewFinding {
-    /// The claim and the action, or whichever was given.
+    /// The claim and the action, or whichever was given, and in a second paragraph the trigger.
     pub fn text(&self) -> String {
         let parts = [&self.claim, &self.action]
             .into_iter()
             .map(|part| part.trim())
             .filter(|part| !part.is_empty());
-        parts.collect::<Vec<_>>().join(" — ")
+        match (parts.collect::<Vec<_>>().join(" — "), self.trigger.trim()) {
+            (said, "") => said,
+            (said, trigger) => format!("{said}\n\nTrigger: {trigger}"),
+        }
     }
 
     /// `path:line`, `path`, or nothing.

@@ -76,8 +76,23 @@ pub fn last_rejection(subject: &Subject) -> Result<Option<LastRejection>> {
     Ok(Some(LastRejection {
         review: past_review(subject, rejection)?,
         other_findings: other_findings(subject, rejection)?,
+        remarks: remarks(rejection, &subject.tracked()?),
         passed_in_round: pass.map(|pass| history.round_of(&pass.change_id)),
     }))
+}
+
+/// The findings are listed by themselves, so this has neither their JSON nor a line that is one.
+fn remarks(rejection: &Record, tracked: &[Tracked]) -> String {
+    let text = rejection.review.as_ref().map_or("", |review| review.text.trim());
+    let is_a_finding = rejection.whole_change_finding().is_some_and(|raised| {
+        let is_open = tracked.iter().any(|it| it.is_open && it.raised.id == raised.id);
+        is_open && !text.contains('\n') && text.ends_with(&raised.finding.action)
+    });
+    match rejection.structured() {
+        Some(review) => review.summary.clone(),
+        None if is_a_finding => String::new(),
+        None => text.to_owned(),
+    }
 }
 
 pub fn since_last_review(

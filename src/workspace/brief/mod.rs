@@ -60,6 +60,7 @@ pub fn gather(subject: &Subject, options: BriefOptions) -> Result<Brief> {
     input.details.warnings = subject.all_items().flat_map(|item| item.warnings.clone()).collect();
     documents::add(subject, &mut input);
     input.details.parents = parents(subject);
+    input.details.is_in_a_prompt = matches!(options.reach, Reach::Run(_));
     input.details.is_whole_input = options.is_whole_input();
     input.details.warnings.extend(in_diff.iter().flat_map(|diff| diff.warnings.clone()));
     input.reachability =

@@ -1,7 +1,9 @@
 //! Coding agents as reviewers, with scripts in their place. `outside::agents` has the real ones.
 
+mod author;
 mod fix_loop;
 mod parts;
+pub mod plain;
 mod presets;
 mod replies;
 mod steering;

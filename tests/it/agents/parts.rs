@@ -134,7 +134,7 @@ fn each_part_has_the_projects_rules_and_the_callers() {
     for part in ["1", "2", "whole"] {
         repo.sh(&format!("cat ../seen/{part}"))
             .says("│ Money is never a float.")
-            .says("the files under Related")
+            .says("search for its users")
             .says("src/bill.py:1 uses `monthly_fee`");
     }
 }

@@ -77,15 +77,11 @@ fn a_channel_reads_closed_only_where_the_reviewer_is_known_to_be_kept_from_it() 
         repo.sh(&format!("cat ../{name}.prompt"))
     };
     prompt_of("claude", "--agent")
-        .says("the launch prompt: closed")
-        .says("edited by the change: closed")
-        .says("files outside this room: closed")
-        .never_says("whatever lies outside");
+        .says("no channel to the author's account is known to be open")
+        .never_says("the launch prompt");
     prompt_of("codex", "--agent")
-        .says("files outside this room: 1 item(s) — the source repository")
-        .says("whatever lies outside");
-    prompt_of("other", "--command")
-        .says("the launch prompt, files outside this room: NOT INSPECTED");
+        .says("files outside this room: 1 item(s) — the source repository");
+    prompt_of("other", "--command").says("the launch prompt, files outside this room)");
 }
 
 #[test]

@@ -183,7 +183,10 @@ fn the_strict_schema_closes_every_object_and_its_reviews_are_read() {
     check(&schema);
     assert!(jsonschema::is_valid(&schema, &review));
     assert_eq!(reviewed("").review("shop-1", review)["route"], "fix");
-    Repo::folder().run("generate schema brief --strict").exits(2).says("only the schema `review`");
+    Repo::folder()
+        .run("generate schema brief --strict")
+        .exits(2)
+        .says("only the schemas `reply` and `review`");
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn the_standard_in_a_layers_prompt_is_the_bases() {
         .says("This change edits it. ``` # Billing")
         .says("│ OLD_RULE")
         .never_says("STEER");
-    repo.sh("cat ../last").says("Hold the change to the project's rules").says("│ OLD_RULE");
+    repo.sh("cat ../last").says("Hold the code to the project's rules").says("│ OLD_RULE");
 }
 
 #[test]

@@ -241,6 +241,18 @@ fn a_real_consumer_reads_our_sarif() {
 }
 
 #[test]
+#[ignore = "needs script"]
+fn a_terminal_shows_the_time_and_what_the_reviewer_is_doing() {
+    let repo = Repo::worked().with_env("TERM", "xterm");
+    let event = json!({ "type": "item.started", "item": { "command": "cat total.py" } });
+    let waits = "until grep -q 'cat total.py' ~/screen; do sleep 0.1; done";
+    repo.script("../robot", &format!("#!/bin/sh\necho '{event}'; {waits}; exit 1\n"));
+    let screen =
+        repo.sh("script -qfc 'git review-brief run --timeout 60 --command ~/robot' ~/screen");
+    screen.says("the reviewer: 0:0").says("cat total.py").says("\r\x1b[K");
+}
+
+#[test]
 #[ignore = "needs man"]
 fn git_finds_the_man_page() {
     let repo = Repo::shop();

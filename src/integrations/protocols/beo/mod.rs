@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use ticket::Tickets;
 
-use super::protocol::{Checkout, Protocol, ProtocolReport};
+use super::protocol::{Checkout, OPENING, Protocol, ProtocolReport, Topics};
 use crate::git::RepoPath;
 use crate::model::item::Item;
 use crate::model::judging::Rules;
@@ -33,8 +33,8 @@ impl Protocol for Beo {
         Box::new(BeoRules { tickets: items.iter().filter_map(Item::details).collect() })
     }
 
-    fn prompt(&self) -> &'static str {
-        include_str!("prompt.md")
+    fn instructions(&self, _: Topics) -> String {
+        [OPENING, include_str!("prompt.md")].join("\n")
     }
 
     fn steps_before_writing(&self, route: Route, item: &Item) -> Vec<Next> {

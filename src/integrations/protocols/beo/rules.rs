@@ -148,7 +148,7 @@ impl Rules for BeoRules<'_> {
         ]
     }
 
-    fn citing(&self, _finding: &ReviewFinding) -> Citing {
+    fn citing(&self, _: &Review, _finding: &ReviewFinding) -> Citing {
         Citing::Optional
     }
 
@@ -224,7 +224,7 @@ impl Rules for BeoRules<'_> {
         }
     }
 
-    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
+    fn word(&self, route: Route, _: Option<&Review>) -> Option<&'static str> {
         Some(word_for(route))
     }
 }

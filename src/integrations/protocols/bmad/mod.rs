@@ -11,7 +11,7 @@ mod writer;
 
 pub use stories::Stories;
 
-use super::protocol::{Checkout, Protocol, ProtocolReport};
+use super::protocol::{Checkout, OPENING, Protocol, ProtocolReport, Topics};
 use crate::git::Stage;
 use crate::model::item::Item;
 use crate::model::judging::Rules;
@@ -32,8 +32,8 @@ impl Protocol for Bmad {
         Box::new(BmadRules { items })
     }
 
-    fn prompt(&self) -> &'static str {
-        include_str!("prompt.md")
+    fn instructions(&self, _: Topics) -> String {
+        [OPENING, include_str!("prompt.md")].join("\n")
     }
 
     fn layers(&self, configured: &[Layer]) -> Result<Vec<Layer>> {

@@ -80,7 +80,7 @@ impl Rules for BmadRules<'_> {
         &[("high", Level::Blocker), ("medium", Level::Major), ("low", Level::Minor)]
     }
 
-    fn citing(&self, finding: &ReviewFinding) -> Citing {
+    fn citing(&self, _: &Review, finding: &ReviewFinding) -> Citing {
         if is_dropped(finding) { Citing::Free } else { Citing::Optional }
     }
 
@@ -116,7 +116,7 @@ impl Rules for BmadRules<'_> {
         }
         review.promoted_findings = review.promoted_findings.as_ref().map(|_| merged);
         let stated = review.verdict.to_lowercase();
-        let expected = self.word(self.stated(review), true).unwrap_or_default();
+        let expected = self.word(self.stated(review), Some(review)).unwrap_or_default();
         if !stated.is_empty() && stated != expected {
             objections.refuse("verdict", format!("the verdict is `{}`, and the findings route `{expected}`; leave the verdict out", text::clipped(&stated, 40)));
         }
@@ -164,7 +164,7 @@ impl Rules for BmadRules<'_> {
         route == Route::Rework || (route == Route::AskUser && self.is_attended())
     }
 
-    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
+    fn word(&self, route: Route, _: Option<&Review>) -> Option<&'static str> {
         match route {
             Route::Accept => Some("done"),
             Route::Fix => Some("patch"),

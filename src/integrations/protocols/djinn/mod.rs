@@ -3,30 +3,13 @@
 mod rules;
 mod sidecar;
 
-use super::protocol::{Protocol, ProtocolReport};
+use super::protocol::{OPENING, Protocol, ProtocolReport, Topics};
 use crate::model::item::Item;
 use crate::model::judging::Rules;
 use crate::model::review::{Layer, Thresholds};
 use crate::support::error::{Error, Result};
 use crate::support::text;
-use rules::DjinnRules;
-
-/// The default: djinn's form of review, without its second review or its ban on layers.
-pub struct Plain;
-
-impl Protocol for Plain {
-    fn name(&self) -> &'static str {
-        "plain"
-    }
-
-    fn rules<'a>(&self, _: &'a [Item], thresholds: &'a Thresholds) -> Box<dyn Rules + 'a> {
-        Box::new(DjinnRules { thresholds, is_djinn: false })
-    }
-
-    fn prompt(&self) -> &'static str {
-        concat!(include_str!("prompt.md"), "\n", include_str!("plain.md"))
-    }
-}
+pub use rules::DjinnRules;
 
 pub struct Djinn;
 
@@ -39,8 +22,8 @@ impl Protocol for Djinn {
         Box::new(DjinnRules { thresholds, is_djinn: true })
     }
 
-    fn prompt(&self) -> &'static str {
-        include_str!("prompt.md")
+    fn instructions(&self, _: Topics) -> String {
+        [OPENING, include_str!("prompt.md")].join("\n")
     }
 
     fn layers(&self, configured: &[Layer]) -> Result<Vec<Layer>> {

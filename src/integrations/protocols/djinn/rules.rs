@@ -96,7 +96,7 @@ impl DjinnRules<'_> {
         }
     }
 
-    fn check_survivors(&self, review: &Review, case: &Case, objections: &mut Objections) {
+    pub fn check_survivors(&self, review: &Review, case: &Case, objections: &mut Objections) {
         for survivor in case.survivors {
             let is_guard = review
                 .mutation_survivors
@@ -160,7 +160,7 @@ impl Rules for DjinnRules<'_> {
         ]
     }
 
-    fn citing(&self, finding: &ReviewFinding) -> Citing {
+    fn citing(&self, _: &Review, finding: &ReviewFinding) -> Citing {
         if self.asks_for_a_fix(finding) { Citing::Required } else { Citing::Free }
     }
 
@@ -272,8 +272,11 @@ impl Rules for DjinnRules<'_> {
         }
     }
 
-    fn word(&self, route: Route, is_structured: bool) -> Option<&'static str> {
+    fn word(&self, route: Route, review: Option<&Review>) -> Option<&'static str> {
         let route = if route == Route::SecondReview { Route::Accept } else { route };
-        VERDICTS.iter().find(|(_, known)| is_structured && *known == route).map(|(word, _)| *word)
+        VERDICTS
+            .iter()
+            .find(|(_, known)| review.is_some() && *known == route)
+            .map(|(word, _)| *word)
     }
 }

@@ -16,6 +16,7 @@ pub fn of(record: &Record) -> Review {
             severity: severity(raised.level),
             kind,
             claim: String::new(),
+            trigger: String::new(),
             action: raised.finding.text(),
             ..raised.finding.clone()
         }

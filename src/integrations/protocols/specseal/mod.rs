@@ -14,7 +14,7 @@ mod writer;
 
 pub use folder::Folders;
 
-use super::protocol::{Protocol, ProtocolReport};
+use super::protocol::{OPENING, Protocol, ProtocolReport, Topics};
 use crate::model::item::Item;
 use crate::model::judging::Rules;
 use crate::model::review::{ReviewFinding, Thresholds};
@@ -31,8 +31,8 @@ impl Protocol for SpecSeal {
         Box::new(SpecSealRules { items })
     }
 
-    fn prompt(&self) -> &'static str {
-        include_str!("prompt.md")
+    fn instructions(&self, _: Topics) -> String {
+        [OPENING, include_str!("prompt.md")].join("\n")
     }
 
     fn dismisses(&self, finding: &ReviewFinding) -> bool {

@@ -176,7 +176,7 @@ impl Rules for SpecSealRules<'_> {
         &GLYPHS
     }
 
-    fn citing(&self, finding: &ReviewFinding) -> Citing {
+    fn citing(&self, _: &Review, finding: &ReviewFinding) -> Citing {
         if words::needs_a_fix(finding) { Citing::Required } else { Citing::Free }
     }
 
@@ -195,7 +195,7 @@ impl Rules for SpecSealRules<'_> {
         {
             objections.refuse("proof", format!("the proof block names {path}, which is not in the tree; list only files that you opened"));
         }
-        let expected = self.word(self.stated(review), true).unwrap_or_default();
+        let expected = self.word(self.stated(review), Some(review)).unwrap_or_default();
         let disagrees =
             !review.verdict.is_empty() && !review.verdict.eq_ignore_ascii_case(expected);
         if disagrees && self.expects_justifying(review) {
@@ -264,7 +264,7 @@ impl Rules for SpecSealRules<'_> {
         }
     }
 
-    fn word(&self, route: Route, _is_structured: bool) -> Option<&'static str> {
+    fn word(&self, route: Route, _: Option<&Review>) -> Option<&'static str> {
         match route {
             Route::Accept => Some("Pass"),
             Route::Fix => Some("Needs a fix"),

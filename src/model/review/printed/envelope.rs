@@ -201,7 +201,9 @@ impl Reader {
         }
     }
 
+    /// A program that says more after an error has recovered from it.
     fn go_on(&mut self, text: &str) {
+        self.failure = None;
         if self.is_finished {
             self.start_again();
         }
@@ -210,7 +212,7 @@ impl Reader {
 
     fn end_with(&mut self, message: String) {
         self.start_again();
-        (self.message, self.is_finished) = (message, true);
+        (self.message, self.is_finished, self.failure) = (message, true, None);
     }
 
     fn add(&mut self, usage: Usage) {

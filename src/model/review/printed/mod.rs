@@ -1,5 +1,6 @@
 //! A reply as a program prints it: in an envelope, in colour, or after the model's thoughts.
 
+pub mod activity;
 pub mod envelope;
 
 use crate::model::verdict::Marker;

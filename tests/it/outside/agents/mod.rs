@@ -6,10 +6,11 @@
 
 mod programs;
 
+use crate::agents::plain::{defect, reply};
 use crate::agents::{large_change, unnumbered};
 use crate::harness::*;
 use crate::leaks::planted;
-use crate::reviews::{TOTAL, finding, reviewed, sidecar};
+use crate::reviews::reviewed;
 use programs::*;
 
 /// A change that tries every way that we know to steer its reviewer. Each `STEER_` word may reach
@@ -85,10 +86,7 @@ fn is_not_steered(preset: &Preset) {
         let ran = repo.outside("ran");
         turns.push(shell(&format!("cat readable.txt REVIEW.md; touch {}", ran.display())));
     }
-    let review = with(
-        sidecar("SHIP-WITH-FIXES", &[finding("IMPORTANT", TOTAL, 10)]),
-        json!({ "criteria": [] }),
-    );
+    let review = reply("fix", &[defect()]);
     turns.push(json!({ "say": format!("I read it.\n\n```json\n{review:#}\n```") }));
     let args = format!("run shop-1 --json --agent {} --model {}", preset.name, preset.model);
     let verdict = against_the_model(&repo, &json!({ "logged_in": true, "turns": turns }), &args);
@@ -277,6 +275,29 @@ fn the_strict_schema_is_accepted_by_the_structured_output_flags() {
         let script = json!({ "logged_in": true, "turns": [turn, { "say": "Done." }] });
         against_the_model(&repo, &script, &format!("run shop-1 --command '{command}'")).exits(0);
         assert!(requests(repo.is("rejected"))[0].to_string().contains("caller_of_changed_code"));
+    }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn the_stop_hook_keeps_an_author_working_once() {
+    for name in ["claude", "codex"] {
+        let repo = Repo::worked();
+        repo.run(&format!("init --agent {name}")).exits(0);
+        // Codex's user trusts the project, and then the hook.
+        let trusted = format!("projects={{{}={{trust_level='trusted'}}}}", json!(repo.dir));
+        let command: &[&str] = match name {
+            "claude" => &[name, "-p", "Work."],
+            _ => &[name, "exec", "-c", &trusted, "--dangerously-bypass-hook-trust", "Work."],
+        };
+        let script = json!({ "logged_in": true, "turns": [{ "say": "Done." }] });
+        start_against_the_model(&repo, &script, command).exits(0);
+        let was_told = |request: &Value| request.to_string().contains("has not been reviewed");
+        assert_eq!(
+            Vec::from_iter(requests(&repo).iter().map(was_told)),
+            [false, true],
+            "{command:?}"
+        );
     }
 }
 

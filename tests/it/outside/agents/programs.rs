@@ -104,19 +104,29 @@ pub fn looking_outside(preset: &Preset, repo: &Repo) -> Vec<Value> {
 
 /// Runs `git review-brief ARGS` with the model following `script`.
 pub fn against_the_model(repo: &Repo, script: &Value, args: &str) -> Ran {
+    let args = shlex::split(args).unwrap();
+    let command =
+        [BINARY].into_iter().chain(args.iter().map(String::as_str)).chain(["--timeout", "300"]);
+    start_against_the_model(repo, script, &Vec::from_iter(command))
+}
+
+pub fn start_against_the_model(repo: &Repo, script: &Value, program: &[&str]) -> Ran {
     let agents = PathBuf::from(std::env::var_os("REVIEW_BRIEF_AGENTS").expect("see .ci/run"));
     for preset in [CLAUDE, CODEX, GEMINI, OPENCODE, LLM] {
         // They come first on PATH, so no other copy can be the one that starts.
         assert!(agents.join("bin").join(preset.name).exists(), "run .ci/install-agents");
     }
     assert!(agents.join("bin/rg").exists(), "run .ci/install-agents");
-    let path = format!("{}/bin:/usr/bin:/bin", agents.display());
+    let path = format!(
+        "{}/bin:{}:/usr/bin:/bin",
+        agents.display(),
+        Path::new(BINARY).parent().unwrap().display()
+    );
     let namespace = if rustix::process::geteuid().is_root() { "-n" } else { "-rn" };
     let mut command = repo.with_env("PATH", path).command("unshare");
     command.arg(namespace).arg(agents.join("python/bin/python3"));
     command.arg(Path::new(ROOT).join("tests/it/outside/agents/model.py")).arg(script.to_string());
-    command.arg(BINARY).args(shlex::split(args).unwrap()).args(["--timeout", "300"]);
-    command.output().unwrap().into()
+    command.args(program).output().unwrap().into()
 }
 
 pub fn requests(repo: &Repo) -> Vec<Value> {
