@@ -102,6 +102,11 @@ const PROSE_NAMES: [&str; 12] = [
     "pr-description",
 ];
 
+pub fn is_picture(path: &RepoPath) -> bool {
+    let name = path.name().to_lowercase();
+    name.rsplit_once('.').is_some_and(|(_, extension)| IMAGE_EXTENSIONS.contains(&extension))
+}
+
 pub fn role_of(path: &RepoPath) -> Role {
     let name = path.name();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));

@@ -83,6 +83,20 @@ fn an_lfs_pointer_says_what_it_is_and_an_agent_leaves_it_to_a_person() {
 }
 
 #[test]
+fn each_place_of_a_repeated_edit_has_the_line_before_it() {
+    let repo = project(&[]);
+    let write = |body: &str| {
+        for name in ["a", "b", "delete_all"] {
+            repo.write(format!("{name}.py"), format!("def {name}():\n{body}    go()\n"));
+        }
+    };
+    write("    check()\n");
+    repo.commit("More").git("branch -f main");
+    write("");
+    repo.run("--no-item --patch").says("delete_all.py:2, after `def delete_all():`");
+}
+
+#[test]
 fn a_repeated_edit_is_shown_once_with_its_places_and_diff_still_applies() {
     let file = |name: &str, import: &str| format!("import {import}\n{}", lines(name, 20));
     let repo = project(&[]);

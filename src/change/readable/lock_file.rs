@@ -27,16 +27,18 @@ pub fn is_lock_file(path: &RepoPath) -> bool {
     path.matches_any(&LOCK_FILES)
 }
 
-/// One version of a package.
-#[derive(Default, PartialEq)]
-struct Version {
-    sources: BTreeSet<String>,
-    /// All that the file says of it, which tells whether anything else changed.
-    entries: BTreeSet<String>,
-}
+/// What an entry says: each field, by its path, with its values.
+type Fields = BTreeMap<String, BTreeSet<String>>;
 
 /// By name, and then by version.
-type Packages = BTreeMap<String, BTreeMap<String, Version>>;
+type Packages = BTreeMap<String, BTreeMap<String, Fields>>;
+
+/// The fields that say where a package is fetched from.
+const SOURCES: [&str; 9] =
+    ["resolved", "resolution", "source", "dist", "sdist", "wheels", "url", "location", "locked"];
+
+/// What a field is called whose value differs from one version to the next, whatever it says.
+const CHECKSUMS: [&str; 7] = ["integrity", "checksum", "hash", "shasum", "digest", "size", "time"];
 
 /// A line for each package that differs; `None` if the file cannot be read as a list of packages.
 pub fn changes(path: &RepoPath, old: &str, new: &str) -> Option<Vec<String>> {
@@ -44,32 +46,54 @@ pub fn changes(path: &RepoPath, old: &str, new: &str) -> Option<Vec<String>> {
     let (mut lines, none) = (Vec::new(), BTreeMap::new());
     for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let (was, is) = (old.get(name).unwrap_or(&none), new.get(name).unwrap_or(&none));
-        if was == is {
-            continue;
-        }
-        let only_in = |one: &BTreeMap<String, Version>, other: &BTreeMap<String, Version>| {
-            let versions = one.iter().filter(|(number, _)| !other.contains_key(*number));
-            text::joined(versions.map(|(number, _)| number))
+        let only_in = |one: &BTreeMap<String, Fields>, other: &BTreeMap<String, Fields>| {
+            text::joined(one.keys().filter(|number| !other.contains_key(*number)))
         };
-        let mut said = Vec::new();
-        match (only_in(was, is).as_str(), only_in(is, was).as_str()) {
-            ("", "") => {}
-            ("", added) => said.push(format!("added {added}")),
-            (removed, "") => said.push(format!("removed {removed}")),
-            (removed, added) => said.push(format!("{removed} → {added}")),
-        }
-        let sources = |versions: &BTreeMap<String, Version>| -> BTreeSet<String> {
-            versions.values().flat_map(|version| version.sources.clone()).collect()
+        let mut said = match (only_in(was, is).as_str(), only_in(is, was).as_str()) {
+            ("", "") => Vec::new(),
+            ("", added) => vec![format!("added {added}")],
+            (removed, "") => vec![format!("removed {removed}")],
+            (removed, added) => vec![format!("{removed} → {added}")],
         };
-        said.extend(sources(is).difference(&sources(was)).map(|source| format!("from {source}")));
-        let edited =
-            is.iter().filter(|(number, now)| was.get(*number).is_some_and(|then| then != *now));
-        said.extend(
-            edited.map(|(number, _)| format!("the checksum or other fields of {number} changed")),
-        );
-        lines.push(format!("{name}: {}", said.join("; ")));
+        let replaced = was.iter().find(|(number, _)| !is.contains_key(*number)).map(|it| it.1);
+        for (number, now) in is {
+            let same_version = was.get(number);
+            said.extend(differences(same_version.or(replaced), now, same_version.is_some()));
+        }
+        if !said.is_empty() {
+            lines.push(format!("{name}: {}", said.join("; ")));
+        }
     }
     Some(lines).filter(|lines| !lines.is_empty())
+}
+
+/// Every field that differs, but for the checksums of another version. Of a new package, its
+/// sources and its flags.
+fn differences(then: Option<&Fields>, now: &Fields, is_same_version: bool) -> Vec<String> {
+    let gone = then.into_iter().flat_map(Fields::keys).filter(|field| !now.contains_key(*field));
+    let mut said = Vec::from_iter(gone.map(|field| format!("no {field}")));
+    for (field, values) in now {
+        let before = then.and_then(|then| then.get(field));
+        let is_source = field.split('.').any(|part| SOURCES.contains(&part));
+        for value in values.iter().filter(|value| before.is_none_or(|it| !it.contains(*value))) {
+            let words = match () {
+                _ if is_checksum(field, value) && is_same_version => format!("{field} CHANGED"),
+                _ if is_checksum(field, value) => continue,
+                _ if is_source && value.contains(':') => format!("from {value}"),
+                _ if then.is_some() || is_source || value == "true" => format!("{field} = {value}"),
+                _ => continue,
+            };
+            if !said.contains(&words) {
+                said.push(words);
+            }
+        }
+    }
+    said
+}
+
+fn is_checksum(field: &str, value: &str) -> bool {
+    let last = field.rsplit('.').next().unwrap_or(field).to_lowercase();
+    value.starts_with("sha512-") || CHECKSUMS.iter().any(|word| last.ends_with(word))
 }
 
 fn packages(path: &RepoPath, content: &str) -> Option<Packages> {
@@ -80,7 +104,7 @@ fn packages(path: &RepoPath, content: &str) -> Option<Packages> {
     for (key, value) in parsed(path, content)?.as_object()? {
         match value {
             Value::Array(list) => list.iter().for_each(|entry| add(&mut packages, key, entry)),
-            Value::Object(table) if table.values().all(Value::is_object) => {
+            Value::Object(table) if !table.contains_key("version") => {
                 table.iter().for_each(|(key, entry)| add(&mut packages, key, entry))
             }
             entry => add(&mut packages, key, entry),
@@ -113,33 +137,47 @@ fn add(packages: &mut Packages, key: &str, entry: &Value) {
     let key = key.rsplit("node_modules/").next().unwrap_or(key);
     let at = key.char_indices().skip(1).find(|(_, c)| *c == '@').map_or(key.len(), |(at, _)| at);
     let name = entry["name"].as_str().or(entry["identity"].as_str()).unwrap_or(&key[..at]);
-    let stated = [&entry["version"], &entry["state"]["version"], entry];
+    let stated = [&entry["version"], &entry["state"]["version"], &entry[0], entry];
     let stated = stated.into_iter().find(|it| it.is_string() || it.is_number());
     let number = match (stated, key.get(at + 1..)) {
         (Some(value), _) => value.to_string().trim_matches('"').to_owned(),
         (None, in_key) => in_key.unwrap_or("its entry").to_owned(),
     };
     let versions = packages.entry(name.to_owned()).or_default();
-    let version = versions.entry(number.clone()).or_default();
-    version.entries.insert(entry.to_string());
-    for field in ["resolved", "resolution", "source", "dist", "url", "location", "locked"] {
-        let addresses = strings_in(&entry[field]).into_iter().filter(|it| it.contains("://"));
-        version.sources.extend(addresses.map(|address| source(address, name, &number)));
+    let fields = versions.entry(number.clone()).or_default();
+    for (field, value) in leaves("", entry) {
+        if ![name, &number, &format!("{name}@npm:{number}")].contains(&value.as_str()) {
+            fields.entry(field).or_default().insert(registry(&value, name, &number).to_owned());
+        }
     }
 }
 
-fn strings_in(value: &Value) -> Vec<&str> {
+/// Each value under `value`, with the path of its field.
+fn leaves(field: &str, value: &Value) -> Vec<(String, String)> {
     match value {
-        Value::Object(fields) => fields.values().filter_map(Value::as_str).collect(),
-        other => Vec::from_iter(other.as_str()),
+        Value::Object(table) => {
+            let below = |(key, it)| leaves(format!("{field}.{key}").trim_start_matches('.'), it);
+            table.iter().flat_map(below).collect()
+        }
+        Value::Array(list) => {
+            let field = if field.is_empty() { "entry" } else { field };
+            list.iter().flat_map(|it| leaves(field, it)).collect()
+        }
+        _ => vec![(field.to_owned(), value.as_str().map_or(value.to_string(), str::to_owned))],
     }
 }
 
-/// The registry, for a registry's own address of this version. Any other address stays whole.
-fn source(address: &str, name: &str, number: &str) -> String {
-    let own = format!("/{name}/-/{}-{number}.tgz", name.rsplit('/').next().unwrap_or(name));
+/// The registry, for a registry's own address of this version. Anything else stays whole.
+fn registry<'a>(address: &'a str, name: &str, number: &str) -> &'a str {
     let without_checksum = address.split('#').next().unwrap_or(address);
-    without_checksum.strip_suffix(&own).unwrap_or(address).to_owned()
+    let on_npm = format!("/{name}/-/{}-{number}.tgz", name.rsplit('/').next().unwrap_or(name));
+    let on_pypi = || {
+        let (host, path) = without_checksum.split_once("/packages/")?;
+        let plain = |text: &str| text.to_lowercase().replace(['_', '.'], "-");
+        let file = plain(path.rsplit('/').next()?);
+        file.starts_with(&plain(&format!("{name}-{number}-"))).then_some(host)
+    };
+    without_checksum.strip_suffix(&on_npm).or_else(on_pypi).unwrap_or(address)
 }
 
 #[cfg(test)]
@@ -170,7 +208,7 @@ mod tests {
             ),
             (
                 "[[package]]\nname = 'tar'\nversion = '2'\nchecksum = 'good'\n",
-                "tar: the checksum or other fields of 2 changed",
+                "tar: checksum CHANGED",
             ),
             (
                 "[[package]]\nname = 'tar'\nversion = '1.0.0'\nsource = 'git+https://good.example'\n",
@@ -181,6 +219,19 @@ mod tests {
                 "# yarn lockfile v1\n\n\"@a/tar@^1\", \"@a/tar@~1\":\n  version \"1.0.0\"\n  dependencies:\n    \"@a/b\" \"^2\"\n",
                 "@a/tar: 1.0.0 → 1.1.0",
             ),
+            (
+                "[[package]]\nname = 'a-b'\nversion = '1.0.0'\nwheels = [{ url = 'https://good.example/packages/good/a_b-1.0.0-py3.whl', hash = 'good' }]\n",
+                "a-b: 1.0.0 → 1.1.0; from https://evil.example",
+            ),
+            (
+                r#"{"packages": {"tar": ["tar@1.0.0", "https://good.example", {}, "sha512-good"],}}"#,
+                "tar: tar@1.0.0 → tar@1.1.0; entry = https://evil.example",
+            ),
+            (
+                r#"{"packages": {"tar": {"version": "1.0.0", "resolved": "file:good", "good": true}}}"#,
+                "tar: 1.0.0 → 1.1.0; no good; evil = true; from file:evil",
+            ),
+            ("overrides:\n  tar: npm:good@2\n", "tar: npm:good@2 → npm:evil@2"),
         ] {
             assert_eq!(bumped(old), Some(vec![said.to_owned()]), "{old}");
         }

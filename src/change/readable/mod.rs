@@ -25,8 +25,9 @@ impl Patch {
             if lock_file::is_lock_file(path) && file.lines.len() > LONGEST_LOCK_PATCH {
                 let [old, new] = [&self.old, &self.new].map(|side| content(repo, side, path));
                 if let Some(lines) = lock_file::changes(path, &old?, &new?) {
-                    let title =
-                        format!("{path}: its patch is long, so these are its changed packages");
+                    let title = format!(
+                        "{path}: its patch is long, so these are its changed packages (`diff -- PATH` has it whole)"
+                    );
                     summaries.push(Summary { title, lines });
                     continue;
                 }

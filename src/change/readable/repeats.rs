@@ -1,7 +1,7 @@
 //! An edit that is made in many files, shown once.
 //!
 //! Two hunks are the same edit only if they remove and add the very same lines. So every changed
-//! line is still on the page, and only the unchanged lines around the later ones are not.
+//! line is still on the page. Of the unchanged lines around the later ones, one is.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -27,11 +27,20 @@ pub fn fold(files: &mut Vec<FileText>) -> Vec<Summary> {
     let name = |&(file, hunk): &(usize, usize)| {
         format!("{}:{}", files[file].path, files[file].hunks[hunk].edited_line.unwrap_or(1))
     };
+    let place = |at: &(usize, usize)| {
+        let before = files[at.0].hunks[at.1].lines.iter().take_while(|line| line.starts_with(' '));
+        match before.map(|line| line.trim()).filter(|line| !line.is_empty()).last() {
+            Some(line) => {
+                format!("{}, after `{}`", name(at), String::from_iter(line.chars().take(60)))
+            }
+            None => name(at),
+        }
+    };
     let summary = |places: &Vec<(usize, usize)>| {
         let others = text::count(places.len() - 1, "more place");
         let title =
             format!("the edit at {} is shown once, and is also made in {others}", name(&places[0]));
-        Summary { title, lines: places[1..].iter().map(name).collect() }
+        Summary { title, lines: places[1..].iter().map(place).collect() }
     };
     let summaries = repeated.iter().map(summary).collect();
 

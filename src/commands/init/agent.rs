@@ -121,6 +121,9 @@ impl AgentFiles {
         };
         Some(match (self.skill.as_deref(), self.settings.has_hook()) {
             (None, false) => return None,
+            _ if self.settings.turns_hooks_off() => Err(Error::new(format!(
+                "{settings} has `disableAllHooks`, so the Stop hook never runs; take it out"
+            ))),
             (None, true) => Err(lacking(format!("{skill} is missing"))),
             (Some(_), false) => Err(lacking(format!("{settings} lacks the Stop hook"))),
             (Some(SKILL), true) => Ok("has the skill and the Stop hook".to_owned()),

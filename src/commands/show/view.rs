@@ -171,6 +171,9 @@ fn last_rejection(brief: &Brief, page: &mut Page) {
         None => String::new(),
     };
     let (reviewer, round) = (&review.reviewer, review.round);
+    if remarks.is_empty() && other_findings.is_empty() && since.is_empty() {
+        return;
+    }
     page.heading("Last rejection", format_args!("by {reviewer} in round {round}{since}"));
     page.quote(remarks);
     for finding in other_findings {

@@ -63,6 +63,10 @@ impl HookSettings {
             .any(is_ours)
     }
 
+    pub fn turns_hooks_off(&self) -> bool {
+        self.0.get("disableAllHooks").is_some_and(|it| *it == true)
+    }
+
     pub fn add_hook(&mut self) {
         let stop = &mut self.0.entry("hooks").or_insert(json!({}))["Stop"];
         let mut groups = stop.as_array().cloned().unwrap_or_default();

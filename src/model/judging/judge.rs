@@ -261,7 +261,7 @@ fn check_criteria(review: &Review, criteria: usize, objections: &mut Objections)
             objections.refuse(
                 "criteria",
                 format!(
-                    "a row has the index {}, and the brief numbers {criteria} criteria; remove it",
+                    "a row has the index {}, and the brief numbers {criteria} criteria from 1; correct its `index`, or remove it",
                     row.index
                 ),
             );

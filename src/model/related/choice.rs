@@ -11,7 +11,7 @@ use crate::support::error::Result;
 const MOST_FILES: usize = 6;
 
 /// A file with less than this share of the best one's weight is left out.
-const LEAST_SHARE: f64 = 0.4;
+const LEAST_SHARE: f64 = 0.3;
 
 /// A name that more files use says little about any one of them, unless its definition changed.
 const MOST_USERS: usize = 20;
@@ -133,7 +133,8 @@ fn by_names<'a>(names: &Names, candidates: &'a [Candidate]) -> HashMap<&'a RepoP
             _ => definers.len() + usize::from(names.defined.contains(word)) == 1,
         };
         let is_broken = name.touch >= Touch::Definition;
-        if !is_unique || (users.len() > MOST_USERS && !is_broken) {
+        let is_meant = definers.iter().all(|(file, _)| names.may_mean(word, name, &file.path));
+        if !is_unique || !is_meant || (users.len() > MOST_USERS && !is_broken) {
             continue;
         }
         let mut add = |(file, sighting): &(&'a Candidate, &Sighting), weight: f64, verb: &str| {

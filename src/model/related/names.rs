@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::syntax;
 use crate::git::{RepoPath, lines};
-use crate::model::role::{Role, role_of};
+use crate::model::role::{Role, is_picture, role_of};
 use crate::support::error::{Context, Result};
 
 /// A shorter name, such as `id`, means something else in every file. A longer word is data.
@@ -44,11 +44,13 @@ pub struct Names {
     pub(super) touched: BTreeMap<Vec<u8>, Name>,
     /// Every name that a changed file defines, before or after the change.
     pub(super) defined: HashSet<Vec<u8>>,
+    /// Both versions of each changed file.
+    texts: HashMap<RepoPath, Vec<u8>>,
 }
 
 /// Whether a file is code, in which names are defined and used.
 pub fn is_source(path: &RepoPath) -> bool {
-    role_of(path) <= Role::Test
+    role_of(path) <= Role::Test && !is_picture(path)
 }
 
 /// The words by which other files import this one: its name up to the first dot, and its folder's.
@@ -69,6 +71,7 @@ impl Names {
     /// Adds what differs between two versions of a source file. An absent version is empty.
     pub fn add_edits(&mut self, path: &RepoPath, old: &[u8], new: &[u8]) {
         let (old_lines, new_lines) = (lines::split(old), lines::split(new));
+        self.texts.insert(path.clone(), [old, new].concat());
         let definitions =
             old_lines.iter().chain(&new_lines).filter_map(|it| syntax::defined_name(it));
         self.defined.extend(definitions.map(<[u8]>::to_vec));
@@ -90,6 +93,17 @@ impl Names {
                 }
             }
         }
+    }
+
+    /// Whether the changed file can mean the `word` of `definer`. `Cart` is taken on trust, but
+    /// `getKey` may be a library's unless the file lies beside the definition or names its file.
+    pub(super) fn may_mean(&self, word: &[u8], name: &Name, definer: &RepoPath) -> bool {
+        word[0].is_ascii_uppercase()
+            || name.file.parent() == definer.parent()
+            || self
+                .texts
+                .get(&name.file)
+                .is_some_and(|it| it.contains_str(import_words(definer)[0]))
     }
 
     /// A name keeps the touch that matters most.

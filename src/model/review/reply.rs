@@ -11,7 +11,6 @@ use super::Review;
 use super::codex_review::{self, CodexReview};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
-use crate::support::limits;
 use crate::support::markdown::{self, Fence};
 
 /// A block with none of these is a code sample.
@@ -154,23 +153,34 @@ fn with_escapes(json: &str) -> String {
 fn parse(json: &str) -> Result<Review, String> {
     let json = &with_escapes(json);
     let not_json = |cause: serde_json::Error| {
-        format!(
-            "the review is not valid JSON within the nesting limit of {} ({cause}); send the whole block again",
-            limits::NESTING
-        )
+        format!("the review is not valid JSON ({cause}); send the whole block again, in a fence")
     };
     let mut value: Value = serde_json::from_str(json).map_err(not_json)?;
     if !value.is_object() {
         return Err("the review must be one JSON object".to_owned());
     }
-    serde_json::from_str::<Decisive>(json).map_err(not_json)?;
+    serde_json::from_str::<Decisive>(json)
+        .map_err(|_| "the review has its verdict or its findings twice; keep one".to_owned())?;
     drop_blanks(&mut value);
     if value.get(codex_review::VERDICT_KEY).is_some() && value.get("verdict").is_none() {
         let review = serde_json::from_str::<CodexReview>(json);
         return review.map(Review::from).map_err(|cause| format!("as Codex's review: {cause}"));
     }
-    serde_path_to_error::deserialize(value)
-        .map_err(|cause| format!("{cause}; `git review-brief generate prompt` shows the form"))
+    let review: Review = serde_path_to_error::deserialize(&value)
+        .map_err(|cause| format!("{cause}; `git review-brief generate prompt` shows the form"))?;
+    match unread_list(&value, &review) {
+        Some(key) if review.verdict.eq_ignore_ascii_case("accept") => Err(format!(
+            "the review has a list under `{key}`, which nobody would read; move it into `findings`"
+        )),
+        _ => Ok(review),
+    }
+}
+
+/// The key of a list of objects that `review` did not take from `written`. It may hold findings.
+fn unread_list<'a>(written: &'a Value, review: &Review) -> Option<&'a String> {
+    let read = serde_json::json!(review);
+    let mut lists = written.as_object()?.iter().filter(|(_, value)| value[0].is_object());
+    lists.find(|(key, _)| *key != "findings" && read.get(key).is_none()).map(|(key, _)| key)
 }
 
 /// Models write `null` or `""` for a field that they have nothing to put in, and pad their words.

@@ -126,6 +126,8 @@ sparse! {
         kind: String,
         /// From round 2: `regression` (the default) or `latent`.
         origin: String,
+        /// Also read under the name `path`.
+        #[serde(alias = "path")]
         file: Option<RepoPath>,
         line: Option<LineRange>,
         /// The place in the reviewer's own words, where they say more than `file` and `line`.

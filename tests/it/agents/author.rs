@@ -27,13 +27,21 @@ fn it_speaks_once_for_each_change_with_the_next_command() {
     assert!(stop(repo.work()).unwrap().contains("`git review-brief run shop-1 --require`"));
     assert_eq!(stop(&repo), None);
 
-    repo.edit(TOTAL, "rounded 10", "uncommitted 10").review("", reply("fix", &[defect()]));
+    assert!(stop(repo.edit(TOTAL, "rounded 10", "uncommitted 10")).is_some());
+    repo.review("", reply("fix", &[defect()]));
     assert_eq!(stop_with(&repo, json!({ "stop_hook_active": true })), None);
     let reason = stop(&repo).unwrap();
     assert!(reason.contains("1 open finding") && reason.contains("feedback shop-1"), "{reason}");
 
     repo.edit(TOTAL, "uncommitted 10", "even 10").pass("--resolved all");
     assert_eq!(stop(&repo), None);
+}
+
+#[test]
+fn doctor_sees_that_hooks_are_turned_off() {
+    let repo = Repo::worked();
+    repo.write(CLAUDE, r#"{"disableAllHooks": true}"#).run("init --agent claude").exits(0);
+    repo.run("doctor").says("`disableAllHooks`, so the Stop hook never runs");
 }
 
 #[test]

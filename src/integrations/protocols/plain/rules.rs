@@ -51,8 +51,14 @@ impl Rules for PlainRules<'_> {
         }
         review.verdict.make_ascii_lowercase();
         objections.one_of("verdict", "the verdict", &review.verdict, &VERDICTS);
+        review.criteria.iter_mut().for_each(|row| row.status.make_ascii_lowercase());
+        review.prior_findings.iter_mut().for_each(|row| row.status.make_ascii_lowercase());
         for (index, finding) in review.promoted_findings.iter_mut().flatten().enumerate() {
             finding.severity.make_ascii_uppercase();
+            if finding.line.is_some() && finding.file.is_none() {
+                let message = format!("{} has a `line`; give its `file` too", finding.label(index));
+                objections.refuse("citation", message);
+            }
             if self.blocks(finding) && finding.trigger.trim().is_empty() {
                 let message = format!(
                     "{} blocks, and has no `trigger`; give the input or steps and the wrong result, or make it a nit",
