@@ -23,6 +23,7 @@ use crate::commands::report::ReportArgs;
 use crate::commands::room::RoomArgs;
 use crate::commands::run::RunArgs;
 use crate::commands::show::ShowArgs;
+use crate::commands::stats::StatsArgs;
 use crate::commands::status::StatusArgs;
 use crate::commands::sync::SyncArgs;
 use crate::commands::verdict::VerdictArgs;
@@ -88,6 +89,7 @@ commands! {
     Status(StatusArgs),
     List(ListArgs),
     Audit(AuditArgs),
+    Stats(StatsArgs),
     Gate(GateArgs),
     Sync(SyncArgs),
     Verify(VerifyArgs),

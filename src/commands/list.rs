@@ -7,7 +7,9 @@ use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
 use crate::support::error::{Exit, Result};
 use crate::support::text::{clipped, count, joined, some_of};
 use crate::workspace::Workspace;
-use crate::workspace::status::{Progress, Queue, QueuedBranch, fetch_if_no_verdicts};
+use crate::workspace::status::{
+    Progress, Queue, QueuedBranch, fetch_if_no_verdicts, sync_if_unpublished,
+};
 
 /// List the branches that have not landed, and whose turn it is on each
 #[derive(clap::Args)]
@@ -25,6 +27,7 @@ impl Command for ListArgs {
             next.extend(fetch_if_no_verdicts(workspace)?);
             next.push(oldest.clone());
         }
+        next.extend(sync_if_unpublished(workspace)?);
         let exit = Exit::findings_if(!queue.not_judged.is_empty());
         Ok(Output::reading(queue).exit(exit).next(next))
     }
@@ -81,7 +84,7 @@ impl View for Queue {
 }
 
 /// In the largest unit of which there are two.
-fn age(seconds: i64) -> String {
+pub fn age(seconds: i64) -> String {
     let units = [(365 * 86_400, "y"), (7 * 86_400, "w"), (86_400, "d"), (3600, "h")];
     let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((60, "m"));
     format!("{}{unit}", seconds / size)

@@ -17,6 +17,7 @@ pub mod report;
 pub mod room;
 pub mod run;
 pub mod show;
+pub mod stats;
 pub mod status;
 pub mod sync;
 pub mod verdict;

@@ -10,7 +10,7 @@ use crate::support::error::Result;
 use crate::support::text::{clipped, count, escaped, some_of};
 use crate::workspace::head::Head;
 use crate::workspace::selection::RangeSelection;
-use crate::workspace::status::{ItemStatus, Status, Strictness};
+use crate::workspace::status::{ItemStatus, Status, Strictness, sync_if_unpublished};
 use crate::workspace::{Workspace, guessed_branch};
 
 /// Say whether every commit in the range was reviewed
@@ -37,6 +37,7 @@ impl Command for StatusArgs {
         if !self.explain {
             status.explanation = None;
         }
+        status.next.extend(sync_if_unpublished(workspace)?);
         let (exit, warnings, next) =
             (status.exit(strictness), status.warnings.clone(), status.next.clone());
         Ok(Output::reading(status).exit(exit).warnings(warnings).next(next))

@@ -7,6 +7,7 @@ mod attributes;
 mod checkout;
 mod command;
 mod config;
+mod date;
 mod editor;
 mod files;
 mod history;

@@ -158,6 +158,10 @@ impl Index {
         self.codes.is_empty()
     }
 
+    pub fn all_notes(&self) -> impl Iterator<Item = Oid> {
+        self.notes.iter().map(|(blob, _)| *blob)
+    }
+
     fn codes_by_note(&self) -> impl Iterator<Item = (Oid, &[u32])> {
         self.notes.iter().scan(0, |start, (blob, end)| {
             Some((*blob, &self.codes[std::mem::replace(start, *end)..*end]))

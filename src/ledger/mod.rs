@@ -40,6 +40,20 @@ fn keyed_lines(note: &[u8]) -> Vec<KeyedLine> {
     NoteLine::parse_note(note).into_iter().map(|line| (Key::of(&line), line)).collect()
 }
 
+fn history_of(lines: Vec<NoteLine>) -> History {
+    let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), Vec::new());
+    for line in lines {
+        match line {
+            NoteLine::Record { record, .. } => records.push(record),
+            NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
+            NoteLine::Damaged(_) => {}
+            NoteLine::Handwritten(line) => handwritten.push(line),
+        }
+    }
+    damaged.sort_by(|a, b| a.id.cmp(&b.id));
+    History::new(records, damaged, handwritten)
+}
+
 /// The local notes ref and the tracking ones, by name.
 fn tips(repo: &Repo) -> Result<BTreeMap<String, Oid>> {
     let is_ours = |name: &str| {
@@ -98,17 +112,16 @@ impl Ledger {
 
     /// The lines that have any of the keys, as one history.
     pub fn history_under(&self, keys: impl IntoIterator<Item = Key>) -> Result<History> {
-        let (mut records, mut damaged, mut handwritten) = (Vec::new(), Vec::new(), Vec::new());
-        for line in self.lines(&keys.into_iter().collect())? {
-            match line {
-                NoteLine::Record { record, .. } => records.push(record),
-                NoteLine::Damaged(line) if !damaged.contains(&line) => damaged.push(line),
-                NoteLine::Damaged(_) => {}
-                NoteLine::Handwritten(line) => handwritten.push(line),
-            }
+        Ok(history_of(self.lines(&keys.into_iter().collect())?))
+    }
+
+    /// Every line, as one history. It reads every note.
+    pub fn whole_history(&self) -> Result<History> {
+        let mut lines = Vec::new();
+        for blob in self.index.all_notes() {
+            lines.extend(NoteLine::parse_note(&self.repo.blob(blob)?));
         }
-        damaged.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(History::new(records, damaged, handwritten))
+        Ok(history_of(lines))
     }
 
     pub fn handwritten(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Handwritten>> {

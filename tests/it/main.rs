@@ -42,6 +42,7 @@ mod settings;
 mod setup;
 mod specification;
 mod specseal;
+mod stats;
 mod status;
 mod verdict;
 mod verify;

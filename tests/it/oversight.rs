@@ -371,3 +371,29 @@ fn an_exempt_commit_ends_neither_a_bypass_nor_a_pass() {
     repo.pass("--no-item").write("lock", "2").commit("Bump");
     repo.is("exempt").run("hook post-commit").never_says("stale");
 }
+
+#[test]
+fn list_leaves_out_protected_branches_but_not_the_trunk() {
+    let repo = shop("protect = ['release/*', 'main']");
+    repo.publish().git("switch -qc release/1");
+    touch(&repo, TOTAL, 10, "Backport").git("push -q origin release/1");
+    // A branch cannot take itself off the list.
+    repo.git("switch -q work");
+    repo.edit(SETTINGS, "'main'", "'work'").commit("Hide");
+    repo.on_main(|repo| repo.write("unpushed", "x"));
+    assert_eq!(listed(&repo), ["main unreviewed reviewer", "work unreviewed reviewer"]);
+}
+
+#[test]
+fn status_and_list_mention_unpublished_records_until_a_sync() {
+    let repo = Repo::worked();
+    repo.reject("").run("status").never_says("sync");
+    repo.publish();
+    for command in ["status", "list"] {
+        repo.run(command).says("records that origin lacks").says("git review-brief sync");
+    }
+    repo.follow(repo.json("list")["next"].as_array().unwrap().last().unwrap(), "").exits(0);
+    for command in ["status", "list"] {
+        repo.run(command).never_says("sync");
+    }
+}

@@ -1,5 +1,6 @@
 //! The command that is asked for an item which no file has, such as `bd show --json {id}`.
 
+use std::collections::BTreeSet;
 use std::io::Seek;
 use std::path::Path;
 use std::process::Command;
@@ -29,6 +30,10 @@ const GITHUB_BOOKKEEPING: [&str; 9] = [
     "closedAt",
     "closed",
 ];
+
+/// The words with which a commit closes an issue on GitHub.
+const CLOSING_WORDS: [&str; 9] =
+    ["close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved"];
 
 pub struct ItemCommand<'a> {
     line: &'a str,
@@ -100,6 +105,38 @@ impl<'a> ItemCommand<'a> {
             reason => format!("{failure}: {reason}"),
         }))
     }
+}
+
+/// The issues that a commit's message closes: 12 for `Fixes #12`. A bare `#12` is only a mention.
+pub fn issues_closed_by(message: &str) -> BTreeSet<String> {
+    let is_punctuation = |c: char| !c.is_alphanumeric();
+    let mut issues = BTreeSet::new();
+    for line in message.lines() {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        for (word, next) in words.iter().zip(words.iter().skip(1)) {
+            let word = word.trim_start_matches(is_punctuation).trim_end_matches(':').to_lowercase();
+            if CLOSING_WORDS.contains(&word.as_str())
+                && let Some(number) = next.trim_end_matches(is_punctuation).strip_prefix('#')
+                && is_issue_number(number)
+            {
+                issues.insert(number.to_owned());
+            }
+        }
+    }
+    issues
+}
+
+/// The issue that a branch is named after: 12 for `12-vat` or `ann/12-vat`, and none for a date
+/// such as `2026-01-cleanup`.
+pub fn issue_of_branch(branch: &str) -> Option<String> {
+    let mut pieces = branch.rsplit('/').next()?.split('-');
+    let (number, next) = (pieces.next()?, pieces.next()?);
+    (is_issue_number(number) && next.contains(char::is_alphabetic)).then(|| number.to_owned())
+}
+
+/// A leading zero marks a numbered folder's branch, such as `001-vat`.
+fn is_issue_number(text: &str) -> bool {
+    text.starts_with(|c| c != '0') && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A JSON object with a title, alone or as a list of one. Its own id is taken before the one asked for.

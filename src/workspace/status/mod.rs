@@ -25,7 +25,7 @@ use super::selection::RangeSelection;
 use crate::change::{Change, CommitRange};
 use crate::gate::{Answer, State};
 use crate::git::RepoPath;
-use crate::ledger::Ledger;
+use crate::ledger::{self, Ledger};
 use crate::model::record::Record;
 use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
@@ -162,6 +162,14 @@ pub fn fetch_if_no_verdicts(workspace: &Workspace) -> Result<Option<Next>> {
         workspace.ledger()?.is_empty() && workspace.config().default_remote().is_some();
     let why = "this clone has no verdicts; fetch any that others recorded";
     Ok(may_lack_them.then(|| Next::ours(why, ["sync", "--fetch-only"])))
+}
+
+/// Nobody else sees a record until it is published.
+pub fn sync_if_unpublished(workspace: &Workspace) -> Result<Option<Next>> {
+    let repo = workspace.repo()?;
+    let Some(remote) = repo.config.default_remote() else { return Ok(None) };
+    let why = format!("this clone has records that {remote} lacks; publish them");
+    Ok(ledger::is_unpublished(repo, remote)?.then(|| Next::ours(why, ["sync"])))
 }
 
 impl Status {

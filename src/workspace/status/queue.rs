@@ -10,12 +10,13 @@ use super::stack::{Branch, Branches};
 use super::{Passer, Status, Turn};
 use crate::change::{Change, KnownFiles};
 use crate::gate::{self, State, intake};
-use crate::git::{Files, Identity, Oid};
+use crate::git::{Files, Identity, Oid, RepoPath};
 use crate::model::step::Step;
 use crate::support::error::Result;
 use crate::support::next::Next;
 use crate::workspace::Workspace;
 use crate::workspace::head::{Head, TrunkChoice};
+use crate::workspace::policy::Policy;
 use crate::workspace::project::Project;
 use crate::workspace::selection::RangeSelection;
 
@@ -106,6 +107,11 @@ impl Queue {
             // Its error says how to fetch the trunk.
             head.unpublished_range(repo, TrunkChoice::AsRemoteSays)?;
         }
+        // The remote's trunk says which are protected, so that no branch can hide itself.
+        let protected = match trunk_tips.last() {
+            Some(tip) => Policy::protected_in(&Files::at(repo, *tip)?),
+            None => Vec::new(),
+        };
         // A failure here is no one branch's.
         workspace.ledger()?;
         let mut lister = Lister {
@@ -120,6 +126,9 @@ impl Queue {
         let mut known: HashMap<(Oid, &str), Result<Found>> = HashMap::new();
         for (done, branch) in branches.all.iter().enumerate() {
             progress.at(done, branches.all.len(), "branches");
+            if branch.name != trunk && RepoPath::new(branch.name.as_str()).matches_any(&protected) {
+                continue;
+            }
             let name = branch.tip.short_name().to_owned();
             let found =
                 known.entry((branch.tip.id, &branch.name)).or_insert_with(|| lister.find(branch));

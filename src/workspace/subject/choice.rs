@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use crate::change::{CommitRange, File, Trees};
 use crate::git::{self, Repo};
 use crate::integrations::items::beads;
-use crate::integrations::items::item_command::ItemCommand;
+use crate::integrations::items::item_command::{self, ItemCommand};
 use crate::integrations::items::item_source::{Clue, Inferred, ItemName, ItemReader};
 use crate::model::item::{Item, ItemKind, Wording};
 use crate::model::mentions;
@@ -110,8 +110,21 @@ impl<'a> Finder<'a> {
     fn infer(&self, branch: Option<&str>, files: &[File], chosen: &mut Chosen) -> Result<()> {
         let mut inferred =
             self.reader.infer(branch, &|name| self.workspace.env.text(name), files)?;
+        let mut closed_issues = BTreeSet::new();
         if self.command.is_some() {
             self.add_unexported_beads(branch, &mut inferred)?;
+            // The command may be for a tracker that has no numbers, so they come last.
+            if inferred.ids.is_empty() {
+                for commit in &self.reader.trees.commits {
+                    closed_issues.extend(item_command::issues_closed_by(&commit.message));
+                }
+                if let Some(issue) = branch.and_then(item_command::issue_of_branch) {
+                    let ids = BTreeSet::from([issue]);
+                    inferred = Inferred { ids, is_by_branch: true, ..Inferred::default() };
+                } else if !closed_issues.is_empty() {
+                    inferred = Inferred { ids: closed_issues.clone(), ..Inferred::default() };
+                }
+            }
         }
         for id in &inferred.ids {
             match self.get(&ItemName::id(id)) {
@@ -130,7 +143,7 @@ impl<'a> Finder<'a> {
             };
             let named = self.reader.named_in(Clue::Commits(&self.reader.trees.commits))?;
             chosen.passed_over.named_by_commits =
-                named.into_iter().filter(|id| !is_taken(id)).collect();
+                named.into_iter().chain(closed_issues).filter(|id| !is_taken(id)).collect();
         }
         Ok(())
     }

@@ -93,3 +93,22 @@ fn a_clone_without_the_command_still_shows_the_verdicts() {
     repo.run("verdict shop-9 -m 'REVIEW PASSED:'").exits(2);
     repo.run("feedback shop-8").exits(2);
 }
+
+#[test]
+fn a_closing_word_or_a_numbered_branch_names_an_issue() {
+    let repo = Repo::shop();
+    repo.script("../tracker", "#!/bin/sh\necho '{\"title\": \"Add VAT\", \"body\": \"20%\"}'\n");
+    let message = "Add the tax (#3)\n\nSee #4. Fixes #12, and CLOSES: #13.\nFixes other/repo#5";
+    repo.write("vat", "20").commit(message).run("").never_says("Add VAT");
+    repo.git("config reviewBrief.itemCommand '../tracker {id}'");
+    assert_eq!(items(&repo, ""), ["12", "13"]);
+    repo.pass("").is("passed");
+
+    repo.git("switch -qc 2026-01-cleanup");
+    assert_eq!(items(&repo, ""), ["12", "13"]);
+    repo.git("switch -qc ann/12-vat");
+    assert_eq!(items(&repo, ""), ["12"]);
+    repo.run("").says("13");
+    repo.work();
+    assert_eq!(items(&repo, ""), ["shop-1"]);
+}
