@@ -64,6 +64,19 @@ fn suppression(Dismissal { how, reason }: &Dismissal) -> Value {
     json!({ "kind": "external", "status": "accepted", "justification": justification })
 }
 
+/// GitHub's code scanning requires both descriptions and the help.
+fn rule(id: &str, level: &str) -> Value {
+    let help = "`git review-brief feedback` prints the review. Fix the code, or answer the finding \
+                with `git review-brief reply`, and ask for another review.";
+    json!({
+        "id": id,
+        "shortDescription": { "text": format!("A {id} review finding") },
+        "fullDescription": { "text": format!("A reviewer of this change found a defect, and rated it {id}.") },
+        "help": { "text": help },
+        "defaultConfiguration": { "level": level },
+    })
+}
+
 /// SARIF 2.1.0.
 pub fn log_of(record: &Record, findings: &[Tracked]) -> Value {
     let result = |tracked: &Tracked| {
@@ -82,7 +95,7 @@ pub fn log_of(record: &Record, findings: &[Tracked]) -> Value {
             "properties": { "severity": raised.finding.severity, "duty": raised.duty, "round": raised.round },
         }))
     };
-    let rules = LEVELS.map(|(_, id, level)| json!({ "id": id, "shortDescription": { "text": format!("A {id} review finding") }, "defaultConfiguration": { "level": level } }));
+    let rules = LEVELS.map(|(_, id, level)| rule(id, level));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

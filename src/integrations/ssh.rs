@@ -1,7 +1,7 @@
 //! Signatures on records, made and checked by `ssh-keygen` as git's own are.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -13,6 +13,21 @@ use crate::support::{decode, disk, text};
 
 /// It keeps a signature made for a commit, or for anything else, from passing as one of ours.
 pub const NAMESPACE: &str = "git-review-brief";
+
+/// The first release that can do all that is asked of it: 8.7 crashes in `find-principals`, and 9.0
+/// refuses a time in UTC.
+pub const OPENSSH: &str = "OpenSSH 9.1 or later";
+
+/// What `ssh-keygen` makes of a signature.
+pub enum Verified {
+    /// It is good, for this principal.
+    By(String),
+    /// The key is listed for this principal, but the signature is bad or of another namespace.
+    Refused(String),
+    Unlisted,
+    /// `ssh-keygen` crashed, or did not understand the question.
+    Unchecked,
+}
 
 /// The key that git would sign with.
 pub struct SigningKey {
@@ -48,8 +63,60 @@ fn run(program: &str, folder: &Path, args: &[&str]) -> Result<Output> {
     let output =
         Command::new(program).arg("-Y").args(args).current_dir(folder).stdin(input).output();
     output.map_err(|cause| {
-        Error::new(format!("cannot start {program}: {cause}; signatures need OpenSSH 8.7 or later"))
+        Error::new(format!("cannot start {program}: {cause}; signatures need {OPENSSH}"))
     })
+}
+
+/// Whether `ssh-keygen` crashed, or refused one of its arguments.
+fn is_too_old(output: &Output) -> bool {
+    let complaint = decode::lossy(&output.stderr);
+    let is_about_arguments = |line: &str| {
+        let openings =
+            ["Invalid \"verify-time\"", "Invalid option", "Unsupported operation", "usage:"];
+        openings.iter().any(|opening| line.starts_with(opening))
+    };
+    output.status.code().is_none() || complaint.lines().any(is_about_arguments)
+}
+
+/// The public key on the first line that `gpg.ssh.defaultKeyCommand` prints. Like git, this splits
+/// the command into words and uses no shell.
+fn default_key(command: &str, root: &Path) -> Result<String> {
+    let failed = |why: String| Error::new(format!("cannot sign: gpg.ssh.defaultKeyCommand {why}"));
+    let words = shlex::split(command).unwrap_or_default();
+    let (program, args) = words.split_first().ok_or_else(|| failed("is not a command".into()))?;
+    let output = Command::new(program).args(args).current_dir(root).output();
+    let output = output.map_err(|cause| failed(format!("cannot start {program}: {cause}")))?;
+    if !output.status.success() {
+        let said = text::one_line(&decode::lossy(&output.stderr));
+        return Err(failed(format!("failed ({}) {said}", output.status).trim_end().to_owned()));
+    }
+    let printed = decode::lossy(&output.stdout);
+    let key = printed.lines().next().and_then(literal_key);
+    key.map(str::to_owned).ok_or_else(|| failed("printed no line that starts with key::".into()))
+}
+
+/// The public key in a setting that holds one instead of a path.
+fn literal_key(value: &str) -> Option<&str> {
+    let is_bare = value.starts_with("ssh-") && value.contains(' ');
+    value.strip_prefix("key::").or(is_bare.then_some(value))
+}
+
+/// The key on a line of an allowed-signers file.
+fn key_on(line: &str) -> Option<&str> {
+    // In base64, every key opens with the length of its type's name.
+    line.split_whitespace().skip(1).find(|word| word.starts_with("AAAA"))
+}
+
+fn names_on(line: &str) -> impl Iterator<Item = &str> {
+    line.split_whitespace().next().unwrap_or_default().trim_matches('"').split(',')
+}
+
+/// Whether the line has no `namespaces` option, or one that includes ours.
+fn allows_records(line: &str) -> bool {
+    let Some(list) = line.split("namespaces=\"").nth(1).and_then(|it| it.split('"').next()) else {
+        return true;
+    };
+    list.split(',').any(|pattern| RepoPath::new(NAMESPACE).matches(pattern))
 }
 
 impl SigningKey {
@@ -61,11 +128,14 @@ impl SigningKey {
         }
         let Some(key) = config.get("user.signingkey") else {
             let set = Next::new("name your key", ["git", "config", "user.signingKey", "PATH"]);
-            return Err(Error::new("cannot sign: user.signingKey is not set").then(set));
+            let Some(command) = config.get("gpg.ssh.defaultKeyCommand") else {
+                return Err(Error::new("cannot sign: user.signingKey is not set").then(set));
+            };
+            let key = default_key(command, root).map_err(|error| error.then(set))?;
+            return Ok(SigningKey { program: program(config), source: KeySource::Literal(key) });
         };
-        let source = match (key.strip_prefix("key::"), key.strip_prefix("~/").zip(home)) {
+        let source = match (literal_key(key), key.strip_prefix("~/").zip(home)) {
             (Some(literal), _) => KeySource::Literal(literal.to_owned()),
-            _ if key.starts_with("ssh-") && key.contains(' ') => KeySource::Literal(key.to_owned()),
             (_, Some((rest, home))) => KeySource::File(home.join(rest)),
             _ => KeySource::File(root.join(key)),
         };
@@ -142,7 +212,8 @@ impl Signers {
     pub fn principal_of(&self, key: &SigningKey) -> Option<String> {
         let public = key.public_key()?;
         let (_, public) = public.split_once(' ')?;
-        self.entries().find(|(_, key)| *key == public).map(|(name, _)| name.to_owned())
+        let listing = self.personal_lines().filter(|line| key_on(line) == Some(public));
+        names_on(listing.min_by_key(|line| !allows_records(line))?).next().map(str::to_owned)
     }
 
     /// Whether `signer` may be `person`. A key can have several names, and a name can be a pattern.
@@ -157,18 +228,19 @@ impl Signers {
             || self.entries().any(|(name, key)| keys.contains(&key) && is_persons(name))
     }
 
-    /// Each name in the file, with its key. An authority's key is nobody's own, and is left out.
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().map(str::trim_start).filter(|line| !line.starts_with('#'))
+    }
+
+    /// An authority's key is nobody's own, and is left out.
+    fn personal_lines(&self) -> impl Iterator<Item = &str> {
+        self.lines().filter(|line| !line.contains("cert-authority"))
+    }
+
+    /// Each name in the file, with its key.
     fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
-        let lines = self.text.lines().map(str::trim_start);
-        lines.filter(|line| !line.starts_with('#') && !line.contains("cert-authority")).flat_map(
-            |line| {
-                let mut words = line.split_whitespace();
-                let names = words.next().unwrap_or_default().trim_matches('"').split(',');
-                // In base64, every key opens with the length of its type's name.
-                let key = words.find(|word| word.starts_with("AAAA"));
-                names.filter_map(move |name| Some((name, key?)))
-            },
-        )
+        self.personal_lines()
+            .flat_map(|line| names_on(line).filter_map(move |name| Some((name, key_on(line)?))))
     }
 
     pub fn check(&self, record: &Record) -> Result<Proof> {
@@ -181,47 +253,66 @@ impl Signers {
         if let Some(known) = self.checked.borrow().get(&record.id) {
             return Ok(known.clone());
         }
-        let proof = self.verify(&record.signed_text, signature)?;
+        let proof = match self.verify(&record.signed_text, signature)? {
+            Verified::By(principal) => Proof::SignedBy(principal),
+            Verified::Refused(principal) => Proof::Lacking(format!(
+                "its signature is not one that {principal} made for this record, or that key may not sign for {NAMESPACE}"
+            )),
+            Verified::Unlisted => {
+                let why = match self.valid_at {
+                    None => "does not list, or that has expired",
+                    Some(_) => "did not list, or that had expired, when the commit landed",
+                };
+                Proof::Lacking(format!("it is signed with a key that {} {why}", self.path))
+            }
+            Verified::Unchecked => Proof::Lacking(format!(
+                "{} could not check its signature; that needs {OPENSSH}",
+                self.program
+            )),
+        };
         self.checked.borrow_mut().insert(record.id.clone(), proof.clone());
         Ok(proof)
     }
 
-    pub fn verify(&self, text: &str, signature: &str) -> Result<Proof> {
+    /// The first name that the signature is good for counts, so that one key is one reviewer.
+    pub fn verify(&self, text: &str, signature: &str) -> Result<Verified> {
         let folder = disk::scratch_folder()?;
-        for (name, content) in
-            [("signers", self.text.as_str()), ("text", text), ("signature", signature)]
-        {
-            fs_err::write(folder.path().join(name), content)?;
+        fs_err::write(folder.path().join("text"), text)?;
+        fs_err::write(folder.path().join("signature"), signature)?;
+        let first = self.verify_against(&self.text, folder.path())?;
+        if !matches!(first, Verified::Refused(_)) {
+            return Ok(first);
         }
+        // `find-principals` stops at the first line with the key, even one for another namespace.
+        let mut seen = HashSet::new();
+        for line in self.lines() {
+            let is_repeat = key_on(line).is_some_and(|key| !seen.insert(key));
+            if is_repeat && let good @ Verified::By(_) = self.verify_against(line, folder.path())? {
+                return Ok(good);
+            }
+        }
+        Ok(first)
+    }
+
+    /// Checks the files `text` and `signature` in `folder` against these lines of allowed signers.
+    fn verify_against(&self, signers: &str, folder: &Path) -> Result<Verified> {
+        fs_err::write(folder.join("signers"), format!("{signers}\n"))?;
         let time =
             self.valid_at.map(|time| format!("-Overify-time={}", time.strftime("%Y%m%d%H%M%SZ")));
         let common: Vec<&str> =
             ["-f", "signers", "-s", "signature"].into_iter().chain(time.as_deref()).collect();
-        let found =
-            run(&self.program, folder.path(), &[&["find-principals"], &common[..]].concat())?;
-        // Only the first, so that one key is one reviewer.
-        let Some(principal) = decode::lossy(&found.stdout)
-            .lines()
-            .next()
-            .filter(|_| found.status.success())
-            .map(str::to_owned)
-        else {
-            let why = match self.valid_at {
-                None => "does not list, or that has expired",
-                Some(_) => "did not list, or that had expired, when the commit landed",
-            };
-            return Ok(Proof::Lacking(format!("it is signed with a key that {} {why}", self.path)));
-        };
-        let verified = run(
-            &self.program,
-            folder.path(),
-            &[&["verify", "-n", NAMESPACE, "-I", &principal], &common[..]].concat(),
-        )?;
-        Ok(match verified.status.success() {
-            true => Proof::SignedBy(principal),
-            false => Proof::Lacking(format!(
-                "its signature is not one that {principal} made for this record, or that key may not sign for {NAMESPACE}"
-            )),
-        })
+        let found = run(&self.program, folder, &[&["find-principals"], &common[..]].concat())?;
+        if !found.status.success() {
+            return Ok(if is_too_old(&found) { Verified::Unchecked } else { Verified::Unlisted });
+        }
+        let principals = decode::lossy(&found.stdout);
+        for principal in principals.lines() {
+            let args = [&["verify", "-n", NAMESPACE, "-I", principal], &common[..]].concat();
+            if run(&self.program, folder, &args)?.status.success() {
+                return Ok(Verified::By(principal.to_owned()));
+            }
+        }
+        let first = principals.lines().next();
+        Ok(first.map_or(Verified::Unlisted, |principal| Verified::Refused(principal.to_owned())))
     }
 }

@@ -15,6 +15,11 @@ fn record(repo: &Repo, verdict: &str, findings: &[Value]) -> Vec<String> {
     column(&verdict["findings"], "id")
 }
 
+/// The same clone with another user, so that an agent there is not one that the author started.
+fn colleague(repo: &Repo) -> Repo {
+    repo.with_env("GIT_CONFIG_PARAMETERS", "'user.name=sue' 'user.email=sue@example.com'")
+}
+
 fn placeless() -> Value {
     json!({ "severity": "NIT", "kind": "counter", "action": "Leave the helper alone" })
 }
@@ -48,7 +53,7 @@ fn github_gets_comments_only_on_lines_of_the_diff() {
         at("app.min.js", "1"),
         placeless(),
     ];
-    record(&repo, "SHIP-WITH-FIXES", &findings);
+    record(&colleague(&repo), "SHIP-WITH-FIXES", &findings);
     let request = report(&repo, "github");
     assert_eq!(request["event"], "REQUEST_CHANGES");
     assert_eq!(request["commit_id"], repo.git("rev-parse HEAD"));
@@ -248,6 +253,107 @@ fn a_waived_finding_is_suppressed() {
 fn an_accept_that_open_findings_hold_up_only_comments() {
     let repo = reviewed("");
     record(&repo, "SHIP-WITH-FIXES", &[finding("BLOCKER", TOTAL, 10)]);
-    assert_eq!(repo.review("shop-1", sidecar("SHIP", &[]))["route"], "fix");
+    assert_eq!(colleague(&repo).review("shop-1", sidecar("SHIP", &[]))["route"], "fix");
     assert_eq!(report(&repo, "github")["event"], "COMMENT");
+}
+
+#[test]
+fn a_comment_fits_says_what_it_left_out_and_calls_nobody() {
+    let repo = reviewed("");
+    let comment = || {
+        let comment = repo.run("report shop-1 --format markdown").exits(0);
+        assert!(comment.out.chars().count() <= 65_536);
+        comment.never_says("@bob").never_says("&#64;").never_says("\n/close")
+    };
+    let wordy = |severity: &str, words: usize| {
+        let action = format!("Ask @bob or &#64;bob. {}LAST", "é<b> ".repeat(words));
+        with(finding(severity, TOTAL, 10), json!({ "action": action }))
+    };
+    let review = sidecar("REWORK", &[wordy("BLOCKER", 2000)]);
+    repo.review("shop-1", with(review, json!({ "summary": "/close" })));
+    comment().says("LAST").never_says("Left out");
+
+    let mut findings = vec![wordy("IMPORTANT", 100); 300];
+    findings.push(wordy("BLOCKER", 100));
+    record(repo.write("fix", "").commit("Fix"), "REWORK", &findings);
+    comment().says("| BLOCKER |").says(" findings, the end of ").says("review-brief feedback");
+    repo.run("feedback shop-1").says("LAST");
+
+    repo.review("shop-1 --reviewer sue", format!("REVIEW ISSUES: @bob {}", "`".repeat(70_000)));
+    comment().says("Left out to fit one comment");
+}
+
+#[test]
+fn a_suggestion_stays_one_where_it_can_be_committed_as_written() {
+    let repo = reviewed("");
+    let block = |code: &str| format!("```suggestion\n{code}```\n");
+    let suggest = |line: &str, code: &str| {
+        let more = json!({ "line": line, "claim": "Ask @bob", "action": block(code) });
+        with(finding("IMPORTANT", TOTAL, 0), more)
+    };
+    let code = format!("\t// {}\n", "long ".repeat(40));
+    let findings = [
+        suggest("9-10", &code),
+        suggest("11", ""),
+        suggest("12-20", "beyond the hunk\n"),
+        suggest("10", "@bob merge\n"),
+        suggest("10", "/lgtm\n"),
+        suggest("10", "\u{202e}\n"),
+        suggest("10", &"long\n".repeat(20_000)),
+    ];
+    record(&repo, "REWORK", &findings);
+    let bodies = column(&report(&repo, "github")["comments"], "body");
+    assert_eq!(bodies.len(), findings.len());
+    assert!(bodies[0].ends_with(&format!("```\n\n{}", block(&code))), "{}", bodies[0]);
+    assert!(bodies[1].ends_with(&format!("```\n\n{}", block(""))), "{}", bodies[1]);
+    for (index, body) in bodies.iter().enumerate() {
+        assert_eq!(body.starts_with("````text\n"), index > 1, "{body}");
+        assert!(!body.contains("@bob") && body.len() <= 65_536);
+    }
+}
+
+#[test]
+fn an_authors_own_verdict_only_comments() {
+    let repo = reviewed("[require]\nindependent = false");
+    let event = |repo: &Repo| report(repo, "github")["event"].clone();
+    assert_eq!(event(repo.pass("shop-1 --reviewer author")), "COMMENT");
+    repo.run("run shop-1 --command 'cat >/dev/null; echo REVIEW ISSUES: wrong'");
+    repo.run("report shop-1 --format github").says("wrong").says("\"COMMENT\"");
+    assert_eq!(
+        event(repo.write("a", "").commit("A").reject("shop-1 --reviewer author")),
+        "COMMENT"
+    );
+    assert_eq!(event(repo.write("b", "").commit("B").reject("shop-1")), "REQUEST_CHANGES");
+}
+
+#[test]
+fn each_sarif_rule_has_the_texts_that_github_requires() {
+    let log = report(reviewed("").reject("shop-1"), "sarif");
+    let rules = &log["runs"][0]["tool"]["driver"]["rules"];
+    for index in 0..3 {
+        for key in ["shortDescription", "fullDescription", "help"] {
+            assert!(rules[index][key]["text"].is_string(), "{key}");
+        }
+    }
+}
+
+#[test]
+fn the_manuals_gitlab_job_writes_a_report_on_every_branch() {
+    let job = crate::manual::blocks(&crate::manual::page("docs/reports.md"), "yaml").remove(0);
+    let steps: Vec<&str> = job.lines().filter_map(|line| line.strip_prefix("    - ")).collect();
+    let repo = Repo::shop();
+    repo.publish().git("branch -m fix/shop-1");
+    repo.edit(TOTAL, "total line 10\n", "rounded 10\n").commit("Round").git("push -q origin HEAD");
+    let run = |folder: &str, branch: &str| {
+        let job = repo.clone_as(folder, "").with_env("CI_COMMIT_REF_NAME", branch);
+        job.git(&format!("checkout -q --detach origin/{branch}"));
+        job.sh(&format!("set -e\n{}", steps.join("\n"))).exits(0);
+        column(&serde_json::from_str(&job.read("code-quality.json")).unwrap(), "description")
+    };
+    assert!(run("unreviewed", "fix/shop-1").is_empty());
+    let review = sidecar("REWORK", &[finding("BLOCKER", TOTAL, 10)]);
+    repo.review("shop-1", with(review, json!({ "criteria": [] })));
+    repo.run("sync").exits(0);
+    assert_eq!(run("reviewed", "fix/shop-1"), ["mend 10"]);
+    assert!(run("trunk", "main").is_empty());
 }

@@ -197,6 +197,21 @@ fn a_change_cannot_choose_its_rules_or_its_owners() {
 }
 
 #[test]
+fn code_owners_are_read_as_their_forge_reads_them() {
+    let sections = "* @all\n[Backend][2] @pay\nsrc/\n^[Style] @lint\n*.py\n!total.py\n";
+    let misspelt = "* @all\n*.py @py nobody\n";
+    for (place, text, owners) in [
+        (".gitlab/CODEOWNERS", sections, "@all @pay"),
+        ("CODEOWNERS", sections, "@all @pay"),
+        (".gitlab/CODEOWNERS", misspelt, "@py"),
+        (".github/CODEOWNERS", misspelt, "@all"),
+    ] {
+        let brief = with_files("", &[(place, text)]).json("");
+        assert_eq!(column(&brief["code_owners"], "owner").join(" "), owners, "{place}");
+    }
+}
+
+#[test]
 fn a_room_and_a_prompt_carry_the_rules() {
     let repo = with_files("", &[("REVIEW.md", "Money is never a float.\n")]);
     repo.run("room --into ../room").exits(0);

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::Diagnosis;
-use crate::integrations::ssh::{self, Signers, SigningKey};
-use crate::model::record::Proof;
+use crate::integrations::ssh::{self, Signers, SigningKey, Verified};
 use crate::support::disk;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -66,11 +65,13 @@ fn keygen(workspace: &Workspace) -> Result<String> {
     };
     found.map(|path| path.display().to_string()).ok_or_else(|| {
         Error::new(format!("{program} is not installed, so no signature can be made or checked"))
-            .then(Next::new(
-                "install OpenSSH 8.7 or later, or name its ssh-keygen",
-                ["git", "config", "gpg.ssh.program", "PATH"],
-            ))
+            .then(install())
     })
+}
+
+fn install() -> Next {
+    let why = format!("install {}, or name its ssh-keygen", ssh::OPENSSH);
+    Next::new(&why, ["git", "config", "gpg.ssh.program", "PATH"])
 }
 
 fn try_key(key: &SigningKey) -> Result<String> {
@@ -87,8 +88,16 @@ fn listed(
     signature: &str,
 ) -> Result<String> {
     let path = &signers.path;
-    if let Proof::SignedBy(principal) = signers.verify(TRIAL, signature)? {
-        return Ok(format!("the trunk's {path} lists your key, for {principal}"));
+    match signers.verify(TRIAL, signature)? {
+        Verified::By(principal) => {
+            return Ok(format!("the trunk's {path} lists your key, for {principal}"));
+        }
+        Verified::Unchecked => {
+            let program = ssh::program(workspace.config());
+            let why = format!("{program} could not check a signature; that needs {}", ssh::OPENSSH);
+            return Err(Error::new(why).then(install()));
+        }
+        Verified::Refused(_) | Verified::Unlisted => {}
     }
     let why = match signers.principal_of(key) {
         Some(_) => format!(

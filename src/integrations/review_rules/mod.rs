@@ -10,7 +10,7 @@ mod open_files;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-pub use code_owners::code_owners;
+pub use code_owners::CodeOwners;
 pub use open_files::{Found, OpenFiles};
 
 use crate::git::RepoPath;
@@ -219,8 +219,8 @@ mod tests {
             assert!(includes::targets(&text).iter().all(|word| text.contains(word)));
             assert!(globs::expanded(&text).map_or(true, |globs| !globs.is_empty()));
             assert!(text.ends_with(by_glob::front_matter(&text).map_or("", |(_, body)| body)));
-            let entries = code_owners::entries(&text);
-            assert!(code_owners::owners_of(&entries, &path).iter().all(|o| text.contains(o)));
+            let owners = CodeOwners::parse("CODEOWNERS", &text).by_owner(&[path.clone()].into());
+            assert!(owners.keys().all(|owner| text.contains(owner)));
         });
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::BriefOptions;
 use crate::change::Change;
 use crate::git::RepoPath;
-use crate::integrations::review_rules::{self, OpenFiles, Rule};
+use crate::integrations::review_rules::{self, CodeOwners, OpenFiles, Rule};
 use crate::model::brief::{CodeOwner, ProjectRule, ProjectRules, RULE_TEXT};
 use crate::workspace::subject::Subject;
 
@@ -33,7 +33,7 @@ pub fn gather(subject: &Subject, change: &Change, options: BriefOptions) -> Proj
         code_owners: Vec::new(),
     };
     rules.cut_to(RULE_TEXT);
-    match review_rules::code_owners(&base, &changed) {
+    match CodeOwners::read(&base).map(|file| file.by_owner(&changed)) {
         Ok(owners) => rules
             .code_owners
             .extend(owners.into_iter().map(|(owner, paths)| CodeOwner { owner, paths })),

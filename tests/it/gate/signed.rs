@@ -190,3 +190,47 @@ fn an_unsigned_pass_hides_no_rejection_and_approves_nothing() {
     repo.run("feedback").says("REVIEW ISSUES").never_says("REVIEW PASSED").says("left out");
     repo.run("report --format github").says("\"COMMENT\"").says("no good signature");
 }
+
+#[test]
+fn a_key_on_two_lines_signs_under_the_name_that_may() {
+    let repo = with_signers("");
+    let key = repo.read("../eve.pub");
+    let list = |line: String| {
+        repo.on_main(|repo| repo.write("signers", repo.read("signers") + &line));
+    };
+    list(format!("old@example.com namespaces=\"git\" {key}"));
+    repo.with_key("eve").pass("shop-1").is("pending");
+    list(format!("eve@example.com namespaces=\"git-review-brief\" {key}"));
+    repo.is("passed").run("status").says("passed by eve");
+    repo.run("doctor").says("lists your key, for eve@example.com");
+    repo.run("verdict shop-1 -m 'REVIEW ISSUES: no'").exits(0).never_says("old@");
+}
+
+#[test]
+fn an_old_openssh_is_named_as_the_cause() {
+    let repo = with_signers("");
+    repo.with_key("sue").pass("shop-1").git("config gpg.ssh.program \"$HOME/old\"");
+    for fault in ["kill -KILL $$", "echo 'Invalid \"verify-time\" option' >&2; exit 255"] {
+        let script = format!("#!/bin/sh\n[ $2 = sign ] && exec ssh-keygen \"$@\"\n{fault}\n");
+        repo.script("../old", &script).is("pending");
+        for command in ["status", "doctor"] {
+            repo.run(command).says("needs OpenSSH 9.1 or later").never_says("does not list");
+        }
+    }
+}
+
+#[test]
+fn the_default_key_command_names_a_key_in_the_agent() {
+    let repo = with_signers("");
+    for (command, why) in
+        [("false", "failed"), ("echo x", "printed no"), ("no-such", "cannot start")]
+    {
+        repo.git(&format!("config gpg.ssh.defaultKeyCommand '{command}'"));
+        let refused = repo.run("verdict shop-1 -S -m 'REVIEW PASSED: x'").exits(2);
+        refused.says(&format!("gpg.ssh.defaultKeyCommand {why}"));
+    }
+    repo.git("config gpg.ssh.defaultKeyCommand 'ssh-add -L'");
+    let review = "ssh-add ~/sue && git review-brief verdict shop-1 -m \"REVIEW PASSED: x\"";
+    repo.sh(&format!("ssh-agent -a ~/agent sh -c '{review}'")).exits(0);
+    repo.run("status --require").exits(0).says("passed by sue");
+}
