@@ -11,6 +11,7 @@ mod bmad;
 mod brief;
 mod change;
 mod ci;
+mod ci_files;
 mod concurrent;
 mod djinn;
 mod editor;

@@ -2,6 +2,7 @@
 //! `.ci/run` installs the programs, and runs these with `--ignored`.
 
 mod agents;
+mod ci;
 mod data;
 mod peer;
 mod programs;

@@ -1,6 +1,7 @@
 //! `init` and `uninstall`.
 
 pub mod agent;
+mod ci;
 mod starter;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ use crate::support::next::Next;
 use crate::support::{disk, limits};
 use crate::workspace::Workspace;
 use agent::AgentFiles;
+use ci::{CiFiles, Forge};
 
 /// Install the hooks and write a first settings file
 #[derive(clap::Args)]
@@ -32,6 +34,13 @@ pub struct InitArgs {
     /// Also give this agent the skill and a Stop hook, so that it gets its own work reviewed
     #[arg(long, value_name = "NAME")]
     agent: Option<AgentRef>,
+    /// Also write the job that runs the gate on this forge
+    #[arg(long, value_name = "FORGE", requires = "from")]
+    ci: Option<Forge>,
+    /// Where that job gets this program: OWNER/REPO on GitHub or an https address, then @REF if
+    /// it is not this version's tag
+    #[arg(long, value_name = "REPOSITORY", requires = "ci")]
+    from: Option<String>,
 }
 
 impl Command for InitArgs {
@@ -42,7 +51,12 @@ impl Command for InitArgs {
         // Read first, so that nothing is installed if they are damaged.
         let agent = self.agent.zip(repo.root()).map(|(agent, root)| AgentFiles::read(root, agent));
         let agent = agent.transpose()?;
+        let ci = match (self.ci, &self.from, repo.root()) {
+            (Some(forge), Some(from), Some(root)) => Some(CiFiles::plan(repo, root, forge, from)?),
+            _ => None,
+        };
         let mut done = init(repo, self.shared_hooks)?;
+        ci.map(|files| files.install(repo, &mut done)).transpose()?;
         agent.map(|files| files.install(repo, &mut done)).transpose()?;
         Ok(done.into_output())
     }

@@ -258,13 +258,3 @@ fn git_finds_the_man_page() {
     let repo = Repo::shop();
     repo.sh(&format!("sh '{ROOT}/install.sh' --binary '{BINARY}' && PATH=$HOME/.local/bin:$PATH git review-brief --help")).exits(0).says("GENERATE PROMPT").says("--release");
 }
-
-#[test]
-#[ignore = "needs actionlint"]
-fn actionlint_accepts_the_manuals_workflow() {
-    let manual = std::fs::read_to_string(format!("{ROOT}/docs/ci.md")).unwrap();
-    let workflow = manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-    let (repo, path) = (Repo::empty(), ".github/workflows/review.yml");
-    repo.write(path, workflow).sh("actionlint").exits(0);
-    repo.edit(path, "merge_group:", "merge_queue:").sh("actionlint").exits(1).says("merge_queue");
-}
