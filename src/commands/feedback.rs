@@ -10,11 +10,14 @@ use super::{Command, Console, Output};
 use crate::gate::State;
 use crate::git::RepoPath;
 use crate::model::brief::PastReview;
-use crate::model::record::Record;
+use crate::model::raised::Raised;
+use crate::model::record::{Judgement, Record};
+use crate::model::review::reply;
 use crate::model::rounds::{DismissedFinding, OpenFinding, Tracked};
-use crate::model::verdict::Route;
+use crate::model::verdict::{Marker, Route};
 use crate::render::{self, FAINT, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
+use crate::support::markdown;
 use crate::support::next::Next;
 use crate::support::text::{count, joined, one_line};
 use crate::workspace::Workspace;
@@ -22,7 +25,7 @@ use crate::workspace::brief::earlier_rounds;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
 
-/// Print the latest review whole, and each finding at its present line
+/// Print the latest review, and each finding at its present line
 #[derive(clap::Args)]
 pub struct FeedbackArgs {
     #[command(flatten)]
@@ -69,6 +72,9 @@ pub struct Feedback {
     pub obstacles: Vec<String>,
     /// The findings that were waived or refuted.
     pub dismissed_findings: Vec<DismissedFinding>,
+    /// Each of `reviews`, as a person reads it.
+    #[serde(skip)]
+    in_words: Vec<String>,
     /// The user's folder. The text gives paths from there, so that an editor can open them.
     #[serde(skip)]
     folder: RepoPath,
@@ -80,6 +86,59 @@ pub struct Finding {
     pub finding: OpenFinding,
     /// Whether it holds up a pass.
     pub open: bool,
+    /// The reviewer's evidence, and their code for a fix.
+    #[serde(skip)]
+    details: String,
+}
+
+impl Finding {
+    fn new(finding: OpenFinding, open: bool, raised: Option<&Raised>) -> Finding {
+        let details = raised.map(|Raised { finding, .. }| {
+            paragraphs([("Evidence: ", &*finding.evidence), ("Suggested fix:\n", &finding.fix)])
+        });
+        Finding { finding, open, details: details.unwrap_or_default() }
+    }
+}
+
+/// Each text that is not empty, after its label.
+fn paragraphs<'a>(parts: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let parts = parts.into_iter().filter(|(_, text)| !text.trim().is_empty());
+    Vec::from_iter(parts.map(|(label, text)| format!("{label}{}", text.trim_end()))).join("\n")
+}
+
+/// A review with its JSON put into words. The findings are left out, since they are listed apart.
+pub fn in_words(judgement: &Judgement) -> String {
+    let text = &judgement.text;
+    let Some(review) = &judgement.structured else { return text.clone() };
+    let fences = markdown::fences(text);
+    let prose = match fences.iter().rfind(|fence| reply::looks_like_review(fence.body)) {
+        Some(json) => [&text[..json.span.start], &text[json.span.end..]].concat(),
+        None if fences.is_empty() && reply::looks_like_review(text) => {
+            Marker::opening(text).and(text.lines().next()).unwrap_or_default().to_owned()
+        }
+        // It is in a protocol's own Markdown.
+        None => return text.clone(),
+    };
+    let mut rows = Vec::new();
+    for row in review.criteria.iter().filter(|row| row.status != "pass") {
+        rows.push(format!("Criterion {}, {}: {}", row.index, row.status, row.note));
+    }
+    for row in review.rubric.iter().filter(|row| row.status != "pass") {
+        rows.push(format!("Rubric, {} fails: {}", row.item, row.evidence));
+    }
+    for answer in review.prior_findings.iter().filter(|it| it.status == "unresolved") {
+        rows.push(format!("Still open: {} {}", answer.id, answer.note));
+    }
+    let summary = if prose.contains(&review.summary) { "" } else { &review.summary };
+    let proposal = review.harness_proposal.as_ref().map_or("", |it| &it.rationale);
+    let mut parts = vec![("", prose.trim()), ("", summary)];
+    parts.extend(rows.iter().map(|row| ("", row.as_str())));
+    parts.extend([("Amend the plan: ", &*review.amendment), ("That avoids: ", &review.avoids)]);
+    parts.extend(review.keep.iter().map(|text| ("Keep: ", text.as_str())));
+    parts.extend(review.residual_risks.iter().map(|text| ("Risk: ", text.as_str())));
+    parts.extend(review.fixes.iter().map(|text| ("Suggested fix:\n", text.as_str())));
+    parts.push(("Change the harness: ", proposal));
+    paragraphs(parts)
 }
 
 impl Feedback {
@@ -104,19 +163,23 @@ impl Feedback {
                 verdicts.push(verdict);
             }
         }
-        let open = tracked.iter().filter_map(Tracked::as_open);
+        let open = tracked.iter().filter(|it| it.is_open);
         let mut feedback = Feedback {
             items: subject.ids(),
             obstacles: obstacles(subject)?,
             reviews: Vec::new(),
-            findings: open.map(|finding| Finding { finding, open: true }).collect(),
+            findings: open.map(|it| Finding::new(it.listed(), true, Some(&it.raised))).collect(),
+            in_words: Vec::new(),
             dismissed_findings: tracked.iter().filter_map(Tracked::as_dismissed).collect(),
             folder: RepoPath::default(),
         };
         for verdict in verdicts {
             feedback.reviews.push(earlier_rounds::past_review(subject, verdict)?);
-            let others = earlier_rounds::other_findings(subject, verdict)?.into_iter();
-            feedback.findings.extend(others.map(|finding| Finding { finding, open: false }));
+            feedback.in_words.push(verdict.review.as_ref().map(in_words).unwrap_or_default());
+            for finding in earlier_rounds::other_findings(subject, verdict)? {
+                let raised = verdict.findings().iter().find(|raised| raised.id == finding.id);
+                feedback.findings.push(Finding::new(finding, false, raised));
+            }
         }
         Ok(feedback)
     }
@@ -146,7 +209,7 @@ impl Feedback {
     }
 
     /// `path:line: severity: text`, which is how editors expect a compiler's message.
-    fn write_finding(&self, finding: &OpenFinding, page: &mut Page) {
+    fn write_finding(&self, Finding { finding, details, .. }: &Finding, page: &mut Page) {
         let place = match (&finding.file, finding.line.or(finding.last_line)) {
             (Some(file), Some(line)) => format!("{}:{line}: ", from_folder(&self.folder, file)),
             (Some(file), None) => format!("{}: ", from_folder(&self.folder, file)),
@@ -161,6 +224,7 @@ impl Feedback {
             (FAINT, &format!("  ({}{gone})", finding.id)),
         ]);
         page.quote(rest);
+        page.quote(details);
         views::answers(finding, page);
     }
 }
@@ -205,10 +269,10 @@ impl View for Feedback {
         if !latest.current {
             page.styled(FAINT, "the code has changed since; each line is given as it is now");
         }
-        for review in &self.reviews {
+        for (review, words) in self.reviews.iter().zip(&self.in_words) {
             let route = route_words(review.route, &review.native_route);
             page.heading("Review", format_args!("by {}: {route}", review.reviewer));
-            page.quote(&review.text);
+            page.quote(words);
         }
         for (open, title, note) in [
             (true, "Open findings", "fix each, or reply to it"),
@@ -218,7 +282,7 @@ impl View for Feedback {
             if findings.peek().is_some() {
                 page.heading(title, note);
             }
-            findings.for_each(|listed| self.write_finding(&listed.finding, page));
+            findings.for_each(|listed| self.write_finding(listed, page));
         }
         self.write_obstacles(page);
         views::dismissed_findings(&self.dismissed_findings, "they need no fix", page);

@@ -19,16 +19,44 @@ pub enum Level {
     Blocker,
 }
 
-impl Level {
-    /// The severities that a person gives a finding, whatever the protocol.
-    pub const COMMON: [(&str, Level); 3] =
-        [("BLOCKER", Level::Blocker), ("IMPORTANT", Level::Major), ("NIT", Level::Minor)];
+/// The label that a person gives a finding, whatever the protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Blocker,
+    Important,
+    Nit,
+    Question,
+    Note,
+}
 
-    pub fn of_common(severity: &str) -> Level {
-        Level::COMMON
-            .iter()
-            .find(|(word, _)| *word == severity)
-            .map_or(Level::Major, |(_, level)| *level)
+impl Severity {
+    pub const ALL: [Severity; 5] = {
+        use Severity::*;
+        [Blocker, Important, Nit, Question, Note]
+    };
+
+    /// As it is recorded.
+    pub fn word(self) -> &'static str {
+        ["BLOCKER", "IMPORTANT", "NIT", "QUESTION", "NOTE"][self as usize]
+    }
+
+    /// In any letter case.
+    pub fn named(word: &str) -> Option<Severity> {
+        Severity::ALL.into_iter().find(|severity| severity.word().eq_ignore_ascii_case(word))
+    }
+
+    pub fn level(self) -> Level {
+        match self {
+            Severity::Blocker => Level::Blocker,
+            Severity::Important => Level::Major,
+            Severity::Nit | Severity::Question | Severity::Note => Level::Minor,
+        }
+    }
+
+    /// A question or a note asks for no edit, so no protocol renames it or files it for later.
+    pub fn is_aside(self) -> bool {
+        matches!(self, Severity::Question | Severity::Note)
     }
 }
 

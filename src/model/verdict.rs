@@ -55,6 +55,33 @@ impl Marker {
     }
 }
 
+/// A verdict that is given apart from its text, by a flag or a button.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    Approve,
+    Reject,
+}
+
+impl Decision {
+    pub fn flag(self) -> &'static str {
+        ["--approve", "--reject"][self as usize]
+    }
+
+    /// `text`, opening with this decision's marker. It is an error if it opens with another.
+    pub fn with_text(self, text: &str) -> Result<String, String> {
+        let ours = [Marker::Passed, Marker::Issues][self as usize];
+        match Marker::opening(text) {
+            None => Ok(format!("{}: {}", ours.words(), text.trim()).trim_end().to_owned()),
+            Some(marker) if marker == ours => Ok(text.to_owned()),
+            Some(marker) => Err(format!(
+                "the text opens with {}:, which says otherwise; leave those words out",
+                marker.words()
+            )),
+        }
+    }
+}
+
 /// What happens to a change after a verdict. Only `accept` passes.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,

@@ -1,17 +1,17 @@
 //! A person's review: in the editor, and with `--finding`.
 
 use crate::harness::*;
-use crate::reviews::{TOTAL, reviewed};
+use crate::reviews::{TOTAL, finding, reviewed, sidecar};
 
 /// Copies the draft to `~/offered`, then types `~/typed` into it.
 const EDITOR: &str = r#"#!/bin/sh
 cp "$1" ~/offered
-awk 'NR == FNR { if (/^>/) under = $0; else typed[under] = typed[under] $0 "\n"; next }
+awk 'NR == FNR { if (sub(/^> /, "")) under = $0; else typed[under] = typed[under] $0 "\n"; next }
      FNR == 1 { printf "%s", typed[""] }
      { print }
-     /^>/ && $0 in typed { printf "%s", typed[$0]; delete typed[$0] }' ~/typed ~/offered > "$1""#;
+     $0 != "" && $0 in typed { printf "%s", typed[$0]; delete typed[$0] }' ~/typed ~/offered > "$1""#;
 
-/// `repo`, with an editor that puts each line of `typed` under the quoted line that is above it there.
+/// `repo`, with an editor that puts each line of `typed` under the line that is quoted above it with `> `.
 pub fn editing(repo: &Repo, typed: &str) -> Repo {
     repo.script(repo.outside("editor"), EDITOR).write(repo.outside("typed"), format!("{typed}\n"));
     repo.with_env("GIT_EDITOR", "~/editor")
@@ -36,7 +36,7 @@ fn what_is_typed_under_the_patch_is_a_finding_at_that_line() {
     repo.git("rm -q src/cart/cart.py");
     let typed = format!(
         "REVIEW ISSUES: no\n\n# Why\nAt length.
->   1. one\nNot met.
+> #   1. one\nNot met.
 > +rounded 10\nWrong way.\n\n    round(x)\nnit: and ugly
 > -total line 40\nBlocker: we need this
 > diff --git a/{TOTAL} b/{TOTAL}\nSplit this file.
@@ -62,8 +62,8 @@ fn what_is_typed_under_the_patch_is_a_finding_at_that_line() {
         "REVIEW ISSUES: no\n\n# Why\nAt length.\n\nAbout `1. one`:\nNot met."
     );
     let offered = repo.read("../offered");
-    assert!(offered.lines().skip(2).all(|line| line.starts_with('>')));
-    assert!(offered.contains("> Assignment") && !offered.contains("the account\n"));
+    assert!(offered.find("\n+rounded 10\n").unwrap() < offered.find("\n# Assignment").unwrap());
+    assert!(!offered.contains("the account\n"));
     assert_eq!(repo.sh("ls .git/review-brief/drafts").out, "");
 }
 
@@ -73,13 +73,13 @@ fn an_open_finding_is_closed_where_it_is_listed() {
     let findings = format!("--finding '{TOTAL}:10: first' --finding '{TOTAL}:11: second'");
     repo.review(&findings, "REVIEW ISSUES:");
     repo.edit(TOTAL, "rounded 10", "fixed 10").commit("Fix (shop-1)");
-    let typed = "REVIEW PASSED:\n>   │ first\nresolved\n>   │ second\nresolved in part\n>   │ +fixed 10\nnit: x";
+    let typed = "REVIEW PASSED:\n> #   │ first\nresolved\n> #   │ second\nresolved in part\n> +fixed 10\nnit: x";
     let verdict = editing(&repo, typed).json(EDIT);
     assert_eq!(
         raised(&verdict),
         [format!("{TOTAL}:10 NIT x"), format!("{TOTAL}:11 IMPORTANT second")]
     );
-    editing(&repo, "REVIEW PASSED:\n>   │ second\nRefuted: my mistake").run(EDIT).exits(0);
+    editing(&repo, "REVIEW PASSED:\n> #   │ second\nRefuted: my mistake").run(EDIT).exits(0);
     repo.is("passed").run("").says("second refuted by ben: │ my mistake");
 }
 
@@ -88,6 +88,7 @@ fn a_refused_or_abandoned_draft_is_offered_again() {
     let repo = reviewed("");
     let refused = editing(&repo, "> +rounded 10\nAn hour's thought.").json(EDIT);
     assert_eq!((&refused["exit_code"], rules(&refused)), (&json!(3), vec!["marker".to_owned()]));
+    assert!(refused["draft"].as_str().unwrap().ends_with(".diff"));
     assert!(repo.read(refused["draft"].as_str().unwrap()).contains("An hour's thought."));
     let quits = repo.with_env("GIT_EDITOR", r#"echo 'nit: more' >> "$1"; false"#);
     quits.run(EDIT).exits(2).says("exited with 1; the draft is kept in");
@@ -95,7 +96,9 @@ fn a_refused_or_abandoned_draft_is_offered_again() {
     assert!(repo.records().is_empty());
     let again = refused["next"].as_array().unwrap().last().unwrap();
     editing(&repo, "REVIEW ISSUES: now").follow(again, "").exits(0).says("by ben");
-    repo.run("feedback").says(":10: IMPORTANT: An hour's thought.").says(":13: NIT: more");
+    repo.run("feedback")
+        .says(":10: IMPORTANT: An hour's thought.")
+        .says("the whole change: NIT: more");
 }
 
 #[test]
@@ -131,7 +134,7 @@ fn the_file_may_be_saved_as_editors_save_it() {
         "awk '{ printf \"%s\\r\\n\", $0 }'",
         "printf '\\377\\376'; iconv -f UTF-8 -t UTF-16LE",
         "sed 's/ *$//'",
-        "grep -v '^> [^+]'",
+        "grep -v '^[-# @]'",
     ] {
         let editor = format!("~/editor \"$1\"; ({filter}) < \"$1\" > ~/new; cp ~/new");
         let verdict = repo.with_env("GIT_EDITOR", editor).json(&format!("{EDIT} --dry-run"));
@@ -173,9 +176,88 @@ fn a_script_raises_findings_under_every_protocol() {
 #[test]
 fn a_severity_makes_a_finding_outside_the_patch_too() {
     let repo = reviewed("");
-    let typed = |marker| format!("{marker}: so\n>   1. one\nHm.\nblocker: Not met.");
+    let typed = |marker| format!("{marker}: so\n> #   1. one\nHm.\nblocker: Not met.");
     editing(&repo, &typed("REVIEW PASSED")).run(EDIT).exits(3);
     repo.sh("rm -r .git/review-brief/drafts/*").exits(0);
     let verdict = editing(&repo, &typed("REVIEW ISSUES")).json(EDIT);
     assert_eq!(raised(&verdict), [": BLOCKER Not met."]);
+}
+
+#[test]
+fn a_flag_stands_for_the_marker() {
+    let repo = reviewed("");
+    let verdict = |args: &str| repo.run(&format!("verdict --reviewer ben {args}"));
+    verdict("--reject").exits(2).says("give your reasons");
+    verdict("--approve --reject").exits(2);
+    verdict("--approve -m 'REVIEW ISSUES: no'").exits(3).says("--approve");
+    verdict(r#"--approve -m '{"verdict": "fix", "findings": []}'"#).exits(2).says("own verdict");
+    assert!(repo.records().is_empty());
+    verdict("--reject -m 'It loses cents.'").exits(0).says("git review-brief feedback");
+    repo.is("rejected").run("feedback").says("IMPORTANT: It loses cents.");
+    repo.edit(TOTAL, "rounded 10", "fixed 10").commit("Fix (shop-1)");
+    // Without the flag, this would be the remains of a structured review.
+    verdict("--approve -m 'Its \"verdict\": key is fine.\n```'").exits(0);
+    verdict("--approve").exits(0);
+    assert_eq!(column(&json!(repo.is("passed").records()), "by"), ["person"; 3]);
+}
+
+#[test]
+fn questions_and_notes_hold_nothing_up_under_any_protocol() {
+    let typed = "> +rounded 10\nClearer now.\nQuestion: Can it be negative?";
+    for protocol in ["plain", "djinn", "bmad", "beo", "specseal"] {
+        let repo = reviewed("");
+        let args = format!("{EDIT} --approve --protocol {protocol}");
+        let verdict = editing(&repo, typed).json(&args);
+        assert_eq!(column(&verdict["findings"], "duty"), ["none"; 2], "{verdict:#}");
+        repo.run("feedback").says(":10: NOTE: Clearer now.").says(":10: QUESTION: Can it be");
+        for format in ["markdown", "github", "sarif", "gitlab"] {
+            repo.run(&format!("report --format {format}")).says("Clearer now.").says("negative");
+        }
+    }
+}
+
+#[test]
+fn a_comment_stays_on_its_file_when_the_users_folder_has_one_of_that_name() {
+    let repo = reviewed("");
+    repo.write("total.py", "at the root\n");
+    let typing = editing(&repo, "REVIEW ISSUES:\n> +at the root\nHere.");
+    assert_eq!(raised(&typing.within("src/billing").json(EDIT)), ["total.py:1 IMPORTANT Here."]);
+}
+
+#[test]
+fn a_draft_from_an_earlier_release_opens_whole() {
+    let repo = reviewed("");
+    let kept = editing(&repo, "No marker.").json(EDIT)["draft"].as_str().unwrap().to_owned();
+    let change = repo.json("")["change_id"].as_str().unwrap().to_owned();
+    let brief = format!("Write.\nThis is change {change}.\n\n{}", repo.run("--patch").out);
+    let quoted: String = brief.lines().map(|line| format!("> {line}\n")).collect();
+    let typed = quoted
+        .replace("> +rounded 10\n", "> +rounded 10\nWrong way.\n")
+        .replace(">   1. one\n", ">   1. one\nblocker: Not met.\n");
+    repo.sh(&format!("rm {kept}")).exits(0);
+    repo.write(kept.replace("review.diff", "brief"), brief);
+    repo.write(
+        kept.replace("review.diff", "VERDICT_EDITMSG"),
+        format!("REVIEW ISSUES: no\n{typed}"),
+    );
+    assert_eq!(
+        raised(&repo.json(EDIT)),
+        [format!("{TOTAL}:10 IMPORTANT Wrong way."), ": BLOCKER Not met.".to_owned()]
+    );
+}
+
+#[test]
+fn feedback_puts_an_agents_json_into_words() {
+    let found = with(finding("IMPORTANT", TOTAL, 10), json!({ "fix": "round(x, 2)" }));
+    let more = json!({ "summary": "It loses cents.", "residual_risks": ["Old invoices."] });
+    let review = with(sidecar("SHIP-WITH-FIXES", &[found]), more);
+    for reply in [review.to_string(), format!("I read it all.\n\n```json\n{review:#}\n```\n")] {
+        let repo = reviewed("");
+        assert_eq!(repo.review("", &reply)["recorded"], true);
+        let feedback = repo.run("feedback");
+        assert_eq!(feedback.out.contains("I read it all."), reply.starts_with('I'));
+        let feedback = feedback.never_says("promoted_findings").never_says("```");
+        feedback.says("It loses cents.").says("Risk: Old invoices.").says("round(x, 2)");
+        assert_eq!(repo.json("feedback")["reviews"][0]["text"], reply);
+    }
 }

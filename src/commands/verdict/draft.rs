@@ -1,14 +1,25 @@
 //! The file that a reviewer edits: a quoted brief, and what they typed between its lines.
+//!
+//! A patch stands in it as it is, so that editors colour it, and the rest of the brief behind `#`.
+//! What was typed has no mark: it is whatever the file has beyond the lines that we wrote.
+
+use std::collections::HashSet;
 
 use super::finding;
 use super::places::{self, Place};
+use crate::commands::show::view::{BAR, PATCH_SINCE_REVIEW};
 use crate::git::lines;
+use crate::model::raised::Severity;
 use crate::model::review::{Answer, ReviewFinding};
+use crate::model::verdict::Marker;
 use crate::support::text;
 
 /// A brief, as the lines that are quoted in a draft.
 pub struct Quoted {
+    /// As the brief has them.
     lines: Vec<String>,
+    /// As the file has them. Neither has spaces at a line's end, which many editors strip.
+    in_file: Vec<String>,
     places: Vec<Place>,
 }
 
@@ -19,7 +30,7 @@ pub struct Draft {
     pub top: String,
     /// Each with the index of the quoted line above it, in their order.
     notes: Vec<(usize, String)>,
-    /// The numbers of the file's lines that open with `>` and are not ours. They are kept as typed.
+    /// The numbers of the file's lines that are ours with something added. They are kept as typed.
     pub misquoted: Vec<usize>,
 }
 
@@ -31,50 +42,103 @@ pub struct Written {
     pub answers: Vec<Answer>,
 }
 
-/// A quoted line less its mark, and less the spaces at its end, which many editors strip.
-fn unquoted(line: &str) -> Option<&str> {
-    let rest = line.strip_prefix('>')?;
-    Some(rest.strip_prefix(' ').unwrap_or(rest).trim_end())
+fn edits<'a>(
+    old: impl Iterator<Item = &'a str>,
+    new: impl Iterator<Item = &'a str>,
+) -> Vec<lines::Edit> {
+    let old: String = old.flat_map(|line| [line, "\n"]).collect();
+    let new: String = new.flat_map(|line| [line, "\n"]).collect();
+    lines::diff(old.as_bytes(), new.as_bytes())
+}
+
+fn without_spaces(line: &str) -> String {
+    line.split_whitespace().collect()
 }
 
 impl Quoted {
     pub fn new(brief: &str) -> Quoted {
-        let lines: Vec<String> = brief.lines().map(|line| line.trim_end().to_owned()).collect();
-        Quoted { places: places::of(lines.iter().map(String::as_str)), lines }
+        let mut heading = "";
+        Quoted::marked(brief, |line, place| {
+            if line.starts_with(|c: char| c != ' ') {
+                heading = line;
+            }
+            match place {
+                Place::Code(..) if heading == PATCH_SINCE_REVIEW => {
+                    line.strip_prefix(BAR).unwrap_or_default().to_owned()
+                }
+                Place::Code(..) => line.to_owned(),
+                _ => format!("# {line}"),
+            }
+        })
     }
 
-    /// The edits that make these lines of `others`.
-    fn edits_from<'a>(&self, others: impl Iterator<Item = &'a str>) -> Vec<lines::Edit> {
-        let others: String = others.flat_map(|line| [line, "\n"]).collect();
-        lines::diff(others.as_bytes(), (self.lines.join("\n") + "\n").as_bytes())
+    /// With `>` before every line.
+    pub fn as_in_a_mail(brief: &str) -> Quoted {
+        Quoted::marked(brief, |line, _| format!("> {line}"))
+    }
+
+    fn marked<'a>(brief: &'a str, mut mark: impl FnMut(&'a str, &Place) -> String) -> Quoted {
+        let lines = || brief.lines().map(str::trim_end);
+        let places = places::of(lines());
+        let in_file = lines().zip(&places).map(|(line, it)| mark(line, it).trim_end().to_owned());
+        Quoted { lines: lines().map(str::to_owned).collect(), in_file: in_file.collect(), places }
+    }
+
+    /// For each line of `file`, which of ours it is, if any. A blank line is never taken for one.
+    fn recognize(&self, file: &[&str]) -> Vec<Option<usize>> {
+        let ours: Vec<(usize, &str)> = (self.in_file.iter().map(String::as_str).enumerate())
+            .filter(|(_, line)| !line.is_empty())
+            .collect();
+        let known: HashSet<&str> = ours.iter().map(|(_, line)| *line).collect();
+        let candidates = file.iter().copied().filter(|line| known.contains(line));
+        let edits = edits(candidates, ours.iter().map(|(_, line)| *line));
+        let mut counted = 0..;
+        let follow = |line: &&str| match known.contains(line) {
+            true => Some(ours[lines::follow(&edits, counted.next()?)?].0),
+            false => None,
+        };
+        file.iter().map(follow).collect()
+    }
+
+    /// The numbers of the lines of `file` that stand where one of ours is missing, and open as it did.
+    fn misquoted(&self, file: &[&str], found: &[Option<usize>]) -> Vec<usize> {
+        let (mut numbers, mut typed, mut next_of_ours) = (Vec::new(), Vec::new(), 0);
+        for (at, index) in found.iter().chain([&Some(self.in_file.len())]).enumerate() {
+            let Some(index) = *index else {
+                typed.push((at + 1, without_spaces(file[at])));
+                continue;
+            };
+            // A mark alone, such as `#` or `-`, may open the reviewer's own Markdown.
+            let missing = self.in_file[next_of_ours..index].iter().map(|it| without_spaces(it));
+            let missing: Vec<String> = missing.filter(|line| line.len() > 1).collect();
+            typed.retain(|(_, line)| missing.iter().any(|ours| line.starts_with(ours)));
+            numbers.extend(typed.drain(..).map(|(number, _)| number));
+            next_of_ours = index + 1;
+        }
+        numbers
     }
 }
 
 impl Draft {
     /// Reads `file`, from which the reviewer may have deleted any of the quoted lines.
     pub fn read(file: &str, quoted: &Quoted) -> Draft {
-        let edits = quoted.edits_from(file.lines().filter_map(unquoted));
-        let (mut draft, mut quotes) = (Draft::default(), 0..);
-        for (line, number) in file.lines().zip(1..) {
-            if line.starts_with('>') {
-                match quotes.next().and_then(|index| lines::follow(&edits, index)) {
-                    Some(index) => {
-                        draft.notes.push((index, String::new()));
-                        continue;
-                    }
-                    // An editor that continues a quote leaves a bare mark on an empty line.
-                    None if unquoted(line) == Some("") => continue,
-                    // Above the brief, a `>` is the reviewer's own quotation.
-                    None if draft.notes.is_empty() => {}
-                    None => draft.misquoted.push(number),
+        let file: Vec<&str> = file.lines().map(str::trim_end).collect();
+        let found = quoted.recognize(&file);
+        let mut draft = Draft { misquoted: quoted.misquoted(&file, &found), ..Draft::default() };
+        let is_blank = |index: usize| quoted.in_file.get(index).is_some_and(String::is_empty);
+        for (line, found) in file.into_iter().zip(found) {
+            match (found, draft.notes.last_mut()) {
+                (Some(index), _) => draft.notes.push((index, String::new())),
+                (None, None) => draft.top.extend([line, "\n"]),
+                (None, Some((index, note))) if note.is_empty() && line.is_empty() => {
+                    *index += usize::from(is_blank(*index + 1));
                 }
+                (None, Some((_, note))) => note.extend([line, "\n"]),
             }
-            let typed = draft.notes.last_mut().map_or(&mut draft.top, |(_, note)| note);
-            typed.extend([line, "\n"]);
         }
-        draft.notes.retain(|(_, note)| !note.trim().is_empty());
+        draft.notes.retain(|(_, note)| !note.is_empty());
         for typed in draft.notes.iter_mut().map(|(_, note)| note).chain([&mut draft.top]) {
-            *typed = typed.trim_start_matches('\n').trim_end().to_owned();
+            *typed = typed.trim_matches('\n').to_owned();
         }
         draft
     }
@@ -86,8 +150,8 @@ impl Draft {
     pub fn file(&self, quoted: &Quoted) -> String {
         let mut file = format!("{}\n\n", self.top);
         let mut notes = self.notes.iter().peekable();
-        for (index, line) in quoted.lines.iter().enumerate() {
-            file.extend([if line.is_empty() { ">" } else { "> " }, line, "\n"]);
+        for (index, line) in quoted.in_file.iter().enumerate() {
+            file.extend([line, "\n"]);
             while let Some((_, note)) = notes.next_if(|(under, _)| *under == index) {
                 file.extend([note, "\n"]);
             }
@@ -97,18 +161,25 @@ impl Draft {
 
     /// The same notes under the same lines of another brief. One whose line is gone goes to the top.
     pub fn moved(self, from: &Quoted, to: &Quoted) -> Draft {
-        let edits = to.edits_from(from.lines.iter().map(String::as_str));
+        let edits =
+            edits(from.lines.iter().map(String::as_str), to.lines.iter().map(String::as_str));
         let mut moved = Draft { top: self.top, ..Draft::default() };
         for (index, note) in self.notes {
-            let is_same = |new: &usize| match (&from.places[index], &to.places[*new]) {
+            let (line, place) = (&from.lines[index], &from.places[index]);
+            let is_same = |new: &usize| match (place, &to.places[*new]) {
                 (Place::Code(then, _), Place::Code(now, _)) => then == now,
                 (then, now) => then == now,
             };
-            match lines::follow(&edits, index).filter(is_same) {
+            // A diff loses the lines of a section that has changed places with another.
+            let elsewhere = || {
+                (0..to.lines.len()).find(|new| to.lines[*new] == *line && to.places[*new] == *place)
+            };
+            match lines::follow(&edits, index).filter(is_same).or_else(elsewhere) {
                 Some(new) => moved.notes.push((new, note)),
                 None => add_prose(&mut moved.top, &about(from, index), &note),
             }
         }
+        moved.notes.sort_by_key(|(index, _)| *index);
         moved
     }
 
@@ -123,9 +194,12 @@ impl Draft {
             // Outside a patch, only what opens with a severity is a finding.
             let is_prose = file.is_none() && finding::split_severity(note).is_none();
             let prose = is_prose.then(|| parts.remove(0));
-            written
-                .findings
-                .extend(parts.iter().map(|text| finding::at(file.cloned(), line, text)));
+            let is_pass = Marker::opening(&written.text) == Some(Marker::Passed);
+            let unlabelled = if is_pass { Severity::Note } else { Severity::Important };
+            for text in &parts {
+                let (severity, text) = finding::split_severity(text).unwrap_or((unlabelled, text));
+                written.findings.push(finding::at(file.cloned(), line, severity, text));
+            }
             let Some(note) = prose.as_deref().map(str::trim_end) else { continue };
             match place {
                 Place::Finding(id) => {
@@ -193,6 +267,19 @@ mod tests {
         let added: String = lines.iter().map(|line| format!("+{line}\n")).collect();
         let patch = format!("diff --git a/f b/f\n@@ -0,0 +1,{} @@\n{added}", lines.len());
         Quoted::new(&format!("Help\n\nEarlier rounds\n  f-1  NIT\n\nPatch\n{patch}"))
+    }
+
+    #[test]
+    fn a_note_may_look_like_a_patch_or_lie_under_a_blank_line() {
+        let quoted = Quoted::new("Help\ndiff --git a/f b/f\n@@ -1,3 +1,4 @@\n+a\n \n b\n c\n");
+        let typed = "- one\n\n+a\n# two";
+        let file = Draft::default().file(&quoted).replace("+a\n\n", &format!("+a\n{typed}\n\nB\n"));
+        let said = |file: &str| {
+            let findings = Draft::read(file, &quoted).written(&quoted).findings;
+            Vec::from_iter(findings.iter().map(|it| format!("{} {}", it.place(), it.action)))
+        };
+        assert_eq!(said(&file), [format!("f:1 {typed}\n\nB")]);
+        assert_eq!(said(&file.replace(&format!("{typed}\n"), "")), ["f:2 B"]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::commands::Console;
 use crate::git::Editor;
 use crate::model::brief::Brief;
 use crate::model::verdict::Marker;
-use crate::render;
+use crate::render::{Page, View};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 use crate::support::{disk, limits, text};
@@ -21,22 +21,26 @@ use crate::workspace::subject::Subject;
 
 const HOW_TO: &str = "\
 On the first line, write REVIEW PASSED: or REVIEW ISSUES: and your reasons.
-(REVIEW FINDINGS: leaves it undecided.) Until you do, nothing is recorded.
-To raise a finding, type it on a new line, with no >, under a line of the patch.
-Open it with `nit:` if it needs no fix, or with `blocker:` if it is grave.
+To comment, type on a new line under a line of the patch. The brief follows the patch.
+Label a comment `blocker:` or `important:` if it needs a fix, else `nit:`, `question:` or `note:`.
+With no label it is important under REVIEW ISSUES:, and a note under REVIEW PASSED:.
 ";
 
 const HOW_TO_ANSWER: &str = "\
-To close an open finding, type `resolved` under it, or `refuted:` and why.
+To close an open finding, type `resolved` under it, or `refuted:` and why: see Earlier rounds.
 ";
 
 /// `submission.text` is what the draft starts with, if anything.
 pub fn edit(
     workspace: &Workspace,
     selection: &Selection,
-    submission: Submission,
+    mut submission: Submission,
     console: &dyn Console,
 ) -> Result<Verdict> {
+    // From here on the draft's first line decides, since the reviewer may change their mind.
+    if let Some(decision) = submission.decision.take() {
+        submission.text = decision.with_text(&submission.text).map_err(Error::new)?;
+    }
     let subject = match briefed(workspace, selection, submission.change.as_deref())? {
         Briefed::Found(subject) => subject,
         Briefed::Gone(refusal) => return Ok(*refusal),
@@ -82,7 +86,7 @@ fn record(
 ) -> Result<Verdict> {
     if !draft.misquoted.is_empty() {
         let message = format!(
-            "line {} opens with `>` and is not as it was quoted; move what you typed there to a line of its own, with no `>`",
+            "line {} is not as it was quoted; move what you typed there to a line of its own",
             text::some_of(&draft.misquoted, 10)
         );
         return Verdict::refused(subject, "draft", message);
@@ -107,7 +111,10 @@ struct KeptDraft {
 }
 
 impl KeptDraft {
-    const NAME: &str = "VERDICT_EDITMSG";
+    /// Editors colour a patch by its name.
+    const NAME: &str = "review.diff";
+    /// Where version 0.1 kept it, with `>` before each quoted line.
+    const OLD_NAME: &str = "VERDICT_EDITMSG";
 
     fn of(subject: &Subject) -> Result<KeptDraft> {
         let repo = &subject.measured()?.repo;
@@ -138,8 +145,12 @@ impl KeptDraft {
         let quoted = Quoted::new(&brief);
 
         let old_brief = self.text(subject.workspace, "brief")?;
-        let old_quoted = Quoted::new(&old_brief);
-        let old = self.read(subject.workspace, &old_quoted)?;
+        let is_old_form = !self.file().exists();
+        let (name, old_quoted) = match is_old_form {
+            true => (KeptDraft::OLD_NAME, Quoted::as_in_a_mail(&old_brief)),
+            false => (KeptDraft::NAME, Quoted::new(&old_brief)),
+        };
+        let old = Draft::read(&self.text(subject.workspace, name)?, &old_quoted);
         if !old.is_empty() {
             console.progress("going on with your earlier draft; to drop it, delete all its text");
         }
@@ -171,5 +182,9 @@ impl KeptDraft {
 
 fn with_instructions(brief: &Brief, change_line: &str) -> String {
     let answering = if brief.details.open_findings.is_empty() { "" } else { HOW_TO_ANSWER };
-    format!("{HOW_TO}{answering}{change_line}\n{}", render::plain(brief, &[]))
+    let mut page = Page::new(false);
+    brief.write_last(&mut page);
+    page.blank();
+    brief.write(&mut page);
+    format!("{HOW_TO}{answering}{change_line}{}", page.finish())
 }

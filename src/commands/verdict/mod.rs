@@ -3,6 +3,8 @@
 mod draft;
 mod edit;
 mod finding;
+#[cfg_attr(not(test), expect(dead_code, reason = "only the page fills one in"))]
+pub mod form;
 pub mod next_steps;
 mod outcome;
 mod places;
@@ -17,7 +19,8 @@ pub use outcome::Verdict;
 pub use submit::{Submission, submit};
 
 use super::{Command, Console, Output};
-use crate::model::review::ReviewFinding;
+use crate::model::review::{ReviewFinding, printed, reply};
+use crate::model::verdict::Decision;
 use crate::render::NamedSchema;
 use crate::support::error::{Error, Result};
 use crate::support::limits;
@@ -31,16 +34,22 @@ use crate::workspace::signing::SignFlag;
 pub struct VerdictArgs {
     #[command(flatten)]
     selection: Selection,
-    /// The verdict; it opens with REVIEW PASSED:, REVIEW ISSUES: or REVIEW FINDINGS:
+    /// Pass the change
+    #[arg(long, conflicts_with = "reject")]
+    approve: bool,
+    /// Ask for changes
+    #[arg(long)]
+    reject: bool,
+    /// Your reasons. Without --approve or --reject, open them with REVIEW PASSED: or REVIEW ISSUES:
     #[arg(short, long, value_name = "TEXT", group = "reply", allow_hyphen_values = true)]
     message: Option<String>,
     /// Read the verdict or a structured review from FILE; - is standard input
     #[arg(short = 'F', long, group = "reply")]
     file: Option<PathBuf>,
-    /// Write the verdict in git's editor, above the brief and the patch; the default on a terminal
+    /// Write the verdict in git's editor, on the patch and the brief; the default on a terminal
     #[arg(short, long)]
     edit: bool,
-    /// Raise a finding; it needs a fix unless TEXT opens with nit:. May be repeated
+    /// Raise a finding; it needs a fix unless TEXT opens with nit:, question: or note:. May be repeated
     #[arg(long = "finding", value_name = "PATH:LINE: TEXT", value_parser = finding::from_flag)]
     findings: Vec<ReviewFinding>,
     /// The change that was briefed; refused if the work is no longer that, unless it is pinned
@@ -72,9 +81,19 @@ impl Command for VerdictArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Verdict>()];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
-        let is_given = self.message.is_some() || self.file.is_some();
+        let decision = match (self.approve, self.reject) {
+            (true, _) => Some(Decision::Approve),
+            (_, true) => Some(Decision::Reject),
+            _ => None,
+        };
+        // Only a pass needs no words.
+        let is_given = self.message.is_some()
+            || self.file.is_some()
+            || self.approve
+            || (self.reject && !self.findings.is_empty());
         if !is_given && !self.edit && !console.reads_from_person() {
-            return Err(Error::new("give the verdict with -m TEXT, -F FILE or --edit")
+            let what = if self.reject { "your reasons" } else { "--approve, or the verdict" };
+            return Err(Error::new(format!("give {what} with -m TEXT, -F FILE or --edit"))
                 .then(Next::ours("see the usage", ["help", "verdict"])));
         }
         let reply = match &self.file {
@@ -87,9 +106,17 @@ impl Command for VerdictArgs {
             Some(path) => workspace.read_input(path, limits::REPLY)?,
             None => self.message.unwrap_or_default().into_bytes(),
         };
+        let text = workspace.decoder.text("the reply", &reply);
+        if let Some(decision) = decision
+            && (printed::is_in_an_envelope(&text) || matches!(reply::read(&text), Ok(Some(_))))
+        {
+            let flag = decision.flag();
+            return Err(Error::new(format!("this reply has its own verdict; leave out {flag}")));
+        }
         let submission = Submission {
             adopted: Vec::new(),
-            text: workspace.decoder.text("the reply", &reply),
+            text,
+            decision,
             change: self.change,
             reviewer: self.reviewer,
             by_agent: self.by_agent,

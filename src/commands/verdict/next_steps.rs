@@ -7,7 +7,7 @@ use crate::integrations::protocols::protocol::{Checkout, ProtocolReport};
 use crate::model::judging::Refusal;
 use crate::model::raised::Duty;
 use crate::model::record::Record;
-use crate::model::verdict::Route;
+use crate::model::verdict::{Decision, Route};
 use crate::support::error::Result;
 use crate::support::next::Next;
 use crate::support::text;
@@ -27,6 +27,7 @@ pub fn after_refusal(
         .chain([subject
             .next("send the verdict again", "verdict")
             .with(submission.by_agent.then_some("--by-agent"))
+            .with(submission.decision.map(Decision::flag))
             .with(["--change", change_id, "-F", "-"])])
         .collect())
 }
@@ -68,12 +69,13 @@ pub fn after_verdict(
             .with(["--release"])
             .with(asking.into_iter().flatten()),
     ];
+    next.extend(route.rejects().then(|| subject.next("read what is to be fixed", "feedback")));
     next.extend(awaits.then(|| subject.next("another reviewer is needed; brief them", "show")));
     if let (Route::Accept, Some(open)) = (route, verdict.left_open.first()) {
         next.push(subject.next("read what is still open", "feedback"));
         if !record.is_by_agent() {
             let again = subject.next(&format!("if {} is fixed, say so", open.id), "verdict");
-            next.push(again.with(["--resolved", &open.id, "-m", "REVIEW PASSED: TEXT"]));
+            next.push(again.with(["--resolved", &open.id, "--approve"]));
             let waive = Next::ours("if it needs no fix, say why", ["waive", &open.id]);
             next.push(waive.with(subject.selection.flags()).with(["-m", "REASON"]));
         }

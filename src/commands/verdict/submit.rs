@@ -13,7 +13,7 @@ use crate::model::record::{By, Record, RecordKind, Via};
 use crate::model::review::{Answer, ReviewFinding};
 use crate::model::rounds::Tracked;
 use crate::model::usage::Usage;
-use crate::model::verdict::Route;
+use crate::model::verdict::{Decision, Route};
 use crate::support::error::Result;
 use crate::support::text;
 use crate::workspace::selection::Selection;
@@ -25,6 +25,7 @@ use crate::workspace::{Workspace, checks};
 #[derive(Clone, Default)]
 pub struct Submission {
     pub text: String,
+    pub decision: Option<Decision>,
     /// The change that was briefed.
     pub change: Option<String>,
     pub reviewer: Option<String>,
@@ -260,6 +261,7 @@ fn rule_on(
                 .max()
                 .unwrap_or(0),
             reviewer: &record.reviewer,
+            decision: submission.decision,
             resolved: &submission.resolved,
             by_agent: submission.by_agent,
             rights: &rights,

@@ -1,7 +1,7 @@
 //! What one verdict does to the findings: those it closes, those it raises, and those it carries.
 
 use super::{Case, Objections, Rules};
-use crate::model::raised::{Closing, Duty, Level, Raised};
+use crate::model::raised::{Closing, Duty, Level, Raised, Severity};
 use crate::model::record::Remark;
 use crate::model::review::{Answer, ReviewFinding};
 use crate::model::rounds::Tracked;
@@ -137,7 +137,10 @@ pub fn raise(
             && !case.tracked.iter().any(was_carried)
             && (rules.puts_off_added_lines()
                 || place.is_none_or(|(file, line)| !case.tree.is_added(file, line)));
-        let mut duty = rules.duty(finding, is_new);
+        let (level, mut duty) = match (rules.level(finding), Severity::named(&finding.severity)) {
+            (None, Some(severity)) if severity.is_aside() => (severity.level(), Duty::None),
+            (level, _) => (level.unwrap_or(Level::Note), rules.duty(finding, is_new)),
+        };
         let mut earlier = case
             .tracked
             .iter()
@@ -145,7 +148,6 @@ pub fn raise(
             .filter(|tracked| raised.iter().all(|taken| taken.id != tracked.raised.id));
         // A finding that is raised again replaces the earlier wording. A model rewords it in every
         // round, so its line and gravity have to tell. A person who types other words means another.
-        let level = rules.level(finding).unwrap_or(Level::Note);
         let may_reword = |tracked: &Tracked| {
             by_agent && case.findings.is_empty() && case.rights.refusal(tracked, by_agent).is_none()
         };

@@ -3,7 +3,7 @@
 use super::answers::{Answered, answered, raise};
 use super::{Case, Objections, Proposed, Rules, citations, obstacles};
 use crate::git::RepoPath;
-use crate::model::raised::{Duty, Level, Raised};
+use crate::model::raised::{Duty, Raised, Severity};
 use crate::model::record::Judgement;
 use crate::model::review::{Review, ReviewFinding, printed, reply};
 use crate::model::verdict::{Marker, Route};
@@ -36,13 +36,21 @@ fn decide(
     case: &Case,
     objections: &mut Objections,
 ) -> Option<Judged> {
-    let is_in_an_envelope = printed::envelope::open(&printed::without_escape_codes(text)).is_some();
-    let text = &match printed::reply_in(text) {
+    let is_in_an_envelope = case.decision.is_none() && printed::is_in_an_envelope(text);
+    let reply = match case.decision {
+        Some(decision) => decision.with_text(text),
+        None => printed::reply_in(text),
+    };
+    let text = &match reply {
         Ok(reply) => reply,
         Err(why) => return refuse(objections, "reply", why),
     };
     let marker = Marker::opening(text);
-    let mut review = match read(text, rules, case, objections) {
+    let structured = match case.decision {
+        Some(_) => Ok(None),
+        None => read(text, rules, case, objections),
+    };
+    let mut review = match structured {
         Ok(None) if marker.is_none() => return refuse(objections, "marker", no_marker(text)),
         Ok(review) => review,
         Err((rule, message)) => return refuse(objections, rule, message),
@@ -79,7 +87,7 @@ fn decide(
         && review.is_none()
         && findings.iter().any(|raised| !raised.carried && raised.duty == Duty::Fix)
     {
-        objections.refuse("verdict", "a pass cannot raise a finding that needs a fix; open with REVIEW ISSUES:, or start the finding with `nit:`");
+        objections.refuse("verdict", "a pass cannot raise a finding that needs a fix; reject the change, or label the finding `nit:`, `question:` or `note:`");
         return None;
     }
     let route =
@@ -155,7 +163,7 @@ fn given_findings(
             objections
                 .refuse("finding", format!("{} does not say what is wrong", given.label(index)));
         }
-        findings.push(rules.in_own_words(given.clone(), Level::of_common(&given.severity)));
+        findings.push(in_own_words(rules, given.clone()));
     }
     findings
 }
@@ -169,9 +177,16 @@ fn adopted_findings(rules: &dyn Rules, case: &Case) -> Vec<ReviewFinding> {
         let line = line.filter(|_| file.as_ref().is_some_and(is_there));
         let finding =
             ReviewFinding { file, line, claim, action, evidence, trigger, ..Default::default() };
-        rules.in_own_words(finding, Level::of_common(&found.severity.to_uppercase()))
+        in_own_words(rules, ReviewFinding { severity: found.severity.clone(), ..finding })
     };
     case.adopted.iter().map(adopt).collect()
+}
+
+fn in_own_words(rules: &dyn Rules, finding: ReviewFinding) -> ReviewFinding {
+    match Severity::named(&finding.severity).unwrap_or(Severity::Important) {
+        severity if severity.is_aside() => finding,
+        severity => rules.in_own_words(finding, severity.level()),
+    }
 }
 
 fn refuse<T>(objections: &mut Objections, rule: &'static str, message: String) -> Option<T> {

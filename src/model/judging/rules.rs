@@ -9,7 +9,7 @@ use crate::model::history::History;
 use crate::model::raised::{Closing, Duty, Level, Raised};
 use crate::model::review::{Anchor, Answer, LineRange, Review, ReviewFinding};
 use crate::model::rounds::Tracked;
-use crate::model::verdict::Route;
+use crate::model::verdict::{Decision, Route};
 use crate::support::text;
 
 /// The tree under review.
@@ -47,6 +47,8 @@ pub struct Case<'a> {
     /// How often the plan has been reworked before this verdict.
     pub loopbacks: u32,
     pub reviewer: &'a Identity,
+    /// With one, the reply is prose, whatever it looks like.
+    pub decision: Option<Decision>,
     /// `--resolved`.
     pub resolved: &'a [String],
     /// Whether `run` or `--by-agent` says that the reviewer is an agent. The reply's form may say so too.

@@ -21,6 +21,11 @@ pub fn reply_in(printed: &str) -> Result<String, String> {
     })
 }
 
+/// Whether it is what a coding agent prints around its reply.
+pub fn is_in_an_envelope(printed: &str) -> bool {
+    envelope::open(&without_escape_codes(printed)).is_some()
+}
+
 /// `text` less a terminal's colours, cursor moves, titles and links.
 pub fn without_escape_codes(text: &str) -> String {
     let mut pieces = text.split('\x1b');
