@@ -50,9 +50,7 @@ fn execute(cli: Cli) -> Exit {
     };
     let output = cli.command.run(&workspace, &terminal);
     output
-        .and_then(|output| {
-            terminal.print(output.warnings(workspace.decoder.warnings()), &workspace)
-        })
+        .and_then(|output| terminal.print(output.warnings(workspace.warnings()), &workspace))
         .unwrap_or_else(|error| terminal.fail(error, Some(&workspace)))
 }
 

@@ -7,26 +7,28 @@ use serde::Serialize;
 
 use super::status::{state_style, write_table};
 use super::{Command, Console, Output};
-use crate::change::CommitRange;
 use crate::gate::State;
 use crate::git;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
-use crate::support::error::{Exit, Result};
+use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
 use crate::support::text::{clipped, count, joined};
-use crate::workspace::Workspace;
-use crate::workspace::head::Head;
+use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{AuditedCommit, Progress, audit, fetch_if_no_verdicts};
+use crate::workspace::{Workspace, pull_request};
 
 /// Say for each commit that has landed whether it was reviewed, by the rules of its time
 #[derive(clap::Args)]
 pub struct AuditArgs {
     /// Start after REF, such as the last release's tag
-    #[arg(long, value_name = "REF")]
-    since: String,
+    #[arg(long, value_name = "REF", required_unless_present = "pr")]
+    since: Option<String>,
     /// End at REV [default: HEAD]
     #[arg(long, value_name = "REV")]
     head: Option<String>,
+    /// Audit the commits of GitHub's pull request N
+    #[arg(long, value_name = "N", conflicts_with = "head", value_parser = pull_request::number)]
+    pr: Option<u32>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -45,9 +47,9 @@ impl Command for AuditArgs {
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         workspace.refuse_a_room()?;
-        let repo = workspace.repo()?;
-        let head = Head::find(repo, self.head.as_deref())?;
-        let range = CommitRange::since(repo, head.id, &self.since)?;
+        let selection = RangeSelection { since: self.since, head: self.head, pr: self.pr };
+        let range = selection.given_range(workspace, selection.find_head(workspace)?.id)?;
+        let range = range.ok_or_else(|| Error::new("give --since or --pr"))?;
         let say = |line: &str| console.progress(line);
         let commits = audit(workspace, &range, &mut Progress::new(workspace.clock, &say))?;
 

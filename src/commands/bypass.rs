@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::publish::{self, PublishFlag};
 use super::remark::{self, WriterFlags};
 use super::{Command, Console, Output};
 use crate::gate::State;
@@ -28,12 +29,14 @@ pub struct BypassArgs {
     selection: Selection,
     #[command(flatten)]
     who: WriterFlags,
+    #[command(flatten)]
+    publish: PublishFlag,
 }
 
 impl Command for BypassArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Bypass>()];
 
-    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let subject = Subject::open(workspace, &self.selection)?;
         refuse_unless_it_can_count(&subject)?;
         let (change, writer) = (subject.measured()?, self.who.writer_with_key(&subject)?);
@@ -69,11 +72,18 @@ impl Command for BypassArgs {
             true => Some(review),
             false => (change.base != change.head).then_some(committed_only),
         };
-        Ok(Output::outcome(bypass)
+        let output = Output::outcome(bypass)
             .findings(obstacles)
             .warnings(subject.all_warnings())
             .next(remark::publish(workspace))
-            .next(then))
+            .next(then);
+        Ok(self.publish.after(
+            publish::Recorded::Other,
+            workspace,
+            &self.selection,
+            console,
+            output,
+        ))
     }
 }
 

@@ -187,7 +187,8 @@ impl Feedback {
     fn next(&self, subject: &Subject) -> Vec<Next> {
         let mut next = Vec::new();
         if self.reviews.is_empty() {
-            if subject.workspace.config().default_remote().is_some() {
+            let may_lack_them = subject.selection.range.pr.is_none();
+            if may_lack_them && subject.workspace.config().default_remote().is_some() {
                 next.push(Next::ours("fetch what others recorded", ["sync", "--fetch-only"]));
             }
             let status = Next::ours("see which items have a verdict", ["status"]);

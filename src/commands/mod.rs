@@ -11,6 +11,7 @@ pub mod hook;
 pub mod init;
 pub mod list;
 pub mod log;
+pub mod publish;
 mod remark;
 pub mod reply;
 pub mod report;

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::publish::{self, PublishFlag};
 use super::remark::{self, Recorded, Target, WriterFlags};
 use super::{Command, Console, Output};
 use crate::render::{NamedSchema, Page, View};
@@ -22,6 +23,8 @@ pub struct ReplyArgs {
     selection: Selection,
     #[command(flatten)]
     who: WriterFlags,
+    #[command(flatten)]
+    publish: PublishFlag,
 }
 
 impl Command for ReplyArgs {
@@ -29,7 +32,7 @@ impl Command for ReplyArgs {
     const SCHEMAS: &[NamedSchema] =
         &[NamedSchema { name: "reply-command", ..NamedSchema::of::<Reply>() }];
 
-    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let target = Target::find(workspace, &self.selection, &self.finding)?;
         let writer = self.who.writer(&target.subject)?;
         let mut record = target.new_record(&writer)?;
@@ -37,10 +40,17 @@ impl Command for ReplyArgs {
         let unsigned = writer.append(&target.subject, &mut record)?;
         let reply =
             Reply { recorded: target.recorded(record, self.message), open: target.open.is_some() };
-        Ok(Output::outcome(reply)
+        let output = Output::outcome(reply)
             .warnings(target.subject.all_warnings())
             .warnings(unsigned)
-            .next(remark::publish(workspace)))
+            .next(remark::publish(workspace));
+        Ok(self.publish.after(
+            publish::Recorded::Other,
+            workspace,
+            &self.selection,
+            console,
+            output,
+        ))
     }
 }
 

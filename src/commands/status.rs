@@ -8,7 +8,6 @@ use crate::git;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
 use crate::support::text::{clipped, count, escaped, some_of};
-use crate::workspace::head::Head;
 use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{ItemStatus, Status, Strictness, sync_if_unpublished};
 use crate::workspace::{Workspace, guessed_branch};
@@ -31,7 +30,7 @@ impl Command for StatusArgs {
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
         workspace.refuse_a_room()?;
-        let head = Head::find(workspace.repo()?, self.range.head.as_deref())?;
+        let head = self.range.find_head(workspace)?;
         let strictness = if self.require { Strictness::Gate } else { Strictness::Report };
         let mut status = guessed_branch::status(workspace, head, &self.range, strictness)?;
         if !self.explain {

@@ -1,15 +1,17 @@
 //! `sync`: exchanging records with a remote.
 
+use super::publish::{self, Post, Published};
 use super::{Command, Console, Output};
 use crate::git::Repo;
-use crate::ledger::{self, Synced};
+use crate::ledger;
 use crate::render::{NamedSchema, Page, STRONG, View};
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 use crate::support::text;
-use crate::workspace::Workspace;
+use crate::workspace::selection::{RangeSelection, Selection};
+use crate::workspace::{Workspace, pull_request};
 
-/// Exchange verdicts with a remote
+/// Exchange verdicts with a remote, and have GitHub run the gate again
 #[derive(clap::Args)]
 pub struct SyncArgs {
     /// [default: origin]
@@ -17,19 +19,22 @@ pub struct SyncArgs {
     /// Publish nothing
     #[arg(long)]
     fetch_only: bool,
+    /// Also post your last verdict on GitHub's pull request N, unless it is there
+    #[arg(long, value_name = "N", conflicts_with_all = ["remote", "fetch_only"], value_parser = pull_request::number)]
+    pr: Option<u32>,
 }
 
 impl Command for SyncArgs {
-    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Synced>()];
+    const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Published>()];
 
-    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let repo = workspace.repo()?;
         let remotes = repo.config.remotes();
-        let Some(remote) = self
-            .remote
-            .as_deref()
-            .or(repo.config.default_remote())
-            .filter(|name| remotes.contains(name))
+        let usual = match self.pr {
+            Some(_) => pull_request::remote(&repo.config),
+            None => repo.config.default_remote(),
+        };
+        let Some(remote) = self.remote.as_deref().or(usual).filter(|name| remotes.contains(name))
         else {
             let known = if remotes.is_empty() {
                 "this repository has none".to_owned()
@@ -39,11 +44,22 @@ impl Command for SyncArgs {
             return Err(Error::new(format!("no such remote; {known}"))
                 .then(Next::new("add one", ["git", "remote", "add", "NAME", "URL"])));
         };
+        let range = RangeSelection { pr: self.pr, ..RangeSelection::default() };
+        let selection = Selection { range, ..Selection::default() };
         let retry =
-            Next::ours("no record was lost; once that is fixed, try again", ["sync", remote])
-                .with(self.fetch_only.then_some("--fetch-only"));
+            publish::retry(remote, &selection).with(self.fetch_only.then_some("--fetch-only"));
         let exchange = || {
-            let output = Output::outcome(ledger::sync(repo, remote, self.fetch_only)?);
+            let mut published = match self.fetch_only {
+                true => {
+                    Published { synced: ledger::sync(repo, remote, true)?, ..Published::default() }
+                }
+                false => {
+                    publish::publish(workspace, remote, &selection, Post::UsersLatest, console)?
+                }
+            };
+            let (warnings, again) =
+                (std::mem::take(&mut published.warnings), published.retry.take());
+            let output = Output::outcome(published).warnings(warnings).next(again);
             Ok(output.warnings(learn_default_branch(repo, remote)?))
         };
         exchange().map_err(|error: Error| error.then(retry))
@@ -68,23 +84,10 @@ fn learn_default_branch(repo: &Repo, remote: &str) -> Result<Option<String>> {
     repo.set_default_branch(remote, &branch).map(|()| None)
 }
 
-impl View for Synced {
+impl View for Published {
     const SCHEMA: &'static str = "sync";
 
     fn write(&self, page: &mut Page) {
-        let done = match (self.fetched, self.pushed) {
-            (true, true) => "fetched their records, and published ours",
-            (true, false) => "fetched their records",
-            (false, true) => "published our records",
-            (false, false) => "nothing new",
-        };
-        page.labelled(
-            STRONG,
-            &format!("{}:", self.remote),
-            format_args!(
-                "{done}{}",
-                if self.unpublished { "; some of ours are unpublished" } else { "" }
-            ),
-        );
+        page.labelled(STRONG, &format!("{}:", self.synced.remote), self.summary());
     }
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::publish::{self, PublishFlag};
 use super::remark::{self, Recorded, Target, WriterFlags};
 use super::{Command, Console, Output};
 use crate::gate::rights;
@@ -26,12 +27,14 @@ pub struct WaiveArgs {
     selection: Selection,
     #[command(flatten)]
     who: WriterFlags,
+    #[command(flatten)]
+    publish: PublishFlag,
 }
 
 impl Command for WaiveArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Waiver>()];
 
-    fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
+    fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let target = Target::find(workspace, &self.selection, &self.finding)?;
         let (subject, id) = (&target.subject, &target.finding.id);
         let Some(finding) = &target.open else {
@@ -58,11 +61,18 @@ impl Command for WaiveArgs {
         let open_findings = open - usize::from(closed);
         let review = subject.next("a waiver passes nothing; review the change again", "show");
         let recorded = target.recorded(record, self.message);
-        Ok(Output::outcome(Waiver { recorded, closed, open_findings })
+        let output = Output::outcome(Waiver { recorded, closed, open_findings })
             .findings(Vec::from_iter(void))
             .warnings(subject.all_warnings())
             .next((open_findings == 0 && !subject.measured()?.is_empty()).then_some(review))
-            .next(remark::publish(workspace)))
+            .next(remark::publish(workspace));
+        Ok(self.publish.after(
+            publish::Recorded::Other,
+            workspace,
+            &self.selection,
+            console,
+            output,
+        ))
     }
 }
 

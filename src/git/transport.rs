@@ -31,6 +31,12 @@ impl Repo {
         self.fetch_with(&flags, remote, &refspec).run().map(drop)
     }
 
+    /// Fetches by each of `refspecs`, of which there is at least one.
+    pub fn fetch_refs(&self, remote: &str, refspecs: &[String]) -> Result<()> {
+        let Some((first, others)) = refspecs.split_first() else { return Ok(()) };
+        self.fetch_with(&[], remote, first).args(others).run().map(drop)
+    }
+
     /// Fetches a commit that may be on no branch. Not every server allows that.
     pub fn fetch_commit(&self, remote: &str, id: Oid) -> Result<()> {
         self.fetch_with(&[], remote, &id.to_string()).run().map(drop)

@@ -29,6 +29,8 @@ pub enum Key {
     Item(String),
     Change(String),
     Head(String),
+    /// A verdict has this id.
+    Id(String),
     /// A verdict is about a commit with this likeness, among others.
     Commit(String),
     /// The branch of a record that names items too.
@@ -71,7 +73,7 @@ impl Key {
         if record.route.is_none() && record.bypass.is_none() {
             return keys;
         }
-        keys.push(Key::Head(record.head.clone()));
+        keys.extend([Key::Head(record.head.clone()), Key::Id(record.id.clone())]);
         keys.extend(record.commits.iter().cloned().map(Key::Commit));
         let cited = record.findings_to_fix().filter_map(|raised| raised.anchor.as_ref()?.line());
         keys.extend(cited.map(Key::Line));
@@ -105,7 +107,7 @@ fn codes_of(note: &[u8]) -> Vec<u32> {
 /// Names the file's layout and the way that keys are hashed, which may differ between builds.
 fn format_tag() -> u32 {
     let entry = git::Entry { mode: git::Mode::File, id: Oid::from_bytes_or_panic(&[1; 20]) };
-    Key::From(RepoPath::new(concat!("5 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
+    Key::From(RepoPath::new(concat!("6 ", env!("CARGO_PKG_VERSION"))), Some(entry)).code()
 }
 
 #[derive(Default)]

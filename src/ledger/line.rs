@@ -94,8 +94,6 @@ impl NoteLine {
     /// Signs `record` if there is a signer, gives it its id, and returns its line.
     pub fn write(record: &mut Record, signer: Option<Signer>) -> Result<String> {
         let attempt = "cannot write the record";
-        // From the system: `fastrand` is seeded by the clock, which two processes can read alike.
-        record.nonce = format!("{:016x}", getrandom::u64().context(attempt)?);
         // Hashed as it will be read back, so that no number's spelling can come between.
         let mut as_read: Value = serde_json::to_string(record)
             .and_then(|json| serde_json::from_str(&json))

@@ -16,7 +16,7 @@ pub use index::Key;
 pub use line::Signer;
 pub use snapshot::{Pin, Snapshot, SnapshotRef};
 pub use sync::{Synced, fetch_refspec, is_unpublished, sync};
-pub use write::{append, copy};
+pub use write::{Unwritten, append, copy};
 
 use crate::git::{Oid, Repo};
 use crate::model::history::{Damaged, Handwritten, History};
@@ -32,6 +32,8 @@ pub struct Ledger {
     repo: Rc<Repo>,
     index: Index,
     notes: RefCell<HashMap<Oid, Rc<Vec<KeyedLine>>>>,
+    /// Lines that are read as if the notes had them.
+    unwritten: Vec<KeyedLine>,
 }
 
 type KeyedLine = (Vec<Key>, NoteLine);
@@ -66,26 +68,42 @@ fn tips(repo: &Repo) -> Result<BTreeMap<String, Oid>> {
 impl Ledger {
     pub fn open(repo: &Rc<Repo>) -> Result<Ledger> {
         let index = Index::of(repo, tips(repo)?.into_values().collect())?;
-        Ok(Ledger { repo: Rc::clone(repo), index, notes: RefCell::default() })
+        Ok(Ledger {
+            repo: Rc::clone(repo),
+            index,
+            notes: RefCell::default(),
+            unwritten: Vec::new(),
+        })
+    }
+
+    /// The same ledger, as it would be with these records in it.
+    pub fn with(mut self, records: &[Unwritten]) -> Ledger {
+        for Unwritten { record, line } in records {
+            let line = NoteLine::Record {
+                record: Rc::new(record.clone()),
+                written: line.as_bytes().into(),
+            };
+            self.unwritten.push((Key::of(&line), line));
+        }
+        self
     }
 
     pub fn is_empty(&self) -> bool {
-        self.index.is_empty()
+        self.index.is_empty() && self.unwritten.is_empty()
     }
 
     /// The lines that have any of the keys. The index only says which notes are worth reading.
     fn lines(&self, keys: &HashSet<Key>) -> Result<Vec<NoteLine>> {
-        let mut found = Vec::new();
+        let with_a_key = |lines: &[KeyedLine]| -> Vec<NoteLine> {
+            let wanted = lines.iter().filter(|(its, _)| its.iter().any(|key| keys.contains(key)));
+            wanted.map(|(_, line)| line.clone()).collect()
+        };
+        let mut found = with_a_key(&self.unwritten);
         for blob in self.index.notes_with(keys) {
             let known = self.notes.borrow().get(&blob).cloned();
             let lines = known
                 .map_or_else(|| self.repo.blob(blob).map(|note| Rc::new(keyed_lines(&note))), Ok)?;
-            found.extend(
-                lines
-                    .iter()
-                    .filter(|(its_keys, _)| its_keys.iter().any(|key| keys.contains(key)))
-                    .map(|(_, line)| line.clone()),
-            );
+            found.extend(with_a_key(&lines));
             self.notes.borrow_mut().insert(blob, lines);
         }
         Ok(found)

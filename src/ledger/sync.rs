@@ -28,6 +28,9 @@ pub struct Synced {
     pub pushed: bool,
     /// Whether there are records that only this clone has.
     pub unpublished: bool,
+    /// The commits whose notes were published.
+    #[serde(skip)]
+    pub annotated: Vec<Oid>,
 }
 
 fn tracking_ref(remote: &str) -> String {
@@ -76,13 +79,21 @@ pub fn sync(repo: &Repo, remote: &str, fetch_only: bool) -> Result<Synced> {
             Err(_) => back_off(attempt),
             Ok(()) => {
                 repo.set_ref(&tracking, ours)?;
-                synced.pushed = true;
+                (synced.pushed, synced.annotated) = (true, newly_annotated(repo, theirs, ours)?);
                 break;
             }
         }
     }
     synced.unpublished = is_unpublished(repo, remote)?;
     Ok(synced)
+}
+
+/// The commits whose notes differ between two notes commits.
+fn newly_annotated(repo: &Repo, old: Option<Oid>, new: Oid) -> Result<Vec<Oid>> {
+    let old = old.map(|tip| repo.notes(tip)).transpose()?;
+    let old: HashSet<(Oid, Oid)> = old.into_iter().flatten().collect();
+    let new = repo.notes(new)?.into_iter().filter(|note| !old.contains(note));
+    Ok(new.map(|(commit, _)| commit).collect())
 }
 
 /// Brings the remote's notes into the tracking ref, and returns their tip.

@@ -7,7 +7,7 @@ use super::line::{NoteLine, with_lines};
 use super::{Key, Ledger, NOTES_REF, Signer};
 use crate::git::{Oid, Repo};
 use crate::model::record::Record;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Context, Error, Result};
 use crate::support::next::Next;
 
 /// How long a write keeps trying while other writers are getting through.
@@ -73,8 +73,29 @@ fn add_line(repo: &Repo, commit: Oid, line: &[u8], message: &str) -> Result<bool
 
 /// Gives `record` its id and adds it to the note on `commit`.
 pub fn append(repo: &Repo, commit: Oid, record: &mut Record, signer: Option<Signer>) -> Result<()> {
+    // From the system: `fastrand` is seeded by the clock, which two processes can read alike.
+    record.nonce = format!("{:016x}", getrandom::u64().context("cannot write the record")?);
     add_line(repo, commit, NoteLine::write(record, signer)?.as_bytes(), "Add a review record")
         .map(drop)
+}
+
+/// A record that has its id, and is not in the notes. It keeps the nonce that it came with, so the
+/// same record has the same id wherever it is made.
+#[derive(Clone)]
+pub struct Unwritten {
+    pub record: Record,
+    pub(super) line: String,
+}
+
+impl Unwritten {
+    pub fn new(mut record: Record) -> Result<Unwritten> {
+        Ok(Unwritten { line: NoteLine::write(&mut record, None)?, record })
+    }
+
+    /// Adds it to the note on `commit`.
+    pub fn write(&self, repo: &Repo, commit: Oid) -> Result<()> {
+        add_line(repo, commit, self.line.as_bytes(), "Add a review record").map(drop)
+    }
 }
 
 /// Shows a record on another commit too. Returns whether it was not there already.

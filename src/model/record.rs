@@ -31,6 +31,8 @@ pub enum Via {
     Room,
     /// From a reviewer that `run` started.
     Run,
+    /// On a pull request's page, where the author's account is in view. So it was not blind.
+    GitHub,
     /// With `verdict`, by a reviewer who could reach the repository.
     #[default]
     #[serde(other)]
@@ -67,7 +69,8 @@ pub struct Record {
     /// The items' latest records at the time. Order comes from this, never from a clock.
     pub follows: Vec<String>,
     pub time: String,
-    /// Random, so that two records never share an id, whatever their clocks said.
+    /// Random, so that two records never share an id, whatever their clocks said. For a review on
+    /// GitHub, the numbers of the pull request and of the review.
     #[serde(default)]
     pub nonce: String,
     pub reviewer: Identity,
@@ -313,7 +316,8 @@ impl Record {
             None => "an agent".to_owned(),
         });
         let author = (!self.independent).then(|| "the author".to_owned());
-        match text::joined(agent.into_iter().chain(author)) {
+        let place = (self.via == Via::GitHub).then(|| "on GitHub, not blind".to_owned());
+        match text::joined(agent.into_iter().chain(author).chain(place)) {
             notes if notes.is_empty() => self.reviewer.name.clone(),
             notes => format!("{} ({notes})", self.reviewer.name),
         }

@@ -34,6 +34,7 @@ pub fn all(subject: &Subject, change: &Change) -> Result<Vec<Next>> {
 fn suggestion(subject: &Subject, why: &str, since: &str, head: Option<String>) -> Next {
     let range = RangeSelection {
         since: Some(since.to_owned()),
+        pr: subject.selection.range.pr.filter(|_| head.is_none()),
         head: head.or(subject.selection.range.head.clone()),
     };
     let selection = Selection { range, ..subject.selection.clone() };

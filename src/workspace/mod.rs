@@ -1,5 +1,6 @@
 //! The repository, opened once; the policy; and the subject of a review.
 
+pub mod approvals;
 pub mod base_suggestions;
 pub mod brief;
 pub mod checks;
@@ -9,6 +10,7 @@ pub mod identity;
 mod new_record;
 pub mod policy;
 pub mod project;
+pub mod pull_request;
 pub mod related;
 pub mod rewind;
 pub mod selection;
@@ -42,6 +44,8 @@ pub struct Workspace {
     pub env: Environment,
     pub clock: Clock,
     pub decoder: Decoder,
+    /// It outlasts [`Workspace::reopened`], so a command is about one head of a pull request.
+    pub from_github: Rc<pull_request::FromGitHub>,
     /// The files that this command reads a verdict from or writes to. They are not part of a change.
     own_files: RefCell<Vec<FileId>>,
     repo: OnceCell<Result<Rc<Repo>>>,
@@ -79,6 +83,7 @@ impl Workspace {
             env,
             clock,
             decoder: Decoder::default(),
+            from_github: Rc::default(),
             own_files: RefCell::new(own_files),
             repo: OnceCell::new(),
             config_outside_a_repo: OnceCell::new(),
@@ -92,6 +97,7 @@ impl Workspace {
         let own_files = self.own_files.borrow().clone();
         Workspace {
             decoder: self.decoder.clone(),
+            from_github: Rc::clone(&self.from_github),
             ..Workspace::new(self.cwd.clone(), self.env.clone(), self.clock, own_files)
         }
     }
@@ -108,9 +114,15 @@ impl Workspace {
         }
     }
 
-    /// The ledger as it was when this was first called.
+    /// The ledger as it was when this was first called, with the reviews on GitHub that count.
     pub fn ledger(&self) -> Result<&Ledger> {
-        self.ledger.get_or_try_init(|| Ledger::open(self.repo()?))
+        let open = || Ok(Ledger::open(self.repo()?)?.with(&self.from_github.records.borrow()));
+        self.ledger.get_or_try_init(open)
+    }
+
+    /// What was read with a loss, and the reviews on GitHub that do not count.
+    pub fn warnings(&self) -> Vec<String> {
+        [self.decoder.warnings(), self.from_github.not_counted.borrow().clone()].concat()
     }
 
     pub fn folder(&self, root: &Path) -> Files {

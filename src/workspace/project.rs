@@ -7,7 +7,6 @@ use std::path::Path;
 use once_cell::unsync::OnceCell;
 
 use super::Workspace;
-use super::head::Head;
 use super::policy::{Policy, RulesOf};
 use super::selection::RangeSelection;
 use super::settings::Settings;
@@ -50,6 +49,7 @@ pub struct Specification {
 impl Project {
     /// The range from `--since` or the trunk. Where that cannot be found, the trees say why.
     pub fn open(workspace: &Workspace, selection: &RangeSelection) -> Result<Project> {
+        selection.pull_request(workspace)?;
         let repo = match workspace.repo() {
             Ok(repo) => repo,
             Err(why) if why.kind == ErrorKind::Untrusted => return Err(why),
@@ -61,8 +61,8 @@ impl Project {
             }
         };
         workspace.refuse_a_room()?;
-        let with_uncommitted = selection.head.is_none() && repo.root().is_some();
-        let head = match Head::find(repo, selection.head.as_deref()) {
+        let with_uncommitted = selection.ends_at_the_checkout() && repo.root().is_some();
+        let head = match selection.find_head(workspace) {
             Ok(head) => head,
             Err(_)
                 if with_uncommitted
@@ -82,10 +82,8 @@ impl Project {
                 return Project::new(workspace, trees, repo.branch()?);
             }
         };
-        let range = match &selection.since {
-            Some(since) => CommitRange::since(repo, head.id, since),
-            None => head.review_range(repo),
-        };
+        let given = selection.given_range(workspace, head.id).transpose();
+        let range = given.unwrap_or_else(|| head.review_range(repo));
         let mut trees = Trees::new(repo, Some(head.id), range, with_uncommitted)?;
         // With a bad --since, the trunk still says what the rules and the assignment were.
         if trees.range.is_err()

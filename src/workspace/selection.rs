@@ -1,12 +1,17 @@
 //! The flags that choose what a command is about. The doc comments on them are `--help`.
 
+use std::rc::Rc;
+
 use clap::{Args, ValueEnum};
 
 use super::head::Head;
+use super::pull_request::{self, Fetched};
+use super::{Workspace, approvals};
 use crate::change::CommitRange;
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::integrations::items::item_source::AssignmentVersion;
 use crate::integrations::protocols::protocol::ProtocolRef;
+use crate::support::error::Result;
 
 #[derive(Args, Clone, Default)]
 pub struct RangeSelection {
@@ -16,6 +21,9 @@ pub struct RangeSelection {
     /// Measure up to REV, and leave out uncommitted work
     #[arg(long, value_name = "REV")]
     pub head: Option<String>,
+    /// Fetch GitHub's pull request N and the verdicts, and measure it from its base
+    #[arg(long, value_name = "N", conflicts_with = "head", value_parser = pull_request::number)]
+    pub pr: Option<u32>,
 }
 
 #[derive(Args, Clone, Default)]
@@ -53,18 +61,62 @@ pub enum RangeEnd {
 
 impl RangeSelection {
     pub fn flags(&self) -> Vec<String> {
-        flags([("--since", self.since.as_deref()), ("--head", self.head.as_deref())])
+        let (since, head, pr) = (&self.since, &self.head, self.pr.map(|number| number.to_string()));
+        flags([("--since", since.as_deref()), ("--head", head.as_deref()), ("--pr", pr.as_deref())])
+    }
+
+    /// Whether the range ends at what is checked out, with any uncommitted work.
+    pub fn ends_at_the_checkout(&self) -> bool {
+        self.head.is_none() && self.pr.is_none()
+    }
+
+    pub fn names_a_base(&self) -> bool {
+        self.since.is_some() || self.pr.is_some()
+    }
+
+    /// The first call fetches it, and so has to come before any ref or record is read.
+    pub fn pull_request(&self, workspace: &Workspace) -> Result<Option<Rc<Fetched>>> {
+        let Some(number) = self.pr else { return Ok(None) };
+        if let Some(known) = workspace.from_github.pull_requests.borrow().get(&number) {
+            return Ok(Some(Rc::clone(known)));
+        }
+        let fetched = Rc::new(Fetched::with_verdicts(workspace, number)?);
+        let range = fetched.range(workspace.reopened().repo()?, fetched.request.head)?;
+        if approvals::are_on(&workspace.reopened(), range)? {
+            approvals::count(workspace, [&*fetched])?;
+        }
+        workspace.from_github.pull_requests.borrow_mut().insert(number, Rc::clone(&fetched));
+        Ok(Some(fetched))
+    }
+
+    pub fn find_head(&self, workspace: &Workspace) -> Result<Head> {
+        match self.pull_request(workspace)? {
+            Some(fetched) => Ok(fetched.head()),
+            None => Head::find(workspace.repo()?, self.head.as_deref()),
+        }
+    }
+
+    /// The range up to `head`, if a flag says where it starts.
+    pub fn given_range(&self, workspace: &Workspace, head: Oid) -> Result<Option<CommitRange>> {
+        match (&self.since, self.pull_request(workspace)?) {
+            (Some(since), _) => CommitRange::since(workspace.repo()?, head, since).map(Some),
+            (None, Some(fetched)) => fetched.range(workspace.repo()?, head).map(Some),
+            (None, None) => Ok(None),
+        }
     }
 
     /// The selection with which a brief sees `range`: it has `--since` unless a brief would choose
     /// that base by itself.
-    pub fn showing(&self, repo: &std::rc::Rc<Repo>, range: &CommitRange) -> RangeSelection {
+    pub fn showing(&self, repo: &Rc<Repo>, range: &CommitRange) -> RangeSelection {
+        if self.pr.is_some() {
+            return self.clone();
+        }
         let usual = Head::find(repo, self.head.as_deref()).and_then(|head| head.review_range(repo));
         let differs =
             range.base != repo.empty_tree() && !usual.is_ok_and(|usual| usual.base == range.base);
         RangeSelection {
             since: self.since.clone().or(differs.then(|| range.base_ref.clone())),
-            head: self.head.clone(),
+            ..self.clone()
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::support::next::Next;
 use crate::support::{text, toml_file};
 
 /// The keys under `reviewBrief.` in git config.
-const PERSONAL_KEYS: [&str; 10] = [
+const PERSONAL_KEYS: [&str; 11] = [
     "trunk",
     "export",
     "protocol",
@@ -26,6 +26,7 @@ const PERSONAL_KEYS: [&str; 10] = [
     "fix",
     "itemCommand",
     "binary",
+    "publish",
 ];
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -73,6 +74,8 @@ pub struct Require {
     /// The path of an allowed-signers file.
     pub signers: Option<String>,
     pub bypass: bool,
+    /// Whether reviews that were given on GitHub count.
+    pub approvals: bool,
 }
 
 /// Changes that need no review.
@@ -91,6 +94,7 @@ impl Default for Require {
             reviewers: std::num::NonZeroUsize::MIN,
             signers: None,
             bypass: false,
+            approvals: false,
         }
     }
 }

@@ -19,6 +19,7 @@ mod export;
 mod first_brief;
 mod forms;
 mod gate;
+mod github;
 mod harness;
 mod hooks;
 mod items;

@@ -35,7 +35,7 @@ pub fn output(
     answer: Result<Status>,
 ) -> Result<Output> {
     let mut report = Report::of(answer);
-    report.warnings.extend(workspace.decoder.warnings());
+    report.warnings.extend(workspace.warnings());
     if let Some(path) = workspace.env.get("GITHUB_STEP_SUMMARY") {
         let heading = format!("{TITLE}: {}", report.outcome);
         let summary = github::summary(&heading, &report.text(subject.as_deref()));

@@ -1,8 +1,9 @@
 //! From a CI event to a status: what is fetched, and which commits are judged.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::name_the_range;
+use super::{name_the_range, reviews};
 use crate::change::remote_default_branch;
 use crate::git::{self, Oid};
 use crate::integrations::forges::{Event, QueuedSource};
@@ -10,15 +11,18 @@ use crate::ledger;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 use crate::workspace::head::{Head, TrunkChoice};
+use crate::workspace::pull_request::Fetched;
 use crate::workspace::selection::RangeSelection;
 use crate::workspace::status::{Status, Strictness};
 use crate::workspace::{Workspace, guessed_branch, rewind};
 
 /// The flags count for more than the event. With neither, HEAD is measured from the trunk.
+/// `writes_reviews` is `--record`.
 pub fn judge(
     workspace: &Workspace,
     event: Option<&Event>,
     flags: &RangeSelection,
+    writes_reviews: bool,
 ) -> Result<Status> {
     if let Some(event @ (Event::Deletion { .. } | Event::Other { .. })) = event
         && flags.since.is_none()
@@ -28,14 +32,27 @@ pub fn judge(
         )));
     }
     let mut job = Job::start(workspace)?;
-    let head = job.head(event, flags.head.as_deref())?;
+    let named = flags.pr.map(|number| Fetched::new(&job.workspace, &job.remote, number));
+    let named = named.transpose()?.map(Rc::new);
+    job.workspace = job.workspace.reopened();
+    let head = match &named {
+        Some(fetched) => fetched.head(),
+        None => job.head(event, flags.head.as_deref())?,
+    };
     let since = match (&flags.since, event) {
         (Some(since), _) => Some(job.revision(since)?),
         (None, Some(event)) => job.start_of(event, &head)?,
         (None, None) => None,
     };
     // The commands that a status offers are for the author, who has the branch checked out.
-    let selection = RangeSelection { since, head: flags.head.clone() };
+    let selection = RangeSelection { since, ..flags.clone() };
+    // Being known, it is not fetched again when the selection is read.
+    job.workspace.from_github.pull_requests.borrow_mut().extend(flags.pr.zip(named));
+    let of_merged = reviews::count(&job.workspace, &job.remote, event, &head, &selection)?;
+    if writes_reviews {
+        reviews::write(&job.workspace, &job.remote, &of_merged, head.id)?;
+    }
+    job.workspace = job.workspace.reopened();
     let status = match event {
         Some(Event::Queue { source: QueuedSource::Ref(name), .. }) => {
             let guesses = job.branches_at(name)?;

@@ -170,5 +170,5 @@ fn selection_of(repo: &Rc<Repo>, branch: Option<&str>, range: &CommitRange) -> R
         Some(branch) if is_at_head(&format!("refs/heads/{branch}")) => Some(branch.to_owned()),
         _ => Some(range.head.to_string()),
     };
-    RangeSelection { since: None, head }.showing(repo, range)
+    RangeSelection { since: None, head, pr: None }.showing(repo, range)
 }

@@ -285,6 +285,7 @@ impl View for Log {
                 let via = match entry.via {
                     Via::Direct => "direct",
                     Via::Room => "in a room",
+                    Via::GitHub => "on the pull request",
                     Via::Run => "by run, in a room",
                 };
                 let when = format!("  {}, {via}", to_the_minute(&entry.time));

@@ -7,6 +7,8 @@ mod gitlab;
 mod hunks;
 mod protocol_files;
 
+use std::rc::Rc;
+
 use clap::builder::PossibleValuesParser;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,6 +21,7 @@ use crate::integrations::items::beads;
 use crate::integrations::protocols::protocol::{ProtocolRef, ProtocolReport};
 use crate::integrations::{PROTOCOLS, sarif};
 use crate::model::check_results::CheckState;
+use crate::model::history::History;
 use crate::model::item::Item;
 use crate::model::raised::{Duty, Raised};
 use crate::model::record::Record;
@@ -89,6 +92,18 @@ fn print(
     let committed = committed.as_ref().filter(|change| change.id == latest.change_id);
     let findings = &findings::of(subject, latest, committed)?;
     format(ReportInput { subject, latest, committed, findings, warnings })
+}
+
+/// What `--format github` prints, for any one of the subject's verdicts.
+pub fn github_review(
+    subject: &Subject,
+    verdict: &Rc<Record>,
+    warnings: &mut Vec<String>,
+) -> Result<String> {
+    let tracked = subject.tracked()?;
+    let alone = History::default().with(vec![Rc::clone(verdict)]);
+    let alone = alone.with_open_findings(tracked.iter().map(|it| &it.raised));
+    print(github::request, subject, alone.latest().unwrap_or(verdict), warnings)
 }
 
 fn format_names() -> impl Iterator<Item = &'static str> {

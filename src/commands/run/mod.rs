@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 
+use super::publish::{PublishFlag, Recorded};
 use super::{Command, Console, Output};
 use crate::model::verdict::Route;
 use crate::render::NamedSchema;
@@ -44,14 +45,16 @@ pub struct RunArgs {
     ask: Option<String>,
     #[command(flatten)]
     sign: SignFlag,
+    #[command(flatten)]
+    publish: PublishFlag,
     /// Exit 3 unless the verdict is a pass and the gate then lets the change through
     #[arg(long)]
     require: bool,
     /// Give each rejection's feedback to this shell command, and review again [default: reviewBrief.fix]
-    #[arg(long, value_name = "CMD", conflicts_with = "head", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["head", "pr"], value_parser = NonEmptyStringValueParser::new())]
     fix: Option<Option<String>>,
     /// With --fix: stop after this many rounds [default: 3]
-    #[arg(long, value_name = "N", conflicts_with = "head")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["head", "pr"])]
     rounds: Option<NonZeroUsize>,
     /// How many parts and layers are reviewed at once [default: 4, or one for each layer]
     #[arg(long, value_name = "N")]
@@ -74,10 +77,18 @@ impl Command for RunArgs {
             progress: &|line| console.progress(line),
             status_line: console.has_status_line().then_some(&show),
         };
-        match self.fixer(workspace)? {
-            Some(fixer) => FixLoop::new(&self, &reviewer, fixer).run(&subject),
-            None => self.once(&subject, &reviewer),
-        }
+        let (output, verdict);
+        let recorded = match self.fixer(workspace)? {
+            Some(fixer) => {
+                output = FixLoop::new(&self, &reviewer, fixer).run(&subject)?;
+                Recorded::Other
+            }
+            None => {
+                (output, verdict) = self.once(&subject, &reviewer)?;
+                verdict.as_deref().map_or(Recorded::Nothing, Recorded::Verdict)
+            }
+        };
+        Ok(self.publish.after(recorded, workspace, &self.selection, console, output))
     }
 }
 
@@ -101,17 +112,20 @@ impl RunArgs {
         self.rounds.map_or(3, usize::from)
     }
 
-    fn once(&self, subject: &Subject, reviewer: &Reviewer) -> Result<Output> {
+    /// Also returns the id of the verdict, if one was recorded.
+    fn once(&self, subject: &Subject, reviewer: &Reviewer) -> Result<(Output, Option<String>)> {
         let verdict = review::review(subject, reviewer, self)?;
         let obstacle = match verdict.route.filter(|_| self.require) {
             Some(Route::Accept) => fix_loop::afresh(subject, fix_loop::obstacle)?,
             route => route.map(|route| format!("the route is {route}, not accept")),
         };
-        Ok(match obstacle {
+        let record = verdict.record.clone();
+        let output = match obstacle {
             Some(why) => {
                 verdict.into_output().exit(Exit::Refused).warnings([format!("--require: {why}")])
             }
             None => verdict.into_output(),
-        })
+        };
+        Ok((output, record))
     }
 }

@@ -83,6 +83,11 @@ fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<Stri
             "the range's commit messages and account files could not be read: {why}"
         )),
     }
+    if let Some(fetched) = subject.selection.range.pull_request(subject.workspace)? {
+        let (parts, left_out) = fetched.github.account(fetched.request.number)?;
+        input.parts.extend(parts);
+        input.only_named.extend(left_out);
+    }
     Ok((release_notes(&input), warnings))
 }
 

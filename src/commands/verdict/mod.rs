@@ -18,6 +18,7 @@ use clap::builder::NonEmptyStringValueParser;
 pub use outcome::Verdict;
 pub use submit::{Submission, submit};
 
+use super::publish::{PublishFlag, Recorded};
 use super::{Command, Console, Output};
 use crate::model::review::{ReviewFinding, printed, reply};
 use crate::model::verdict::Decision;
@@ -63,6 +64,8 @@ pub struct VerdictArgs {
     by_agent: bool,
     #[command(flatten)]
     sign: SignFlag,
+    #[command(flatten)]
+    publish: PublishFlag,
     /// The open findings that are fixed, or `all`
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     resolved: Vec<String>,
@@ -135,6 +138,8 @@ impl Command for VerdictArgs {
             true => edit::edit(workspace, &self.selection, submission, console)?,
             false => submit(workspace, &self.selection, &submission)?,
         };
-        Ok(verdict.into_output())
+        let record = verdict.record.clone();
+        let recorded = record.as_deref().map_or(Recorded::Nothing, Recorded::Verdict);
+        Ok(self.publish.after(recorded, workspace, &self.selection, console, verdict.into_output()))
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::publish::{PublishFlag, Recorded};
 use super::{Command, Console, Output, views};
 use crate::change::Change;
 use crate::git::{Edits, Overlay, Scratch, StatusScan};
@@ -37,6 +38,8 @@ pub struct VerifyArgs {
     trust_change: bool,
     #[command(flatten)]
     sign: SignFlag,
+    #[command(flatten)]
+    publish: PublishFlag,
     /// For each command
     #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
     timeout: u64,
@@ -51,7 +54,9 @@ impl Command for VerifyArgs {
         })?;
         let (has_timed_out, findings) = (verified.error.is_some(), verified.findings.clone());
         let (warnings, next) = (verified.warnings.clone(), verified.next.clone());
+        let recorded = if verified.recorded { Recorded::Other } else { Recorded::Nothing };
         let output = Output::outcome(verified).findings(findings).warnings(warnings).next(next);
+        let output = self.publish.after(recorded, workspace, &self.selection, console, output);
         Ok(if has_timed_out { output.exit(Exit::Failed) } else { output })
     }
 }
@@ -84,8 +89,9 @@ pub fn declared_checks(
     timeout: u64,
     progress: Progress,
 ) -> Result<Vec<CheckState>> {
-    let selection = subject.selection.clone();
-    let options = VerifyArgs { selection, mutation: false, trust_change: false, sign, timeout };
+    let (selection, publish) = (subject.selection.clone(), PublishFlag::default());
+    let options =
+        VerifyArgs { selection, publish, mutation: false, trust_change: false, sign, timeout };
     let verified = verify(subject, &options, progress)?;
     verified.warnings.iter().for_each(|warning| progress(&format!("warning: {warning}")));
     Ok(verified.checks)

@@ -47,5 +47,5 @@ fn merge_request(variables: Variables) -> Result<Event> {
     };
     let is_from_fork =
         variables("CI_MERGE_REQUEST_SOURCE_PROJECT_ID").is_some_and(|source| source != project);
-    Ok(Event::Request { head, source, target, is_from_fork })
+    Ok(Event::Request { head, source, target, is_from_fork, pull_request: None })
 }

@@ -26,6 +26,8 @@ pub enum Event {
         source: String,
         target: String,
         is_from_fork: bool,
+        /// Its number, on GitHub.
+        pull_request: Option<u32>,
     },
     /// A merge queue or a merge train. `head` is what the target will become.
     Queue {
@@ -119,7 +121,7 @@ impl Field {
     /// A name that git cannot take for a revision, as it would take `main~3`.
     fn ref_name(&self) -> Result<String> {
         let name = self.text()?;
-        let is_revision = name.contains(['~', '^', ':']) || name.contains("@{");
+        let is_revision = name.contains(['~', '^', ':', '*']) || name.contains("@{");
         if is_revision || name.contains("..") || name.contains(|c: char| c.is_ascii_control()) {
             return Err(self.is_not("a ref's name"));
         }

@@ -166,6 +166,7 @@ impl Policy {
         (self.settings.export, self.settings.withhold) = (None, Vec::new());
         (self.settings.exempt, self.settings.require.bypass, self.settings.require.signers) =
             (Vec::new(), false, None);
+        self.settings.require.approvals = false;
         self.settings.require.independent.take_if(|is_on| !*is_on);
         self.settings.excuse.retain(|kind| *kind != FindingKind::RulesEdited);
     }

@@ -65,6 +65,7 @@ impl Policy {
         (settings.protocol, settings.exempt, settings.protect) =
             (present.protocol, present.exempt, present.protect);
         settings.require.bypass = present.require.bypass;
+        settings.require.approvals = present.require.approvals;
         settings.require.signers = present.require.signers.or(settings.require.signers.take());
         // A base that is ahead of the trunk may be a branch whose account lies elsewhere.
         if is_newer_than_base {

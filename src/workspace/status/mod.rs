@@ -22,11 +22,11 @@ use super::Workspace;
 use super::head::{Head, TrunkChoice};
 use super::project::Project;
 use super::selection::RangeSelection;
-use crate::change::{Change, CommitRange};
+use crate::change::Change;
 use crate::gate::{Answer, State};
 use crate::git::RepoPath;
 use crate::ledger::{self, Ledger};
-use crate::model::record::Record;
+use crate::model::record::{Record, Via};
 use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
 use report::Report;
@@ -88,6 +88,8 @@ pub struct Passer {
     pub started_by: Option<String>,
     /// False for the author's own pass.
     pub independent: bool,
+    /// False for an approval on GitHub, where the author's account is in view.
+    pub blind: bool,
     /// All of that in words.
     #[serde(skip)]
     pub signed_as: String,
@@ -101,6 +103,7 @@ impl Passer {
             agent: pass.is_by_agent(),
             started_by: pass.started_by.as_ref().map(|person| person.name.clone()),
             independent: pass.independent,
+            blind: pass.via != Via::GitHub,
             signed_as: pass.signed_as(),
         };
         Vec::from_iter(records.filter(|it| it.bypass.is_none()).map(of).collect::<BTreeSet<_>>())
@@ -182,12 +185,12 @@ impl Status {
     ) -> Result<Status> {
         let (repo, is_gate) = (workspace.repo()?, strictness == Strictness::Gate);
         let choice = if is_gate { TrunkChoice::AsRemoteSays } else { TrunkChoice::AsHeadSays };
-        let range = match &selection.since {
-            Some(since) => CommitRange::since(repo, head.id, since)?,
+        let range = match selection.given_range(workspace, head.id)? {
+            Some(range) => range,
             None => head.unpublished_range(repo, choice)?,
         };
         let looks_at_nothing = is_gate && range.base == range.head;
-        if looks_at_nothing && selection.since.is_none() {
+        if looks_at_nothing && !selection.names_a_base() {
             let message = format!(
                 "the gate would pass by looking at nothing: head is the base, {}",
                 range.base_ref
@@ -201,7 +204,7 @@ impl Status {
         let mut status = Status::of(&project, &project.measure_commits()?, ledger, &|| {
             selection.showing(repo, &range)
         })?;
-        if selection.since.is_none() && status.commits > 1 {
+        if !selection.names_a_base() && status.commits > 1 {
             let told_apart = Branches::read(repo).and_then(|branches| {
                 let below = branches.below(&project, &head.trunk(repo, choice)?);
                 below.map_or(Ok(()), |it| {
@@ -219,7 +222,7 @@ impl Status {
                 range.base_ref
             ));
         }
-        if !status.state.is_clear() {
+        if !status.state.is_clear() && selection.pr.is_none() {
             status.next.extend(fetch_if_no_verdicts(workspace)?);
         }
         Ok(status)

@@ -236,7 +236,7 @@ impl Lister<'_> {
         let head = Head { id: branch.tip.id, branch: Some(branch.name.clone()) };
         let range = head.unpublished_range(workspace.repo()?, TrunkChoice::AsRemoteSays)?;
         let project = Project::committed(workspace, range, head.branch)?;
-        let selection = || RangeSelection { since: None, head: Some(name.to_owned()) };
+        let selection = || RangeSelection { since: None, head: Some(name.to_owned()), pr: None };
         let mut status =
             Status::of(&project, &project.measure_commits()?, workspace.ledger()?, &selection)?;
         if let Some(below) = self.branches.below(&project, self.trunk) {

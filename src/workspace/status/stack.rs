@@ -99,8 +99,11 @@ impl Status {
         ];
         let mut next = Vec::new();
         for (range, branch, since, head) in parts {
-            let selection =
-                RangeSelection { since: since.map(str::to_owned), head: head.map(str::to_owned) };
+            let selection = RangeSelection {
+                since: since.map(str::to_owned),
+                head: head.map(str::to_owned),
+                pr: None,
+            };
             let part = Project::committed(workspace, range.clone(), branch)?;
             let change = part.measure(&Default::default())?;
             // The upper branch may be the repair of settings that the lower one has damaged.

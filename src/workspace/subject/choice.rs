@@ -13,7 +13,7 @@ use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::next::Next;
 use crate::support::text;
 use crate::workspace::project::Project;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{RangeSelection, Selection};
 use crate::workspace::{Workspace, head};
 
 #[derive(Default)]
@@ -65,6 +65,9 @@ pub fn choose(
     {
         chosen.passed_over.unreadable.push(error);
     }
+    if selection.items.is_empty() && !selection.no_item {
+        chosen.items.extend(finder.closed_issues()?);
+    }
     if chosen.items.is_empty() {
         let base = project.range().map(|range| git::short(range.base)).unwrap_or_default();
         chosen
@@ -72,6 +75,10 @@ pub fn choose(
             .push(Item::branch(&project.branch.clone().unwrap_or(format!("detached-{base}"))));
     }
     keep_each_once(&mut chosen.items);
+    if let Some(number) = selection.range.pr {
+        let withheld = format!("the description and the conversation of pull request {number}");
+        chosen.items[0].account.summary.push(withheld);
+    }
     Ok(chosen)
 }
 
@@ -80,15 +87,25 @@ pub struct Finder<'a> {
     workspace: &'a Workspace,
     reader: ItemReader<'a>,
     command: Option<ItemCommand<'a>>,
+    range: RangeSelection,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(workspace: &'a Workspace, project: &'a Project, selection: &Selection) -> Self {
         let command = ItemCommand::configured(workspace.config(), &workspace.cwd);
-        Finder { workspace, reader: project.reader(selection.version()), command }
+        let range = selection.range.clone();
+        Finder { workspace, reader: project.reader(selection.version()), command, range }
+    }
+
+    /// With `--pr`, the issues that the pull request closes.
+    fn closed_issues(&self) -> Result<Vec<Item>> {
+        self.range.pull_request(self.workspace)?.map_or(Ok(Vec::new()), |it| it.closed_issues())
     }
 
     pub fn get(&self, name: &ItemName) -> Result<Item> {
+        if let Some(issue) = self.closed_issues()?.into_iter().find(|it| it.id == name.text) {
+            return Ok(issue);
+        }
         match (self.reader.find(name).into_result()?, &self.command) {
             (Some(item), _) => self.under_its_recorded_id(item),
             (None, Some(command)) if !name.is_markdown() => command.ask(&name.text),
@@ -202,7 +219,8 @@ pub fn from_baseline(
     items: &[Item],
     warnings: &mut Vec<String>,
 ) -> Result<Option<Trees>> {
-    let ([item], Some(repo), None) = (items, &project.trees.repo, &selection.range.since) else {
+    let ([item], Some(repo), false) = (items, &project.trees.repo, selection.range.names_a_base())
+    else {
         return Ok(None);
     };
     let Some(baseline) = &item.baseline else { return Ok(None) };

@@ -67,7 +67,8 @@ impl<'w> Subject<'w> {
         selection: &Selection,
         meanwhile: impl Fn(&Project, &Change) -> Result<()>,
     ) -> Result<Subject<'w>> {
-        let scan = selection.range.head.is_none().then(|| StatusScan::start(&workspace.cwd));
+        let scan =
+            selection.range.ends_at_the_checkout().then(|| StatusScan::start(&workspace.cwd));
         let mut project = Project::open(workspace, &selection.range)?;
         project.tracker.read_ahead(selection.version() == AssignmentVersion::Earliest);
         let work = read_work(workspace, &project, selection, scan);

@@ -1,12 +1,24 @@
-//! GitHub Actions, which describes the event in a JSON file.
+//! GitHub: the event of an Actions job, which a JSON file describes, and the API through `gh`.
 
+mod address;
+mod gh;
 mod output;
+mod pull_request;
+mod reviews;
+mod runs;
+mod timeline;
 
 use std::path::Path;
 
 use serde_json::Value;
 
+pub use address::Address;
+pub use gh::GitHub;
 pub use output::{Annotation, Level, inert_json, inert_text, summary};
+pub use pull_request::{Actor, PullRequest};
+pub use reviews::{Mark, Review, ReviewState};
+pub use runs::WORKFLOW;
+pub use timeline::{BranchChange, BranchEvent};
 
 use super::{Event, Field, QueuedSource, Variables};
 use crate::support::error::{Context, Error, Result};
@@ -22,7 +34,7 @@ pub(super) fn event(variables: Variables) -> Result<Option<Event>> {
     }
     let name = Field::variable(variables, "GITHUB_EVENT_NAME").text()?;
     let read = match name.as_str() {
-        "pull_request" | "pull_request_target" => Payload::pull_request,
+        "pull_request" | "pull_request_target" | "pull_request_review" => Payload::pull_request,
         "merge_group" => Payload::merge_group,
         "push" => Payload::push,
         _ => return Ok(Some(Event::Other { name })),
@@ -31,6 +43,12 @@ pub(super) fn event(variables: Variables) -> Result<Option<Event>> {
     let bytes = disk::read(Path::new(&path), limits::FILE)?
         .ok_or_else(|| Error::new(format!("GITHUB_EVENT_PATH is {path}, which is not a file")))?;
     read(&Payload::parse(bytes)?).map(Some)
+}
+
+/// The pull request that a merge queue's branch is for: 7 for `gh-readonly-queue/main/pr-7-COMMIT`.
+pub fn queued_pull_request(branch: &str) -> Option<u32> {
+    let (_, name) = branch.split_once("gh-readonly-queue/")?.1.rsplit_once("/pr-")?;
+    name.split('-').next()?.parse().ok()
 }
 
 struct Payload(Value);
@@ -50,7 +68,9 @@ impl Payload {
 
     fn pull_request(&self) -> Result<Event> {
         let repository = |side| self.field(&format!("pull_request.{side}.repo.full_name")).value;
+        let number = self.0["pull_request"]["number"].as_u64();
         Ok(Event::Request {
+            pull_request: number.and_then(|number| number.try_into().ok()),
             head: self.field("pull_request.head.sha").commit()?,
             source: self.field("pull_request.head.ref").ref_name()?,
             target: self.field("pull_request.base.ref").ref_name()?,
@@ -60,12 +80,10 @@ impl Payload {
 
     fn merge_group(&self) -> Result<Event> {
         let target = self.field("merge_group.base_ref").ref_name()?;
-        // Only the queue's own branch names the request: gh-readonly-queue/main/pr-7-<commit>.
         let queue = self.field("merge_group.head_ref").ref_name()?;
-        let number = queue.rsplit_once("/pr-").and_then(|(_, rest)| rest.split('-').next());
         Ok(Event::Queue {
             head: self.field("merge_group.head_sha").commit()?,
-            source: match number.and_then(|number| number.parse::<u64>().ok()) {
+            source: match queued_pull_request(&queue) {
                 Some(number) => QueuedSource::Ref(format!("refs/pull/{number}/head")),
                 None => QueuedSource::Unknown,
             },
