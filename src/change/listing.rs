@@ -85,6 +85,7 @@ impl Change {
         let attributes = Attributes::read(&self.before, self.files.iter().map(File::path))?;
         let listed = self.files.iter().filter(|file| !old_names.contains(file.path()));
         listed
+            .filter(|file| self.is_under_review(file.path()))
             .map(|file| {
                 self.line(
                     file,

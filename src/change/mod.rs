@@ -12,7 +12,7 @@ mod same_change;
 mod trees;
 mod uncommitted;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 pub use fingerprint::{CONTEXT, Measure, edit_hash};
@@ -127,6 +127,8 @@ pub struct Change {
     /// The uncommitted part.
     pub overlay: Overlay,
     pub left_out: Vec<LeftOut>,
+    /// The files that this review is about, where that is not all. The gate still judges them all.
+    pub part: Option<BTreeSet<RepoPath>>,
 }
 
 /// The files that have been read for other changes from the same base.
@@ -188,12 +190,27 @@ impl Change {
             after: Files::with_overlay(repo, head, work.overlay.clone())?,
             overlay: work.overlay.clone(),
             left_out: work.left_out.clone(),
+            part: None,
         })
     }
 
     /// The files that a verdict is about: those in which more than account changed.
     pub fn reviewable_files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().filter(|file| file.measure.is_some())
+    }
+
+    pub fn is_under_review(&self, path: &RepoPath) -> bool {
+        self.part.as_ref().is_none_or(|part| part.contains(path))
+    }
+
+    /// The reviewable files that are in the part.
+    pub fn files_under_review(&self) -> impl Iterator<Item = &File> {
+        self.reviewable_files().filter(|file| self.is_under_review(file.path()))
+    }
+
+    /// How many reviewable files are not in the part.
+    pub fn files_left_to_others(&self) -> usize {
+        self.reviewable_files().count() - self.files_under_review().count()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,20 +1,18 @@
 //! `diff`: the change as a patch.
 
-use std::ffi::OsString;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Body, Command, Console, Output};
 use crate::change::is_lock_file;
 use crate::git::RepoPath;
-use crate::model::changed_file::{ChangedFile, NotShown, Omitted, not_utf8};
+use crate::model::changed_file::{NotShown, Omitted, not_utf8};
 use crate::render::{NamedSchema, Page, View};
 use crate::support::decode;
 use crate::support::error::{Error, Result};
 use crate::workspace::Workspace;
 use crate::workspace::brief::listing;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{Paths, Selection};
 use crate::workspace::subject::Subject;
 
 /// Print the change as a patch, with the account cut out
@@ -34,24 +32,18 @@ pub struct DiffArgs {
     /// Count each file's changed lines, and print no patch
     #[arg(long, conflicts_with_all = ["unified", "function_context"])]
     stat: bool,
-    /// Only these files and folders
-    #[arg(last = true, value_name = "PATH")]
-    paths: Vec<OsString>,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 impl Command for DiffArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Diff>()];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
-        let subject = Subject::for_brief(workspace, &self.selection)?;
+        let subject = Subject::for_brief(workspace, &self.paths.narrowing(&self.selection))?;
         let change = subject.measured()?;
-        let wanted: Vec<RepoPath> =
-            self.paths.iter().map(|path| pathspec(&subject, path)).collect::<Result<_>>()?;
-        let names = |wanted: &RepoPath, file: &ChangedFile| {
-            file.paths().any(|path| path.is_named_by(wanted))
-        };
         let mut listing = listing::with_roles(&subject, change)?;
-        if wanted.is_empty() && !self.stat {
+        if change.part.is_none() && !self.stat {
             // Lock files would bury the code. A path asks for one, and so does the brief's `--patch`.
             let locks = listing.iter_mut().filter(|file| is_lock_file(&file.path));
             locks.for_each(|file| _ = file.omitted.get_or_insert(Omitted::Generated));
@@ -60,9 +52,7 @@ impl Command for DiffArgs {
         let mut options = vec![if self.stat { "--stat" } else { &context }];
         options.extend(self.function_context.then_some("-W"));
         options.extend(self.ignore_all_space.then_some("-w"));
-        let is_wanted =
-            |file: &&ChangedFile| wanted.is_empty() || wanted.iter().any(|it| names(it, file));
-        let patch = change.patch_with(listing.iter().filter(is_wanted), &options)?;
+        let patch = change.patch_with(listing.iter(), &options)?;
 
         let mut warnings = subject.all_warnings();
         warnings.extend(subject.project.policy.problem.iter().map(Error::to_string));
@@ -73,10 +63,7 @@ impl Command for DiffArgs {
             warnings.extend(patch.not_shown.iter().map(ToString::to_string));
             warnings.extend(patch.not_utf8.iter().map(not_utf8));
         }
-        let unmatched =
-            wanted.iter().filter(|wanted| !listing.iter().any(|file| names(wanted, file)));
-        warnings.extend(unmatched.map(|path| format!("no changed file matches {path}")));
-        if listing.is_empty() {
+        if change.files.is_empty() {
             warnings.push("nothing differs from the base".to_owned());
         }
         if !console.wants_json() && !console.writes_to_person() {
@@ -90,21 +77,6 @@ impl Command for DiffArgs {
         };
         Ok(Output::reading(diff).warnings(warnings))
     }
-}
-
-/// A path or a pattern from the current directory, or from the root after `:/`.
-fn pathspec(subject: &Subject, argument: &OsString) -> Result<RepoPath> {
-    let path = match argument.as_encoded_bytes() {
-        [b':', b'/', from_root @ ..] => RepoPath::normalized(from_root),
-        [b':', ..] => None,
-        path => subject.project.paths_for(subject.workspace, path).into_iter().next(),
-    };
-    path.ok_or_else(|| {
-        Error::new(format!(
-            "{} is not a path or a pattern inside the repository",
-            argument.display()
-        ))
-    })
 }
 
 /// The change as a patch.

@@ -1,6 +1,6 @@
 //! `list`: the branches that have not landed.
 
-use super::status::{state_style, write_table};
+use super::status::{is_worth_naming, state_style, write_table};
 use super::{Command, Console, Output};
 use crate::gate::State;
 use crate::render::{FAINT, NamedSchema, PLAIN, Page, STRONG, View};
@@ -13,7 +13,11 @@ use crate::workspace::status::{
 
 /// List the branches that have not landed, and whose turn it is on each
 #[derive(clap::Args)]
-pub struct ListArgs {}
+pub struct ListArgs {
+    /// Only those that wait for your review, or for your fix
+    #[arg(long)]
+    mine: bool,
+}
 
 impl Command for ListArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Queue>()];
@@ -21,7 +25,7 @@ impl Command for ListArgs {
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         workspace.refuse_a_room()?;
         let say = |line: &str| console.progress(line);
-        let queue = Queue::read(workspace, &mut Progress::new(workspace.clock, &say))?;
+        let queue = Queue::read(workspace, self.mine, &mut Progress::new(workspace.clock, &say))?;
         let mut next = Vec::new();
         if let Some(oldest) = &queue.next {
             next.extend(fetch_if_no_verdicts(workspace)?);
@@ -45,7 +49,12 @@ impl View for Queue {
             1 => "1 branch is waiting".to_owned(),
             many => format!("{many} branches are waiting"),
         };
-        page.row(&[(STRONG, &summary), (PLAIN, &format!(" to land on {}", self.trunk))]);
+        let purpose = if self.only_mine {
+            " for you".to_owned()
+        } else {
+            format!(" to land on {}", self.trunk)
+        };
+        page.row(&[(STRONG, &summary), (PLAIN, &purpose)]);
         let titles = ["state", "turn", "branch", "author", "age", "size", "items"];
         let mut table = vec![titles.map(|title| (FAINT, title.to_owned()))];
         for copies in &lines {
@@ -56,6 +65,14 @@ impl View for Queue {
             about.extend(
                 (!row.passes.is_empty() && row.state != State::Rejected)
                     .then(|| format!("passed by {}", some_of(passers, 3))),
+            );
+            let awaited = row.awaited.iter().map(|it| match it.paths.is_empty() {
+                true => it.who.clone(),
+                false => format!("{} for {}", it.who, some_of(&it.paths, 1)),
+            });
+            about.extend(
+                is_worth_naming(row.state, &row.awaited)
+                    .then(|| format!("awaits {}", some_of(awaited, 3))),
             );
             about.extend(row.stacked_on.as_ref().map(|below| format!("on top of {below}")));
             table.push([

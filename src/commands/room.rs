@@ -16,7 +16,7 @@ use crate::support::error::{Error, Result};
 use crate::support::next::Next;
 use crate::support::{disk, text};
 use crate::workspace::brief::BriefOptions;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{Paths, Selection};
 use crate::workspace::subject::Subject;
 use crate::workspace::{Workspace, base_suggestions};
 
@@ -31,13 +31,15 @@ pub struct RoomArgs {
     /// A new or empty folder
     #[arg(long, value_name = "DIR")]
     into: PathBuf,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 impl Command for RoomArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Room>()];
 
     fn run(self, workspace: &Workspace, _: &dyn Console) -> Result<Output> {
-        let subject = Subject::open(workspace, &self.selection)?;
+        let subject = Subject::open(workspace, &self.paths.narrowing(&self.selection))?;
         let change = subject.measured()?;
         if change.is_empty() {
             let mut error = Error::refused(

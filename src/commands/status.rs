@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::{Command, Console, Output};
-use crate::gate::State;
+use crate::gate::{Awaited, State};
 use crate::git;
 use crate::render::{BAD, FAINT, GOOD, NamedSchema, PLAIN, Page, STRONG, View, WARN};
 use crate::support::error::Result;
@@ -52,6 +52,11 @@ pub fn state_style(state: State) -> Style {
         State::Passed | State::Empty => GOOD,
         _ => WARN,
     }
+}
+
+/// That a change needs somebody's review, its state has said already.
+pub fn is_worth_naming(state: State, awaited: &[Awaited]) -> bool {
+    awaited.iter().any(|it| it.person || state == State::Pending)
 }
 
 pub fn extent(status: &Status) -> String {
@@ -124,6 +129,11 @@ impl View for Status {
                 page.detail(&file.reason);
             }
             return;
+        }
+        if is_worth_naming(self.state, &self.awaited) {
+            page.heading("Awaited", "");
+            let row = |it: &Awaited| [(STRONG, it.who.clone()), (PLAIN, some_of(&it.files, 5))];
+            return write_table(&Vec::from_iter(self.awaited.iter().map(row)), page);
         }
         if !self.uncovered.is_empty() {
             page.heading("Not covered by a pass", count(self.uncovered.len(), "file"));

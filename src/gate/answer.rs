@@ -5,9 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use once_cell::unsync::Lazy;
+
 use super::sifting::{Exempt, Sifted, is_enough};
 use super::ties::{self, Named, Work};
-use super::{Range, State, findings, holds, stale};
+use super::{Awaited, Range, State, awaited, findings, holds, stale};
 use crate::git::{Oid, RepoPath};
 use crate::model::record::Record;
 use crate::model::rounds::Tracked;
@@ -33,6 +35,8 @@ pub struct Answer {
     pub gaps: BTreeSet<RepoPath>,
     /// Why the files that no pass covers need none.
     pub exemption: Option<String>,
+    /// Empty unless it is a reviewer's turn.
+    pub awaited: Vec<Awaited>,
 }
 
 #[derive(Clone)]
@@ -61,14 +65,16 @@ impl Obstacle {
         let (items, record) = (record.items.clone(), Some(Rc::clone(record)));
         Obstacle { state, items, record, reason, remedy: Remedy::Review }
     }
+
+    fn is_the_authors(&self) -> bool {
+        matches!(self.remedy, Remedy::Fix | Remedy::Checks)
+    }
 }
 
 impl Answer {
     /// Whether the author has to act before another review is of any use.
     pub fn awaits_author(&self) -> bool {
-        self.obstacles
-            .iter()
-            .any(|obstacle| matches!(obstacle.remedy, Remedy::Fix | Remedy::Checks))
+        self.obstacles.iter().any(Obstacle::is_the_authors)
     }
 }
 
@@ -79,13 +85,15 @@ pub fn judge(range: &Range, exempt: &Exempt) -> Result<Answer> {
     open_findings.retain(|finding| finding.is_open);
     let mut obstacles = holds::all(range, &work, &open_findings)?;
 
-    let sifted = Sifted::of(range, &work)?;
+    let sifted = Sifted::of(range, &work, exempt)?;
     let coverage = sifted.cover(range, exempt);
     let counted = sifted.records(&coverage.used);
     let gaps = sifted.gaps(&coverage, exempt);
+    let awaited =
+        Lazy::new(|| awaited::all(range, sifted.unmet(), &sifted.sound(), &open_findings));
     let (mut intact, mut exemption) = (Vec::new(), None);
     if !gaps.is_empty() {
-        obstacles.extend(sifted.shortfalls(range, &coverage));
+        obstacles.extend(sifted.shortfalls(&coverage, &awaited));
     } else if !coverage.uncovered.is_empty() {
         let globs =
             text::joined(BTreeSet::from_iter(coverage.uncovered.iter().map(|it| &exempt[it])));
@@ -110,8 +118,11 @@ pub fn judge(range: &Range, exempt: &Exempt) -> Result<Answer> {
         State::Passed
     };
     let covered = coverage.covered.iter().map(|(path, it)| (path.clone(), sifted.records(it)));
+    let state = obstacles.iter().map(|obstacle| obstacle.state).fold(by_coverage, State::min);
+    let is_reviewers_turn = !state.is_clear() && !obstacles.iter().any(Obstacle::is_the_authors);
     Ok(Answer {
-        state: obstacles.iter().map(|obstacle| obstacle.state).fold(by_coverage, State::min),
+        state,
+        awaited: if is_reviewers_turn { Vec::clone(&awaited) } else { Vec::new() },
         covered: covered.collect(),
         uncovered: coverage.uncovered,
         obstacles,

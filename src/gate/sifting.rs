@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::passes::{Coverage, Passes, Voice, intake};
+use super::awaited::{Awaited, Unmet};
+use super::passes::{Coverage, Passes, intake};
+use super::quorum::Need;
 use super::ties::Work;
 use super::{Obstacle, Range, Remedy, State, rights};
 use crate::git::RepoPath;
@@ -28,10 +30,12 @@ pub struct Sifted {
     /// Those with no defect.
     sound: Vec<usize>,
     bypasses: Vec<usize>,
+    /// An exempt file has none.
+    needs: BTreeMap<RepoPath, Vec<Need>>,
 }
 
 impl Sifted {
-    pub fn of(range: &Range, work: &Work) -> Result<Sifted> {
+    pub fn of(range: &Range, work: &Work, exempt: &Exempt) -> Result<Sifted> {
         let mut passes = Passes::of(range, &work.history)?;
         let (applying, spent) = applying(range, &mut passes)?;
         let recorded = applying.counted.iter().filter(|it| **it < passes.records.len());
@@ -40,17 +44,24 @@ impl Sifted {
         let defects = defects(range, &passes, &sound)?;
         sound.retain(|pass| !defects.contains_key(pass));
         bypasses.retain(|it| !matches!(passes.records[*it].proof, Proof::Lacking(_)));
-        Ok(Sifted { passes, applying, spent, defects, sound, bypasses })
+        let to_review = passes.paths().filter(|path| !exempt.contains_key(*path));
+        let needs =
+            to_review.map(|it| (it.clone(), range.requirements.quorums.needs(it))).collect();
+        Ok(Sifted { passes, applying, spent, defects, sound, bypasses, needs })
+    }
+
+    fn needs(&self, path: &RepoPath) -> &[Need] {
+        self.needs.get(path).map_or(&[], Vec::as_slice)
     }
 
     /// A bypass counts only where it is needed, and is enough.
     pub fn cover(&self, range: &Range, exempt: &Exempt) -> Coverage {
-        let wanted = at_least(range.requirements.reviewers);
-        let by_reviews = self.passes.cover(self.sound.clone(), &wanted);
+        let needs = |path: &RepoPath| self.needs(path);
+        let by_reviews = self.passes.cover_meeting(self.sound.clone(), &needs);
         if is_enough(&by_reviews, exempt) || !range.requirements.allows_bypass {
             return by_reviews;
         }
-        let by_all = self.passes.cover([&self.sound[..], &self.bypasses].concat(), &wanted);
+        let by_all = self.passes.cover_meeting([&self.sound[..], &self.bypasses].concat(), &needs);
         if is_enough(&by_all, exempt) { by_all } else { by_reviews }
     }
 
@@ -70,18 +81,50 @@ impl Sifted {
         causes.into_iter().map(needing_review).find(|it| !it.is_empty()).unwrap_or_default()
     }
 
+    /// The passes that apply and have no defect, whether or not they are enough.
+    pub fn sound(&self) -> Vec<Rc<Record>> {
+        self.records(&self.sound.iter().copied().collect())
+    }
+
+    /// Each need is tried by itself, since a pass that falls short on one file covers none.
+    pub fn unmet(&self) -> Unmet {
+        let mut unmet = Unmet::new();
+        for nth in 0..self.needs.values().map(Vec::len).max().unwrap_or(0) {
+            let need = |path: &RepoPath| self.needs(path).get(nth..=nth).unwrap_or_default();
+            for path in self.passes.cover_meeting(self.sound.clone(), &need).unreached {
+                for need in need(&path) {
+                    unmet.entry(path.clone()).or_default().push(need.clone());
+                }
+            }
+        }
+        unmet
+    }
+
     /// What the passes lack that would have covered more than `coverage` does.
-    pub fn shortfalls(&self, range: &Range, coverage: &Coverage) -> Vec<Obstacle> {
-        let by_one = self.passes.cover(self.sound.clone(), &|_, _| true);
+    pub fn shortfalls(&self, coverage: &Coverage, awaited: &[Awaited]) -> Vec<Obstacle> {
+        let by_one = self.passes.cover(self.sound.clone());
         let is_missed = |pass: usize| {
             let mut files = self.passes.records[pass].files.iter();
             self.applying.used.contains(&pass)
                 && files.any(|it| by_one.uncovered.contains(&it.path))
         };
         let defects = self.defects.iter().rev().filter(|(pass, _)| is_missed(**pass));
-        let wanted = range.requirements.reviewers;
-        let too_few = too_few_readers(&self.passes, &self.sound, &by_one, coverage, wanted);
-        defects.map(|(_, obstacle)| obstacle.clone()).chain(too_few).collect()
+        let too_few = |pass: &Rc<Record>| {
+            let unread: Vec<&RepoPath> = pass.unread.intersection(&coverage.unreached).collect();
+            let is_short =
+                |path| coverage.unreached.contains(path) && by_one.covered.contains_key(path);
+            let lack = if !unread.is_empty() {
+                format!("which could not read {}; a person has to", text::some_of(unread, 10))
+            } else if pass.is_partial || pass.files.iter().any(|step| is_short(&step.path)) {
+                format!("and awaits {}", text::some_of(awaited.iter().map(|it| &it.who), 5))
+            } else {
+                return None;
+            };
+            let reason = format!("passed by {}, {lack}", pass.signed_as());
+            Some(Obstacle::about(pass, State::Pending, reason))
+        };
+        let used = self.records(&by_one.used);
+        defects.map(|(_, it)| it.clone()).chain(used.iter().rev().filter_map(too_few)).collect()
     }
 }
 
@@ -89,18 +132,10 @@ pub fn is_enough(coverage: &Coverage, exempt: &Exempt) -> bool {
     coverage.uncovered.iter().all(|path| exempt.contains_key(path))
 }
 
-fn at_least(reviewers: usize) -> impl Fn(&RepoPath, &[Voice]) -> bool {
-    move |_, voices| {
-        voices.contains(&Voice::NoneNeeded)
-            || voices.iter().filter(|voice| matches!(voice, Voice::Reviewer(_))).count()
-                >= reviewers
-    }
-}
-
 /// What the passes would cover if the project asked nothing of them, and those that are spent. Only
 /// a pass that applies is worth a look at the target's history and at its signature.
 fn applying(range: &Range, passes: &mut Passes) -> Result<(Coverage, BTreeSet<usize>)> {
-    let mut applying = passes.cover(0..passes.records.len(), &|_, _| true);
+    let mut applying = passes.cover(0..passes.records.len());
     let mut spent = BTreeSet::new();
     for &pass in &applying.counted {
         let Some(record) = passes.records.get_mut(pass) else { continue };
@@ -111,7 +146,7 @@ fn applying(range: &Range, passes: &mut Passes) -> Result<(Coverage, BTreeSet<us
         }
     }
     if !spent.is_empty() {
-        applying = passes.cover(&applying.counted - &spent, &|_, _| true);
+        applying = passes.cover(&applying.counted - &spent);
     }
     Ok((applying, spent))
 }
@@ -165,39 +200,4 @@ fn defects(range: &Range, passes: &Passes, chosen: &[usize]) -> Result<BTreeMap<
         Some(Obstacle { remedy: Remedy::Checks, ..pending(why)? })
     };
     Ok(chosen.iter().filter_map(|pass| Some((*pass, defect(&passes.records[*pass])?))).collect())
-}
-
-/// For the files that `sound` passes lead through, which `by_one` has, and that are still not covered.
-fn too_few_readers(
-    passes: &Passes,
-    sound: &[usize],
-    by_one: &Coverage,
-    coverage: &Coverage,
-    wanted: usize,
-) -> Vec<Obstacle> {
-    let short = || by_one.covered.iter().filter(|(path, _)| coverage.unreached.contains(*path));
-    let fewer = (1..wanted.min(sound.len() + 1)).rev().find(|count| {
-        let covered = passes.cover(sound.iter().copied(), &at_least(*count)).covered;
-        short().all(|(path, _)| covered.contains_key(path))
-    });
-    let involved: BTreeSet<usize> = short().flat_map(|(_, chain)| chain).copied().collect();
-    let obstacle = |pass: &Rc<Record>| {
-        let unread: Vec<&RepoPath> = pass.unread.intersection(&coverage.unreached).collect();
-        let reason = match unread.is_empty() {
-            true if wanted == 1 => return None,
-            true => format!("passed by {} of the {wanted} reviewers required", fewer.unwrap_or(1)),
-            false => format!(
-                "passed by {}, which could not read {}; a person has to",
-                pass.signed_as(),
-                text::some_of(unread, 10)
-            ),
-        };
-        Some(Obstacle::about(pass, State::Pending, reason))
-    };
-    involved
-        .iter()
-        .rev()
-        .filter_map(|pass| passes.records.get(*pass))
-        .filter_map(obstacle)
-        .collect()
 }

@@ -77,7 +77,8 @@ impl Stale<'_> {
         // A merge may drop the trunk's edits, and so change a file without touching it.
         let merges = (last + 1..commits.len()).filter(|at| commits[*at].parents.len() > 1);
         let mut is_all_after_it = differing.is_empty() && merges.clone().next().is_none();
-        for path in self.gaps.intersection(&self.applying.unreached) {
+        let gaps = self.gaps.intersection(&self.applying.unreached);
+        for path in gaps.filter(|path| !pass.is_partial || pass.step_on(path).is_some()) {
             let unseen = spans.get(path).map_or(first, |span| span.end() + 1);
             let file = range.file(path)?;
             for at in file.commits.iter().map(|(at, ..)| *at).chain(merges.clone()) {

@@ -110,6 +110,12 @@ impl RepoPath {
         globs.iter().any(|glob| self.matches(glob.as_ref()))
     }
 
+    /// For a list of paths in the settings, which takes folders as well as globs.
+    pub fn is_in_or_matches(&self, pattern: &str) -> bool {
+        let folder = RepoPath::normalized(pattern).filter(|folder| !folder.is_root());
+        self.matches(pattern) || folder.is_some_and(|folder| self.is_within(&folder))
+    }
+
     /// In double quotes, with octal escapes, as git reads and writes it.
     pub(super) fn quoted(&self) -> String {
         let inner = self.0.iter().fold(String::new(), |mut out, &byte| {

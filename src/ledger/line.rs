@@ -13,6 +13,10 @@ use crate::model::verdict::Marker;
 use crate::support::error::{Context, Result};
 use crate::support::{decode, text};
 
+/// Ends the change id of a verdict on some files. A key of its own would not do: a version that does
+/// not know it would count the verdict as one on the whole change.
+const PART: &str = "+part";
+
 /// Gives the signature of a text.
 pub type Signer<'a> = &'a dyn Fn(&str) -> Result<String>;
 
@@ -62,6 +66,9 @@ impl NoteLine {
                     if record.signature.is_some() {
                         record.signed_text = canonical(&value, &["id", "signature"]);
                     }
+                    if let Some(whole) = record.change_id.strip_suffix(PART) {
+                        (record.change_id, record.is_partial) = (whole.to_owned(), true);
+                    }
                     return Some(NoteLine::Record {
                         record: Rc::new(record),
                         written: line.into(),
@@ -94,6 +101,8 @@ impl NoteLine {
     /// Signs `record` if there is a signer, gives it its id, and returns its line.
     pub fn write(record: &mut Record, signer: Option<Signer>) -> Result<String> {
         let attempt = "cannot write the record";
+        let change_id = record.change_id.clone();
+        record.change_id.extend(record.is_partial.then_some(PART));
         // Hashed as it will be read back, so that no number's spelling can come between.
         let mut as_read: Value = serde_json::to_string(record)
             .and_then(|json| serde_json::from_str(&json))
@@ -105,6 +114,7 @@ impl NoteLine {
         }
         record.id = id_of(&as_read);
         let json = serde_json::to_string(record).context(attempt)?;
+        record.change_id = change_id;
         Ok(format!(
             "{}\t{}",
             text::escaped(&text::one_line(&summary(record))),

@@ -11,6 +11,7 @@ pub mod item;
 pub mod judging;
 pub mod mentions;
 pub mod outside_rounds;
+pub mod people;
 pub mod raised;
 pub mod record;
 pub mod related;

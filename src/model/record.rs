@@ -98,7 +98,11 @@ pub struct Record {
     /// A hash of each commit's author, date and subject, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commits: Vec<String>,
+    /// It ends in `+part` if the verdict is about only some files of that change.
     pub change_id: String,
+    /// The ledger takes `+part` off `change_id` as it reads a record, and sets this.
+    #[serde(skip)]
+    pub is_partial: bool,
     pub files: Vec<Step>,
     /// The files that an agent was not shown, since the base's attributes mark them as generated.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -317,7 +321,8 @@ impl Record {
         });
         let author = (!self.independent).then(|| "the author".to_owned());
         let place = (self.via == Via::GitHub).then(|| "on GitHub, not blind".to_owned());
-        match text::joined(agent.into_iter().chain(author).chain(place)) {
+        let part = self.is_partial.then(|| format!("on {}", text::count(self.files.len(), "file")));
+        match text::joined(agent.into_iter().chain(author).chain(place).chain(part)) {
             notes if notes.is_empty() => self.reviewer.name.clone(),
             notes => format!("{} ({notes})", self.reviewer.name),
         }

@@ -24,8 +24,19 @@ impl Next {
         self.argv.iter().take(2).eq(["git", "review-brief"])
     }
 
+    /// Adds arguments. In one of our commands they go before the paths.
     pub fn with(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Next {
-        self.argv.extend(args.into_iter().map(Into::into));
+        let paths = self.argv.iter().position(|word| word == "--").filter(|_| self.is_ours());
+        let end = paths.unwrap_or(self.argv.len());
+        self.argv.splice(end..end, args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds `-- PATH…`, unless there is no path.
+    pub fn on_paths(mut self, paths: impl IntoIterator<Item = impl ToString>) -> Next {
+        let mut paths = paths.into_iter().map(|path| path.to_string()).peekable();
+        self.argv.extend(paths.peek().map(|_| "--".to_owned()));
+        self.argv.extend(paths);
         self
     }
 

@@ -1,5 +1,6 @@
 //! Who is reviewing, and who wrote the change.
 
+use super::Workspace;
 use super::project::Project;
 use super::subject::Subject;
 use crate::change::Change;
@@ -11,20 +12,21 @@ use crate::support::error::Result;
 
 /// `named`, or else the tracker's name for the user, or else git's.
 pub fn reviewer(subject: &Subject, named: Option<&str>) -> Result<Identity> {
+    user(subject.workspace, &subject.project, named)
+}
+
+/// The same, where there is no subject.
+pub fn user(workspace: &Workspace, project: &Project, named: Option<&str>) -> Result<Identity> {
     let named = match named {
         Some(name) => Some(name.to_owned()),
         None => {
-            let (workspace, project) = (subject.workspace, &subject.project);
             let here = project.paths_for(workspace, b"").into_iter().next().unwrap_or_default();
             beads::actor(&project.trees, &here, &|name| workspace.env.text(name))?
         }
     };
-    let who = named
-        .as_deref()
-        .map(Identity::parse)
-        .or_else(|| subject.project.trees.repo.as_ref()?.user());
+    let who = named.as_deref().map(Identity::parse).or_else(|| project.trees.repo.as_ref()?.user());
     // With no name at all, the verdict is recorded as not independent.
-    Ok(mailmap(&subject.project)?.resolve(&who.unwrap_or_default()))
+    Ok(mailmap(project)?.resolve(&who.unwrap_or_default()))
 }
 
 pub fn authors(subject: &Subject) -> Result<Authors> {
@@ -49,6 +51,13 @@ pub fn authors(subject: &Subject) -> Result<Authors> {
     Ok(authors)
 }
 
+/// Whether `person` is the author of one of the range's commits, merges aside.
+pub fn wrote_any_of(project: &Project, person: &Identity) -> Result<bool> {
+    let commits = project.trees.commits.iter().filter(|commit| commit.parents.len() < 2);
+    let authors = of_commits(&mailmap(project)?, commits).of_commits;
+    Ok(authors.iter().any(|author| project.settings().people.are_one(author, person)))
+}
+
 /// git's user, who is going to commit what is uncommitted.
 fn owner_of_edits(change: &Change, mailmap: &Mailmap) -> Option<Identity> {
     let has_edits = change.reviewable_files().any(|file| file.stage != Stage::Committed);
@@ -69,9 +78,14 @@ pub fn authors_at(subject: &Subject, verdict: &Record) -> Result<Option<Authors>
     Ok(Some(of_commits(&mailmap(&subject.project)?, own)))
 }
 
-/// Why `reviewer` is not independent of `authors`, under any name that their key has.
+/// Why `reviewer` is not independent of `authors`, under any name that `[people]` or their key gives.
 pub fn dependence(subject: &Subject, authors: &Authors, reviewer: &Identity) -> Option<String> {
-    authors.dependence(reviewer).or_else(|| {
+    let by_another_name = || {
+        let mut all = authors.of_commits.iter().chain(&authors.of_uncommitted_work);
+        let author = all.find(|it| subject.project.settings().people.are_one(it, reviewer))?;
+        Some(format!("{} is the author {}, as [people] has it", reviewer.name, author.name))
+    };
+    authors.dependence(reviewer).or_else(by_another_name).or_else(|| {
         let signers = subject.project.policy.signers.as_ref()?;
         let author = authors.of_commits.iter().find(|author| signers.may_be(reviewer, author))?;
         Some(format!("the key of {} is also that of the author {}", reviewer.name, author.name))

@@ -6,6 +6,7 @@ use super::head::{Head, TrunkChoice};
 use super::identity;
 use super::signing::Writer;
 use super::subject::Subject;
+use crate::change::File;
 use crate::gate::ties;
 use crate::git::{Commit, Oid};
 use crate::model::record::{By, Record, RecordKind};
@@ -48,7 +49,8 @@ impl Subject<'_> {
             trunk: self.trunk_tip().map(|id| id.to_string()),
             commits: range.commits().iter().map(Commit::likeness).collect(),
             change_id: change.id.clone(),
-            files: change.steps(),
+            is_partial: change.files_left_to_others() > 0,
+            files: change.files_under_review().filter_map(File::step).collect(),
             assignment: self.assignments(),
             protocol: self.protocol.name().to_owned(),
             round: self.history()?.round_of(&change.id),

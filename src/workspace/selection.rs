@@ -1,5 +1,6 @@
 //! The flags that choose what a command is about. The doc comments on them are `--help`.
 
+use std::ffi::OsString;
 use std::rc::Rc;
 
 use clap::{Args, ValueEnum};
@@ -51,6 +52,25 @@ pub struct Selection {
     /// Whether the command reads only an item's records, and can do without the item itself.
     #[arg(skip)]
     pub records_suffice: bool,
+    /// The part of the change that is reviewed; all of it if this is empty. See [`Paths`].
+    #[arg(skip)]
+    pub paths: Vec<OsString>,
+}
+
+// For the commands that can be about a part of the change.
+#[derive(Args, Clone, Default)]
+pub struct Paths {
+    /// Only these files and folders
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<OsString>,
+}
+
+impl Paths {
+    pub const TAKEN_BY: [&str; 6] = ["show", "diff", "verdict", "room", "run", "open"];
+
+    pub fn narrowing(&self, selection: &Selection) -> Selection {
+        Selection { paths: self.paths.clone(), ..selection.clone() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -3,10 +3,12 @@
 
 use serde::Deserialize;
 
+use crate::gate::quorum::PathRule;
 use crate::git::Config;
 use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::model::SETTINGS_FILE;
 use crate::model::finding::FindingKind;
+use crate::model::people::People;
 use crate::model::review::{Layer, Thresholds};
 use crate::model::scope::Node;
 use crate::support::error::{Error, Result};
@@ -44,6 +46,7 @@ pub struct Settings {
     pub prompts: Option<Vec<String>>,
     pub verify: Vec<String>,
     pub require: Require,
+    pub people: People,
     pub exempt: Vec<Exempt>,
     pub review: Thresholds,
     pub mutation: Option<MutationSettings>,
@@ -71,6 +74,11 @@ pub struct Require {
     /// On unless it says `false`.
     pub independent: Option<bool>,
     pub reviewers: std::num::NonZeroUsize,
+    /// How many of `reviewers` have to be people.
+    pub people: usize,
+    /// Whether a file that has code owners needs a person among them.
+    pub owners: bool,
+    pub path: Vec<PathRule>,
     /// The path of an allowed-signers file.
     pub signers: Option<String>,
     pub bypass: bool,
@@ -92,10 +100,19 @@ impl Default for Require {
         Require {
             independent: None,
             reviewers: std::num::NonZeroUsize::MIN,
+            people: 0,
+            owners: false,
+            path: Vec::new(),
             signers: None,
             bypass: false,
             approvals: false,
         }
+    }
+}
+
+impl Require {
+    pub fn has_use_for_owners(&self) -> bool {
+        self.owners || self.path.iter().any(|rule| rule.owners == Some(true))
     }
 }
 
@@ -135,7 +152,9 @@ impl Settings {
         ];
         let of_nodes = self.nodes.iter_mut().flat_map(|node| [&mut node.sources, &mut node.docs]);
         let of_exempt = self.exempt.iter_mut().map(|rule| &mut rule.paths);
-        let patterns = lists.into_iter().flatten().chain(of_nodes).chain(of_exempt).flatten();
+        let of_rules = self.require.path.iter_mut().map(|rule| &mut rule.paths);
+        let patterns =
+            lists.into_iter().flatten().chain(of_nodes).chain(of_exempt).chain(of_rules).flatten();
         patterns
             .chain(&mut self.scenarios)
             .chain(&mut self.export)

@@ -84,6 +84,7 @@ fn the_reference_has_every_setting() {
         let spellings = [
             format!("\n{field} = "),
             format!("[{field}]"),
+            format!("[[require.{field}]]"),
             format!("[[{}]]", field.trim_end_matches('s')),
         ];
         assert!(

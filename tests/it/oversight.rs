@@ -171,7 +171,7 @@ fn each_commit_is_held_to_the_rules_of_its_time() {
     repo.write("deps.lock", "2").commit("Bump");
     touch(&repo, CART, 1, "Cart (shop-2)").pass("shop-2 --since HEAD~");
     assert_eq!(audited(&repo), "unreviewed passed unreviewed exempt pending");
-    repo.run("audit --since v1").says("passed by 1 of the 2 reviewers");
+    repo.run("audit --since v1").says("and awaits another reviewer");
 
     // A review that starts before the stricter rule does not escape it.
     repo.pass("--no-item --since v1");

@@ -90,6 +90,18 @@ fn a_namesake_and_a_name_from_a_library_are_no_reason() {
 }
 
 #[test]
+fn a_name_from_a_library_is_not_taken_for_the_projects_own() {
+    let repo = Repo::empty();
+    repo.write("db/pool.py", "def create_connection():\n    pass\n")
+        .write("net/client.py", "import socket\n");
+    repo.commit("Start").git("switch -qc work");
+    repo.write("net/client.py", "from socket import create_connection\n\ncreate_connection()\n");
+    assert_eq!(brief(&repo)["related"], json!([]));
+    repo.write("net/client.py", "from db.pool import create_connection\n\ncreate_connection()\n");
+    assert_eq!(listed(&brief(&repo)), ["db/pool.py"]);
+}
+
+#[test]
 fn it_follows_a_removal_and_a_move_in_uncommitted_work() {
     let repo = billing();
     repo.git("switch -qc work");

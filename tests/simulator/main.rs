@@ -44,8 +44,10 @@ impl Tally {
 fn the_gate_keeps_its_rules() {
     let seeds = seeds();
     let scratch = tempfile::tempdir().unwrap();
-    let templates = [Some(true), Some(false), None].map(|independent| {
-        Repos::template(&scratch.path().join(format!("{independent:?}")), independent)
+    let projects = [(Some(true), false), (Some(false), false), (None, false), (None, true)];
+    let templates = projects.map(|(independent, has_rules)| {
+        let root = scratch.path().join(format!("{independent:?}-{has_rules}"));
+        Repos::template(&root, independent, has_rules)
     });
 
     let (waiting, total) = (Mutex::new(seeds.clone()), Mutex::new(Tally::default()));
@@ -91,8 +93,9 @@ fn seeds() -> ops::Range<u64> {
 }
 
 /// Plays one history, and prints its fault if it has one.
-fn run(seed: u64, [independent, solo, default]: &[Repos; 3]) -> Tally {
+fn run(seed: u64, [independent, solo, default, with_rules]: &[Repos; 4]) -> Tally {
     let template = match seed % 10 {
+        5..8 => with_rules,
         8 => solo,
         9 => default,
         _ => independent,

@@ -17,6 +17,8 @@ pub enum Check {
     SpentPass,
     /// A pass counts with all its edits or with none.
     HalfOfPass,
+    /// No line lands without a pass by somebody whom the rules for its file ask for.
+    WrongReviewer,
     /// Only a record closes a finding.
     LostFinding,
     /// A change may land once its only reviewer has passed exactly that change.
@@ -26,10 +28,11 @@ pub enum Check {
 }
 
 impl Check {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::LineWithoutPass,
         Self::SpentPass,
         Self::HalfOfPass,
+        Self::WrongReviewer,
         Self::LostFinding,
         Self::NeedlessBlock,
         Self::ClonesDiffer,
@@ -80,6 +83,9 @@ pub struct TrunkMove {
 }
 
 struct Pass {
+    by: Who,
+    /// It has read all of a file that is new under its name.
+    new_files: BTreeSet<String>,
     edits: BTreeSet<Edit>,
     history: Vec<String>,
 }
@@ -87,28 +93,52 @@ struct Pass {
 #[derive(Default)]
 pub struct Oracle {
     pub author_may_pass: bool,
+    pub has_rules: bool,
     pub findings: Vec<Finding>,
     pub trunk_moves: Vec<TrunkMove>,
     /// Whoever has recorded a verdict that was not routed `accept`.
     pub objectors: Vec<Who>,
     passes: Vec<Pass>,
-    /// The last pass, if a person gave it and read the whole branch.
-    whole_pass: Option<(Who, Range)>,
+    /// The branch that was passed last, if all of it was and by enough people. With the person whose
+    /// own findings that closed.
+    whole_pass: Option<(Option<Who>, Range)>,
 }
 
 impl Oracle {
     pub fn pass(&mut self, by: Who, work: &Range, read: &Range) {
         if by != Who::Author || self.author_may_pass {
-            self.passes.push(Pass { edits: read.edits(), history: read.history.clone() });
+            let new_files = read.head.files.keys().filter(|it| !read.base.files.contains_key(*it));
+            let new_files = new_files.cloned().collect();
+            self.passes.push(Pass {
+                by,
+                new_files,
+                edits: read.edits(),
+                history: read.history.clone(),
+            });
         }
         self.whole_pass = None;
         if let Who::Person(_) = by {
             for finding in &mut self.findings {
                 finding.is_closed |= finding.by == by && may_be_same_work(&finding.work, work);
             }
-            if read.commits.len() == work.commits.len() {
-                self.whole_pass = Some((by, work.clone()));
+            let is_enough = work.changed_paths().iter().all(|path| self.is_enough_for(by, path));
+            if read.commits.len() == work.commits.len() && read.only.is_none() && is_enough {
+                self.whole_pass = Some((Some(by), work.clone()));
             }
+        }
+    }
+
+    /// Each file of the work has just been passed by somebody who is enough for it.
+    pub fn pass_in_parts(&mut self, work: &Range) {
+        self.whole_pass = Some((None, work.clone()));
+    }
+
+    /// Under the rules, the tax is Sue's, an agent is enough for the rate, and the rest takes a person.
+    pub fn is_enough_for(&self, who: Who, path: &str) -> bool {
+        match who {
+            _ if !self.has_rules || path.starts_with("src/rate") => true,
+            Who::Person(name) => name == "sue" || !path.starts_with("src/tax"),
+            Who::Agent | Who::Author => false,
         }
     }
 
@@ -160,6 +190,10 @@ impl Oracle {
                 because: format!("no pass counts for {edit:?}"),
             });
         }
+        if let Some((path, edit)) = self.edit_without_its_reviewer(range) {
+            let because = format!("nobody who is enough for {path} has passed {edit:?}");
+            demands.push(Demand { check: Check::WrongReviewer, is_met: !answer.may_land, because });
+        }
         if let Some((finding, tie)) = self.open_findings(range).first() {
             let because = format!("a finding of {:?} is open, tied by {tie}", finding.by);
             demands.push(Demand {
@@ -172,7 +206,7 @@ impl Oracle {
             && passed.branch == range.branch
             && passed.history == range.history
             && passed.commits[0].id == range.commits[0].id
-            && self.objectors.iter().all(|objector| objector == by)
+            && self.objectors.iter().all(|objector| Some(*objector) == *by)
         {
             let because = format!("{by:?} passed exactly this, and nobody else has objected");
             demands.push(Demand { check: Check::NeedlessBlock, is_met: answer.may_land, because });
@@ -199,6 +233,18 @@ impl Oracle {
             }
         }
         None
+    }
+
+    /// An edit that has passes, all by the wrong reviewers.
+    fn edit_without_its_reviewer<'r>(&self, range: &'r Range) -> Option<(&'r String, Edit)> {
+        range.edited_paths().into_iter().find_map(|path| {
+            let is_wrongly_passed = |edit: &Edit| {
+                let has_read = |it: &&Pass| it.edits.contains(edit) || it.new_files.contains(path);
+                let mut passes = self.passes.iter().filter(has_read).peekable();
+                passes.peek().is_some() && passes.all(|pass| !self.is_enough_for(pass.by, path))
+            };
+            Some((path, range.of_file(path).edits().into_iter().find(is_wrongly_passed)?))
+        })
     }
 
     /// Whether the trunk took the pass's change in, after the base that it was reviewed on and

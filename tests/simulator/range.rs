@@ -45,6 +45,8 @@ pub struct Range {
     pub history: Vec<String>,
     pub base: Tree,
     pub head: Tree,
+    /// The one file that is read, as with `-- PATH`. `head` then has the others as the base does.
+    pub only: Option<String>,
 }
 
 impl Tree {
@@ -113,6 +115,7 @@ impl Range {
                 .collect(),
             base: Tree::read(repos, &base),
             head: Tree::read(repos, &head),
+            only: None,
         };
         if range.base.repeats_a_line() || range.head.repeats_a_line() {
             return Err("a merge repeated a line");
@@ -127,6 +130,21 @@ impl Range {
             base: Tree::read(repos, &self.commits[count].id),
             ..self.clone()
         }
+    }
+
+    /// The edits to one file that both the base and head have.
+    pub fn of_file(&self, path: &str) -> Self {
+        let mut files = self.base.files.clone();
+        files.insert(path.into(), self.head.files[path].clone());
+        let head = Tree { lines: files.values().flatten().cloned().collect(), files };
+        Self { head, only: Some(path.into()), ..self.clone() }
+    }
+
+    /// The changed files that both the base and head have.
+    pub fn edited_paths(&self) -> Vec<&String> {
+        let is_in_both =
+            |it: &&String| [&self.base, &self.head].iter().all(|tree| tree.files.contains_key(*it));
+        self.changed_paths().into_iter().filter(is_in_both).collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -23,12 +23,25 @@ const ISOLATION: [(&str, &str); 4] = [
     ("GIT_EDITOR", "true"),
 ];
 
+/// `oracle::is_enough_for` says the same in its own words.
+const RULES: &str = r#"[require]
+people = 1
+owners = true
+[[require.path]]
+paths = ["src/rate*"]
+people = 0
+[people]
+"@shop/pay" = ["@susan"]
+"@susan" = ["sue"]"#;
+
 #[derive(Clone)]
 pub struct Repos {
     pub root: PathBuf,
     pub transcript: String,
     /// The project's `[require] independent`, or its default.
     pub independent: bool,
+    /// Whether the project has `RULES`.
+    pub has_rules: bool,
     /// Whether this build has `verdict --by-agent`.
     pub has_by_agent: bool,
     /// The date of new commits, in seconds.
@@ -38,12 +51,13 @@ pub struct Repos {
 
 impl Repos {
     /// A project of three files and two items, with its trunk published.
-    pub fn template(root: &Path, independent: Option<bool>) -> Self {
+    pub fn template(root: &Path, independent: Option<bool>, has_rules: bool) -> Self {
         fs::create_dir_all(root).unwrap();
         let mut repos = Self {
             root: root.into(),
             transcript: ISOLATION.map(|(name, value)| format!("export {name}={value}\n")).concat(),
             independent: independent.unwrap_or(true),
+            has_rules,
             has_by_agent: false,
             clock: 1_767_225_600,
             remembered: HashMap::new(),
@@ -72,6 +86,10 @@ impl Repos {
                 ".review-brief.toml",
                 &["[require]".into(), format!("independent = {independent}")],
             );
+        }
+        if has_rules {
+            repos.write(".review-brief.toml", &[RULES.into()]);
+            repos.write("CODEOWNERS", &["/src/tax* @shop/pay".into()]);
         }
         repos.git(AUTHOR, &["add", "-A"]);
         repos.git(AUTHOR, &["commit", "-qm", "Start"]);

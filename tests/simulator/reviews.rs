@@ -25,6 +25,22 @@ impl Team {
         Ok(())
     }
 
+    /// Each edited file is passed by itself, by anybody, and now and then one is forgotten.
+    pub fn pass_file_by_file(&mut self) -> Step {
+        let (range, mut passed) = (self.range.clone(), 0);
+        for path in range.edited_paths() {
+            let (by, read) = (self.any_reviewer(), range.of_file(path));
+            if self.chance(85) && self.verdict(by, &read, None)?.is_some() {
+                self.oracle.pass(by, &range, &read);
+                passed += usize::from(self.oracle.is_enough_for(by, path));
+            }
+        }
+        if passed == range.changed_paths().len() && self.oracle.objectors.is_empty() {
+            self.oracle.pass_in_parts(&range);
+        }
+        Ok(())
+    }
+
     pub fn reject(&mut self) -> Step {
         let (by, read) = (self.any_reviewer(), self.part_to_read());
         let line = if self.chance(50) || by == Who::Agent {
@@ -117,6 +133,7 @@ impl Team {
                 ));
             }
         }
+        args.extend(read.only.iter().flat_map(|path| ["--".into(), path.clone()]));
         let args: Vec<_> = args.iter().map(String::as_str).collect();
         let Some(output) = self.record(by, &args, &input)? else { return Ok(None) };
 

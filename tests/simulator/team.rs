@@ -24,7 +24,7 @@ pub type Step = Result<(), Stop>;
 type Action = fn(&mut Team) -> Step;
 
 /// Each action, with its weights when the branch awaits a review, is rejected, and may land.
-const ACTIONS: [(&str, Action, [usize; 3]); 19] = [
+const ACTIONS: [(&str, Action, [usize; 3]); 20] = [
     ("commit", Team::commit, [3, 10, 8]),
     ("amend", Team::amend, [1, 8, 2]),
     ("add or drop an id", Team::reword, [1, 5, 2]),
@@ -41,6 +41,7 @@ const ACTIONS: [(&str, Action, [usize; 3]); 19] = [
     ("turn to other work", Team::turn_to_other_work, [1, 3, 1]),
     ("land", Team::land, [0, 0, 20]),
     ("pass", Team::pass, [26, 18, 0]),
+    ("pass file by file", Team::pass_file_by_file, [9, 4, 0]),
     ("reject", Team::reject, [11, 3, 3]),
     ("waive", Team::waive, [0, 4, 0]),
     ("reply", Team::reply, [0, 4, 0]),
@@ -66,7 +67,7 @@ pub struct Team {
 impl Team {
     pub fn new(seed: u64, repos: Repos) -> Self {
         let mut oracle = Oracle::default();
-        oracle.author_may_pass = !repos.independent;
+        (oracle.author_may_pass, oracle.has_rules) = (!repos.independent, repos.has_rules);
         Self {
             rng: Rng::with_seed(seed),
             repos,

@@ -197,9 +197,7 @@ fn log(subject: &Subject) -> Result<Log> {
         pieces.iter().zip(1..).flat_map(|(piece, work)| rounds_of(subject, piece, work)).collect();
     let of_last_work = rounds.chunk_by(|a, b| a.work == b.work).last().unwrap_or_default();
     let progress = match of_last_work {
-        _ if history.awaits_reviewer(subject.project.settings().require.reviewers.get()) => {
-            Convergence::TooEarly
-        }
+        _ if subject.awaits_reviewer(history)? => Convergence::TooEarly,
         [.., last] if last.route == Some(Route::Accept) && !tracked.iter().any(|it| it.is_open) => {
             Convergence::Converged
         }

@@ -151,6 +151,7 @@ fn shortfall(input: &ReportInput) -> Option<&'static str> {
         (pass.is_unproven_pass(), "the pass has no good signature"),
         (!rights::is_independent_enough(&requirements, pass), "the pass is not independent"),
         (input.findings.iter().any(|it| it.is_open), "a finding is still open"),
+        (pass.is_partial, "it is a pass on some of the files"),
         (!pass.unread.is_empty(), "its reviewer could not read every file"),
     ];
     faults.into_iter().find_map(|(has_it, why)| (has_it && pass.is(Route::Accept)).then_some(why))

@@ -23,7 +23,7 @@ use crate::render::NamedSchema;
 use crate::support::error::{Error, Exit, Result};
 use crate::support::next::Next;
 use crate::workspace::Workspace;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{Paths, Selection};
 use crate::workspace::signing::SignFlag;
 use crate::workspace::subject::Subject;
 use choice::{Program, ProgramFlags};
@@ -62,13 +62,15 @@ pub struct RunArgs {
     /// For each start of a program
     #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
     timeout: u64,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 impl Command for RunArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<LoopEnd>()];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
-        let subject = Subject::open(workspace, &self.selection)?;
+        let subject = Subject::open(workspace, &self.paths.narrowing(&self.selection))?;
         subject.measured()?;
         let show = |line: &str| console.status_line(line);
         let reviewer = Reviewer {

@@ -89,7 +89,7 @@ fn refusal_before_launch(subject: &Subject) -> Result<Option<Verdict>> {
     let checks = checks::states(subject)?;
     let unrun: Vec<_> =
         checks.iter().filter(|check| check.required && check.outcome == Outcome::NotRun).collect();
-    if unrun.is_empty() || subject.measured()?.is_empty() {
+    if unrun.is_empty() || subject.measured()?.files_under_review().next().is_none() {
         return Verdict::refused_if_empty(subject);
     }
     let commands = text::joined(unrun.iter().map(|check| format!("`{}`", check.command)));

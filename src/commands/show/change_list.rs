@@ -107,6 +107,13 @@ pub fn write(brief: &Brief, page: &mut Page) {
             (WARN, if is_outside { "  OUTSIDE SCOPE" } else { "" }),
         ]);
     }
+    if details.files_left_to_others > 0 {
+        let others = count(details.files_left_to_others, "more file");
+        page.styled(
+            WARN,
+            format_args!("this review is of these files only; the change has {others}"),
+        );
+    }
     details.not_utf8.iter().for_each(|path| page.styled(WARN, not_utf8(path)));
     details.left_out.iter().for_each(|file| {
         page.styled(FAINT, format_args!("left out: {} ({})", file.path, file.reason))

@@ -16,7 +16,7 @@ use crate::support::error::Result;
 use crate::support::next::Next;
 use crate::support::text;
 use crate::workspace::brief::BriefOptions;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{Paths, Selection};
 use crate::workspace::subject::Subject;
 use crate::workspace::{Workspace, base_suggestions, checks};
 
@@ -37,19 +37,22 @@ pub struct ShowArgs {
     /// With --release: who is asking, while a second reviewer is awaited
     #[arg(long, value_name = "NAME", requires = "release")]
     reviewer: Option<String>,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 impl Command for ShowArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Brief>(), NamedSchema::of::<Release>()];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        let selection = self.paths.narrowing(&self.selection);
         if self.release {
             return release::output(
-                &Subject::open(workspace, &self.selection)?,
+                &Subject::open(workspace, &selection)?,
                 self.reviewer.as_deref(),
             );
         }
-        let subject = Subject::for_brief(workspace, &self.selection)?;
+        let subject = Subject::for_brief(workspace, &selection)?;
         let options =
             BriefOptions { patch: self.patch, blind: self.blind, ..BriefOptions::default() };
         let brief = crate::workspace::brief::gather(&subject, options)?;

@@ -119,12 +119,8 @@ fn unreviewed_others(subject: &Subject, commit: &Commit) -> Result<Option<String
 /// Why `reader` may not have the item's account yet, although it has a verdict.
 pub fn awaiting(subject: &Subject, item: &Item, reader: Option<&str>) -> Result<Option<String>> {
     let history = subject.history_of(std::slice::from_ref(item))?;
-    let Some(latest) = history
-        .latest()
-        .filter(|_| history.awaits_reviewer(subject.project.settings().require.reviewers.get()))
-    else {
-        return Ok(None);
-    };
+    let awaits = subject.awaits_reviewer(&history)?;
+    let Some(latest) = history.latest().filter(|_| awaits) else { return Ok(None) };
     let reader = identity::reviewer(subject, reader)?;
     let has_recorded =
         history.on_change(&latest.change_id).any(|record| record.reviewer.is(&reader));

@@ -27,7 +27,7 @@ use crate::support::error::{Error, Result};
 use crate::support::limits;
 use crate::support::next::Next;
 use crate::workspace::Workspace;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{Paths, Selection};
 use crate::workspace::signing::SignFlag;
 
 /// Check a verdict and record it
@@ -78,12 +78,15 @@ pub struct VerdictArgs {
     /// Check the verdict, and record nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 impl Command for VerdictArgs {
     const SCHEMAS: &[NamedSchema] = &[NamedSchema::of::<Verdict>()];
 
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
+        let selection = self.paths.narrowing(&self.selection);
         let decision = match (self.approve, self.reject) {
             (true, _) => Some(Decision::Approve),
             (_, true) => Some(Decision::Reject),
@@ -135,8 +138,8 @@ impl Command for VerdictArgs {
             dry_run: self.dry_run,
         };
         let verdict = match self.edit || !is_given {
-            true => edit::edit(workspace, &self.selection, submission, console)?,
-            false => submit(workspace, &self.selection, &submission)?,
+            true => edit::edit(workspace, &selection, submission, console)?,
+            false => submit(workspace, &selection, &submission)?,
         };
         let record = verdict.record.clone();
         let recorded = record.as_deref().map_or(Recorded::Nothing, Recorded::Verdict);

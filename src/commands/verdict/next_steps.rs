@@ -2,7 +2,7 @@
 
 use super::{Submission, Verdict};
 use crate::commands::remark::publish;
-use crate::gate::rights;
+use crate::gate::{Awaited, rights};
 use crate::integrations::protocols::protocol::{Checkout, ProtocolReport};
 use crate::model::judging::Refusal;
 use crate::model::raised::Duty;
@@ -32,22 +32,16 @@ pub fn after_refusal(
         .collect())
 }
 
-/// What the gate will still wait for after this pass, of all that the pass itself can tell.
-pub fn awaited(subject: &Subject, pass: &Record) -> Result<Vec<String>> {
-    let mut awaited = Vec::new();
+/// What the gate still waits for after this pass, beside open findings.
+pub fn in_words(subject: &Subject, pass: &Record, awaited: &[Awaited]) -> Vec<String> {
     if !rights::is_independent_enough(&subject.project.policy.requirements(), pass) {
-        awaited.push("a pass by somebody who is not an author".to_owned());
+        return vec!["a pass by somebody who is not an author".to_owned()];
     }
-    if !pass.unread.is_empty() {
-        awaited.push(format!("a person's pass on {}", text::some_of(&pass.unread, 10)));
-    }
-    let others = subject.history()?.reviewers(&pass.change_id, |earlier| {
-        earlier.is(Route::Accept) && !earlier.reviewer.is(&pass.reviewer)
-    });
-    if others.len() + 1 < subject.project.settings().require.reviewers.get() {
-        awaited.push("another reviewer".to_owned());
-    }
-    Ok(awaited)
+    let words = |it: &Awaited| match it.paths.is_empty() {
+        true => it.who.clone(),
+        false => format!("{}, for {}", it.who, text::some_of(&it.paths, 10)),
+    };
+    awaited.iter().map(words).collect()
 }
 
 pub fn after_verdict(
@@ -55,13 +49,9 @@ pub fn after_verdict(
     route: Route,
     verdict: &Verdict,
     record: &Record,
+    awaited: &[Awaited],
 ) -> Result<Vec<Next>> {
-    let others = subject.history()?.reviewers(&record.change_id, |earlier| {
-        earlier.is(Route::Accept) && !earlier.reviewer.is(&record.reviewer)
-    });
-    let is_short = route == Route::Accept
-        && others.len() + 1 < subject.project.settings().require.reviewers.get();
-    let awaits = is_short || route == Route::SecondReview;
+    let awaits = !awaited.is_empty() || route == Route::SecondReview;
     let asking = awaits.then_some(["--reviewer", &record.reviewer.name]);
     let mut next = vec![
         subject
@@ -70,7 +60,12 @@ pub fn after_verdict(
             .with(asking.into_iter().flatten()),
     ];
     next.extend(route.rejects().then(|| subject.next("read what is to be fixed", "feedback")));
-    next.extend(awaits.then(|| subject.next("another reviewer is needed; brief them", "show")));
+    let brief = |who: &str| {
+        let show = Next::ours(format!("{who} is needed; brief them"), ["show"]);
+        show.with(subject.item_arguments()).with(subject.selection.flags())
+    };
+    next.extend((route == Route::SecondReview).then(|| brief("another reviewer")));
+    next.extend(awaited.iter().map(|it| brief(&it.who).on_paths(&it.paths)));
     if let (Route::Accept, Some(open)) = (route, verdict.left_open.first()) {
         next.push(subject.next("read what is still open", "feedback"));
         if !record.is_by_agent() {

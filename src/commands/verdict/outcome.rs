@@ -99,8 +99,17 @@ impl Verdict {
     /// The refusal of a change that has nothing in it.
     pub fn refused_if_empty(subject: &Subject) -> Result<Option<Verdict>> {
         let change = subject.measured()?;
-        if !change.is_empty() {
+        if change.files_under_review().next().is_some() {
             return Ok(None);
+        }
+        if !change.is_empty() {
+            let message = "the paths after -- name no file that this change edits".to_owned();
+            let refused = Verdict::refused(subject, "empty-change", message)?;
+            let list = Next::ours("list its files", ["diff", "--stat"]);
+            return Ok(Some(Verdict {
+                next: vec![list.with(subject.selection.flags())],
+                ..refused
+            }));
         }
         let message =
             "there is no change to give a verdict on; choose a range with --since or --head";

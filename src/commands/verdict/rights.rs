@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::change::{Change, UncommittedWork};
 use crate::gate::ties::{self, Tie};
 use crate::gate::{Requirements, findings, rights};
+use crate::git::RepoPath;
 use crate::model::judging::Rights;
 use crate::model::raised::Closing;
 use crate::model::record::{By, Record};
@@ -19,6 +20,7 @@ pub struct Reviewer<'a> {
     records: [Record; 2],
     /// The ids of the verdicts whose work this change takes in.
     taken_in: HashSet<String>,
+    change: &'a Change,
 }
 
 impl<'a> Reviewer<'a> {
@@ -40,7 +42,8 @@ impl<'a> Reviewer<'a> {
             }
         }
         let records = [By::Person, By::Agent].map(|by| Record { by: Some(by), ..record.clone() });
-        Ok(Reviewer { requirements: subject.project.policy.requirements(), records, taken_in })
+        let (requirements, change) = (subject.project.policy.requirements(), subject.measured()?);
+        Ok(Reviewer { requirements, records, taken_in, change })
     }
 }
 
@@ -102,6 +105,15 @@ impl Rights for Reviewer<'_> {
     }
 
     fn takes_in(&self, finding: &Tracked) -> bool {
-        finding.raised_in.iter().any(|verdict| self.taken_in.contains(&verdict.id))
+        // A pass on some files says nothing of a finding that may be about the others.
+        let is_read = |path: &RepoPath| {
+            self.change.is_under_review(path) || self.change.reviewable(path).is_none()
+        };
+        let cited =
+            finding.raised.finding.file.as_ref().filter(|it| self.change.file(it).is_some());
+        finding.raised_in.iter().any(|verdict| {
+            let has_read_all = || verdict.files.iter().all(|step| is_read(&step.path));
+            self.taken_in.contains(&verdict.id) && cited.map_or_else(has_read_all, is_read)
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::next_steps::{after_refusal, after_verdict, awaited};
+use super::next_steps::{after_refusal, after_verdict, in_words};
 use super::{Verdict, finding, rights};
 use crate::change::Change;
 use crate::git::RepoPath;
@@ -198,10 +198,12 @@ pub(super) fn decide(subject: &Subject, submission: &Submission) -> Result<Verdi
             .warnings
             .push(format!("the next round will have no patch against this one: {error}"));
     }
+    let mut awaited = Vec::new();
     if route == Route::Accept {
-        verdict.awaited = awaited(subject, &record)?;
+        awaited = subject.awaited_after(&record)?;
+        verdict.awaited = in_words(subject, &record, &awaited);
     }
-    verdict.next = after_verdict(subject, route, &verdict, &record)?;
+    verdict.next = after_verdict(subject, route, &verdict, &record, &awaited)?;
     Ok(Verdict { recorded: true, record: Some(record.id), ..verdict })
 }
 
@@ -227,7 +229,7 @@ fn rule_on(
     let scope = FileScope::of_all(&subject.items);
     let permits = |path: &RepoPath| scope.as_ref().is_none_or(|scope| scope.permits(path));
     let outside_scope: Vec<RepoPath> = change
-        .reviewable_files()
+        .files_under_review()
         .map(|file| file.path().clone())
         .filter(|path| !permits(path))
         .collect();

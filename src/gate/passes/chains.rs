@@ -44,6 +44,8 @@ pub struct Graph {
 pub enum Voice {
     /// All the passes of one person or agent have one number.
     Reviewer(usize),
+    /// The same, for a person's pass on a file that needs people.
+    Person(usize),
     /// An agent that could not read this file.
     Unread,
     /// A bypass, or a move to an archive.

@@ -17,18 +17,20 @@ mod three_way;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
-pub use chains::{Coverage, Voice};
+pub use chains::Coverage;
 
 use super::Range;
+use super::quorum::{Kind, Need};
 use crate::change::File;
 use crate::git::{Identity, RepoPath};
 use crate::ledger::Key;
 use crate::model::history::History;
+use crate::model::people::People;
 use crate::model::record::Record;
 use crate::model::step::Step;
 use crate::model::verdict::Route;
 use crate::support::error::Result;
-use chains::Graph;
+use chains::{Graph, Voice};
 
 /// The records that could let some of the range through, and where their steps lie in it.
 pub struct Passes {
@@ -36,6 +38,7 @@ pub struct Passes {
     pub records: Vec<Rc<Record>>,
     archivings: usize,
     graphs: BTreeMap<RepoPath, Graph>,
+    people: People,
 }
 
 impl Passes {
@@ -67,31 +70,56 @@ impl Passes {
             Ok((path.clone(), matching::graph(range, path, &steps)?))
         };
         let graphs = steps.into_iter().map(graph).collect::<Result<_>>()?;
-        Ok(Passes { records, archivings: moves.len(), graphs })
+        let people = range.requirements.quorums.people.clone();
+        Ok(Passes { records, archivings: moves.len(), graphs, people })
     }
 
-    /// What the `chosen` passes cover, where it takes `is_enough` voices to pass a file.
-    pub fn cover(
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.graphs.keys()
+    }
+
+    /// What the `chosen` passes cover, where any one of them is enough for a file.
+    pub fn cover(&self, chosen: impl IntoIterator<Item = usize>) -> Coverage {
+        self.cover_meeting(chosen, &|_| &[])
+    }
+
+    /// What the `chosen` passes cover, where the reviewers of each file have to meet its `needs`.
+    pub fn cover_meeting<'n>(
         &self,
         chosen: impl IntoIterator<Item = usize>,
-        is_enough: &dyn Fn(&RepoPath, &[Voice]) -> bool,
+        needs: &dyn Fn(&RepoPath) -> &'n [Need],
     ) -> Coverage {
         let archivings = self.records.len()..self.records.len() + self.archivings;
         let chosen: BTreeSet<usize> = chosen.into_iter().chain(archivings).collect();
-        let mut people: Vec<&Identity> = Vec::new();
-        let mut reviewers = BTreeMap::new();
+        let mut reviewers: Vec<&Identity> = Vec::new();
+        let mut numbers = BTreeMap::new();
         for (pass, record) in chosen.iter().filter_map(|it| Some((*it, self.records.get(*it)?))) {
-            let reviewer = &record.reviewer;
-            let known = people.iter().position(|it| it.is(reviewer) || *it == reviewer);
-            reviewers.insert(pass, known.unwrap_or(people.len()));
-            people.extend(known.is_none().then_some(reviewer));
+            let known = reviewers.iter().position(|it| self.people.are_one(it, &record.reviewer));
+            numbers.insert(pass, known.unwrap_or(reviewers.len()));
+            reviewers.extend(known.is_none().then_some(&record.reviewer));
         }
+        let needs_people = |path: &RepoPath| needs(path).iter().any(|it| it.of != Kind::Reviewer);
         let voice = |pass: usize, path: &RepoPath| match self.records.get(pass) {
             Some(record) if record.unread.contains(path) => Voice::Unread,
-            Some(record) if record.bypass.is_none() => Voice::Reviewer(reviewers[&pass]),
-            _ => Voice::NoneNeeded,
+            Some(record) if record.bypass.is_some() => Voice::NoneNeeded,
+            Some(record) if !record.is_by_agent() && needs_people(path) => {
+                Voice::Person(numbers[&pass])
+            }
+            Some(_) => Voice::Reviewer(numbers[&pass]),
+            None => Voice::NoneNeeded,
         };
-        chains::cover(&self.graphs, chosen, &voice, is_enough)
+        let meet = |voices: &[Voice], need: &Need| {
+            let counting = voices.iter().filter_map(|voice| {
+                let (Voice::Reviewer(number) | Voice::Person(number)) = *voice else { return None };
+                let is_person = matches!(voice, Voice::Person(_));
+                need.of.includes(&self.people, reviewers[number], is_person).then_some(number)
+            });
+            counting.collect::<BTreeSet<_>>().len() >= need.count
+        };
+        let is_enough = |path: &RepoPath, voices: &[Voice]| {
+            voices.contains(&Voice::NoneNeeded) || needs(path).iter().all(|it| meet(voices, it))
+        };
+        chains::cover(&self.graphs, chosen, &voice, &is_enough)
     }
 }
 
@@ -120,7 +148,7 @@ fn candidates(range: &Range, tied: &History) -> Result<Vec<Rc<Record>>> {
         }
     }
     // A pass that waited for a second review is a pass once it has had one.
-    let accepted = found.iter().filter(|record| record.is(Route::Accept));
+    let accepted = found.iter().filter(|record| record.is(Route::Accept) && !record.is_partial);
     let accepted: HashSet<String> = accepted.map(|record| record.change_id.clone()).collect();
     found.retain(|it| !it.is(Route::SecondReview) || accepted.contains(&it.change_id));
     found.sort_by(|one, other| (&one.time, &one.id).cmp(&(&other.time, &other.id)));

@@ -68,7 +68,7 @@ impl Redactor for AccountFiles {
 impl AccountFiles {
     /// What each format, and the settings, say of a path.
     fn rules(&self, path: &RepoPath) -> Vec<RedactionRule> {
-        let is_never_account = path.name() == SETTINGS_FILE
+        let is_never_account = [SETTINGS_FILE, "CODEOWNERS"].contains(&&*path.name())
             || self.signers.as_ref() == Some(path)
             || agent_files::has_instruction_name(path)
             || (path.matches("**/.beads/**") && !is_named_as_data(path));

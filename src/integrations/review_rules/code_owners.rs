@@ -5,12 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Found, OpenFiles};
-use crate::git::RepoPath;
+use crate::git::{Files, RepoPath};
 use crate::support::error::{Error, Result};
 
-/// The first of these that exists is the only one that counts.
-const PLACES: [&str; 4] = [GITHUB, "CODEOWNERS", "docs/CODEOWNERS", GITLAB];
 const GITHUB: &str = ".github/CODEOWNERS";
 const GITLAB: &str = ".gitlab/CODEOWNERS";
 
@@ -53,15 +50,18 @@ struct Entry {
 }
 
 impl CodeOwners {
-    pub fn read(files: &OpenFiles) -> Result<CodeOwners> {
-        for place in PLACES {
-            let named = |error: Error| error.prefixed(place);
-            let text = match files.find(&RepoPath::new(place)).map_err(named)? {
-                Found::File(source) => files.text(&source).map_err(named)?,
-                Found::Account => return Err(named(Error::new("it holds account"))),
-                Found::Absent => continue,
+    /// The first of these that exists is the only one that counts.
+    pub const PLACES: [&str; 4] = [GITHUB, "CODEOWNERS", "docs/CODEOWNERS", GITLAB];
+
+    pub fn read(files: &Files) -> Result<CodeOwners> {
+        for place in CodeOwners::PLACES {
+            let path = RepoPath::new(place);
+            let Some(entry) = files.entry(&path)? else { continue };
+            let text = entry.mode.is_file().then(|| files.text(&path)).transpose()?.flatten();
+            return match text.filter(|text| !text.contains('\0')) {
+                Some(text) => Ok(CodeOwners::parse(place, &text)),
+                None => Err(Error::new(format!("{place} is not text; save it as a file in UTF-8"))),
             };
-            return Ok(CodeOwners::parse(place, &text));
         }
         Ok(CodeOwners::default())
     }
@@ -82,6 +82,12 @@ impl CodeOwners {
     /// Each section that gives `path` an owner.
     pub fn of(&self, path: &RepoPath) -> Vec<Ownership<'_>> {
         self.sections.iter().filter_map(|section| section.ownership(path)).collect()
+    }
+
+    /// Every owner that the file names.
+    pub fn all_names(&self) -> BTreeSet<String> {
+        let entries = self.sections.iter().flat_map(|section| &section.entries);
+        entries.flat_map(|entry| entry.owners.clone()).collect()
     }
 
     /// Each owner of any of `paths`, with the paths that are theirs.

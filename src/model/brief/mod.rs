@@ -92,6 +92,8 @@ pub struct Details {
     /// The round that a verdict on this change would belong to.
     pub round: usize,
     pub left_out: Vec<LeftOut>,
+    /// How many files of the change are not among the paths that were asked for.
+    pub files_left_to_others: usize,
     #[serde(flatten)]
     pub related: Related,
     pub checks: Vec<CheckState>,

@@ -100,17 +100,21 @@ pub fn since_last_review(
     change: &Change,
     with_patch: bool,
 ) -> Result<Option<SinceLastReview>> {
-    let Some(last) = subject.history()?.verdicts().rfind(|record| record.change_id != change.id)
-    else {
-        return Ok(None);
+    let is_on_these_files = |record: &Record| {
+        let mut files = record.files.iter();
+        !record.is_partial
+            || (change.part.is_some() && files.any(|step| change.is_under_review(&step.path)))
     };
+    let mut earlier = subject.history()?.verdicts().filter(|it| it.change_id != change.id);
+    let Some(last) = earlier.rfind(|it| is_on_these_files(it)) else { return Ok(None) };
     // By fingerprint, so that what a rebase brought in does not count.
     let then: BTreeSet<_> =
         last.files.iter().map(|step| (step.path.clone(), step.fingerprint.clone())).collect();
     let now: BTreeSet<_> =
         change.steps().into_iter().map(|step| (step.path, step.fingerprint)).collect();
-    let files: BTreeSet<RepoPath> =
+    let mut files: BTreeSet<RepoPath> =
         then.symmetric_difference(&now).map(|(path, _)| path.clone()).collect();
+    files.retain(|path| change.is_under_review(path));
     let reviewed = reviewed_tree(subject, change, last)?;
     let patch = |reviewed| patch_between(subject, reviewed, &change.after, files.iter(), false);
     let patch = reviewed.as_ref().filter(|_| with_patch).map(patch).transpose()?;

@@ -216,6 +216,7 @@ fn add_change(
     }
     details.includes_uncommitted = project.trees.with_uncommitted;
     details.change_id = Some(change.id.clone());
+    details.files_left_to_others = change.files_left_to_others();
     details.left_out = change.left_out.clone();
     // git reads the history while the patch is made.
     let log = options.is_whole_input().then(|| related::start_log(change));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::BriefOptions;
 use crate::change::Change;
-use crate::git::RepoPath;
+use crate::git::{Files, RepoPath};
 use crate::integrations::review_rules::{self, CodeOwners, OpenFiles, Rule};
 use crate::model::brief::{CodeOwner, ProjectRule, ProjectRules, RULE_TEXT};
 use crate::workspace::subject::Subject;
@@ -14,7 +14,7 @@ pub fn gather(subject: &Subject, change: &Change, options: BriefOptions) -> Proj
     let base =
         OpenFiles { repo: &change.repo, files: &change.before, account: &subject.project.account };
     let changed: BTreeSet<RepoPath> =
-        change.reviewable_files().map(|file| file.path().clone()).collect();
+        change.files_under_review().map(|file| file.path().clone()).collect();
     let found = review_rules::rules_for(&base, &changed);
     let briefed = |rule: Rule| ProjectRule {
         edited: changed.contains(&rule.path) || changed.contains(&rule.source),
@@ -33,7 +33,9 @@ pub fn gather(subject: &Subject, change: &Change, options: BriefOptions) -> Proj
         code_owners: Vec::new(),
     };
     rules.cut_to(RULE_TEXT);
-    match CodeOwners::read(&base).map(|file| file.by_owner(&changed)) {
+    let ruling = subject.project.policy.ruling_commit.unwrap_or(change.base);
+    let file = Files::at(&change.repo, ruling).and_then(|files| CodeOwners::read(&files));
+    match file.map(|file| file.by_owner(&changed)) {
         Ok(owners) => rules
             .code_owners
             .extend(owners.into_iter().map(|(owner, paths)| CodeOwner { owner, paths })),

@@ -48,13 +48,9 @@ impl Policy {
         let rules = rules.filter(|rule| rule.author.as_ref().is_none_or(is_all_by));
         let globs: Vec<&String> = rules.flat_map(|rule| &rule.paths).collect();
         let with_its_glob = |path: &RepoPath| {
-            let glob = globs.iter().find(|glob| path.matches(glob) || is_in_folder(path, glob))?;
+            let glob = globs.iter().find(|glob| path.is_in_or_matches(glob))?;
             (!self.states_the_rules(path)).then(|| (path.clone(), (*glob).clone()))
         };
         paths.map(with_its_glob).collect()
     }
-}
-
-fn is_in_folder(path: &RepoPath, folder: &str) -> bool {
-    RepoPath::normalized(folder).is_some_and(|folder| !folder.is_root() && path.is_within(&folder))
 }

@@ -7,6 +7,7 @@
 
 mod exempt;
 mod push;
+mod quorums;
 mod trunk;
 
 use std::rc::Rc;
@@ -16,6 +17,7 @@ pub use push::PushRule;
 use super::settings::Settings;
 use crate::change::{Change, Trees};
 use crate::gate::Requirements;
+use crate::gate::quorum::Quorums;
 use crate::git::{Config, Files, Oid, Repo, RepoPath};
 use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::integrations::ssh::Signers;
@@ -33,6 +35,9 @@ pub struct Policy {
     pub proposed: Lookup<Settings>,
     /// Whose signatures count, if the project requires any.
     pub signers: Option<Signers>,
+    pub quorums: Quorums,
+    /// The commit whose CODEOWNERS holds: the trunk's tip, or the base.
+    pub ruling_commit: Option<Oid>,
     /// The checks that have to have passed at the gate.
     pub gate_checks: Vec<String>,
     /// The team's choice of protocol, which git config does not override at the gate.
@@ -121,6 +126,8 @@ impl Policy {
             at_base: None,
             proposed: newest.settings,
             signers: None,
+            quorums: Quorums::default(),
+            ruling_commit: trees.base_commit,
             gate_checks: Vec::new(),
             team_protocol: ProtocolRef::default(),
             problem: None,
@@ -139,6 +146,7 @@ impl Policy {
         if let Some(repo) = &trees.repo {
             policy.add_trunks_rules(repo, trees, rules)?;
         }
+        policy.read_quorums(trees)?;
         policy.team_protocol = policy.settings.protocol;
         // Without a repository, or without git, the change is not measured and says so.
         if trees.range.is_ok() {
@@ -211,15 +219,19 @@ impl Policy {
         }
     }
 
-    /// A warning, where the change is what makes the settings unreadable.
-    pub fn broken_by_the_change(&self) -> Option<String> {
-        let Lookup::Unreadable(error) = &self.proposed else { return None };
-        Some(format!("once this lands, the gate will refuse all but a repair: {error}"))
+    /// A warning, where the change leaves rules that nothing could pass.
+    pub fn broken_by(&self, change: &Change) -> Option<String> {
+        match &self.proposed {
+            Lookup::Unreadable(error) => {
+                Some(format!("once this lands, the gate will refuse all but a repair: {error}"))
+            }
+            Lookup::Found(proposed) => quorums::unlisted_teams(proposed, change),
+            Lookup::Absent => None,
+        }
     }
 
     fn states_the_rules(&self, path: &RepoPath) -> bool {
-        let signers = self.settings.require.signers.as_ref().and_then(RepoPath::normalized);
-        path.matches(SETTINGS_FILE) || signers.as_ref() == Some(path)
+        self.quorums.guarded.contains(path)
     }
 
     pub fn requirements(&self) -> Requirements<'_> {
@@ -229,7 +241,7 @@ impl Policy {
             .find(|chosen| *chosen != ProtocolRef::default());
         Requirements {
             independent: require.independent,
-            reviewers: require.reviewers.get(),
+            quorums: &self.quorums,
             protocol: protocol.map(|protocol| protocol.name()),
             checks: &self.gate_checks,
             signers: self.signers.as_ref(),

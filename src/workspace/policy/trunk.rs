@@ -27,13 +27,15 @@ impl Policy {
             && Some(trunk.id) != trees.base_commit
             && let Some(present) = self.settings_on(repo, &trunk)?
         {
-            let may_matter =
-                self.at_base.as_ref() != Some(&present) || present.require.signers.is_some();
+            let has_files =
+                present.require.signers.is_some() || present.require.has_use_for_owners();
+            let may_matter = self.at_base.as_ref() != Some(&present) || has_files;
             if may_matter
                 && let Ok(range) = &trees.range
                 && !has_the_work(repo, trees, range, trunk.id)
             {
                 source = Some(trunk.id).filter(|_| present.require.signers.is_some()).or(source);
+                self.ruling_commit = Some(trunk.id);
                 self.take(present, repo.is_ancestor(range.base, trunk.id));
             }
         }
@@ -61,6 +63,9 @@ impl Policy {
         let asked_for = settings.require.independent.filter(|is_on| *is_on);
         settings.require.independent = asked_for.or(present.require.independent);
         settings.require.reviewers = settings.require.reviewers.max(present.require.reviewers);
+        (settings.require.people, settings.require.owners) =
+            (present.require.people, present.require.owners);
+        (settings.require.path, settings.people) = (present.require.path, present.people);
         self.gate_checks = present.verify;
         (settings.protocol, settings.exempt, settings.protect) =
             (present.protocol, present.exempt, present.protect);

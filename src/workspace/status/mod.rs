@@ -23,7 +23,7 @@ use super::head::{Head, TrunkChoice};
 use super::project::Project;
 use super::selection::RangeSelection;
 use crate::change::Change;
-use crate::gate::{Answer, State};
+use crate::gate::{Answer, Awaited, State};
 use crate::git::RepoPath;
 use crate::ledger::{self, Ledger};
 use crate::model::record::{Record, Via};
@@ -44,6 +44,8 @@ pub struct Status {
     pub files: usize,
     pub items: Vec<ItemStatus>,
     pub uncovered: Vec<Uncovered>,
+    /// Empty unless it is a reviewer's turn.
+    pub awaited: Vec<Awaited>,
     /// Why nobody had to review a range that is `exempt`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exemption: Option<String>,
@@ -255,13 +257,14 @@ impl Status {
             files: change.reviewable_files().count(),
             items: Vec::new(),
             uncovered: Vec::new(),
+            awaited: answer.as_ref().map(|answer| answer.awaited.clone()).unwrap_or_default(),
             exemption: None,
             stacked_on: None,
             explanation: Some(Vec::new()),
             warnings: project.policy.warnings.clone(),
             next: Vec::new(),
         };
-        status.warnings.extend(project.policy.broken_by_the_change());
+        status.warnings.extend(project.policy.broken_by(change));
         status.warnings.extend(ledger.damaged()?.into_iter().map(|line| line.problem));
         if let Some(answer) = &answer {
             let report = Report { project, range: &range, answer };

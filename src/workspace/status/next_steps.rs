@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::ItemStatus;
-use crate::gate::{self, Answer, Obstacle, Remedy, State};
+use crate::gate::{self, Answer, Awaited, Obstacle, Remedy, State};
 use crate::git;
 use crate::support::next::Next;
 use crate::support::text;
@@ -21,7 +21,12 @@ pub fn all(
         let obstacles = answer.obstacles.iter().filter(|it| it.items.contains(&row.item));
         let mut obstacles: Vec<&Obstacle> = obstacles.filter(|it| it.state == row.state).collect();
         obstacles.sort_by_key(|obstacle| obstacle.remedy != Remedy::Fix);
-        next.extend(of_row(row, obstacles.first().copied(), selection));
+        let obstacle = obstacles.first().copied();
+        if row.state == State::Pending && answer.awaited.iter().any(Awaited::is_particular) {
+            next.extend(answer.awaited.iter().map(|it| of_awaited(row, it, selection)));
+        } else {
+            next.extend(of_row(row, obstacle, selection));
+        }
     }
     if rows.iter().all(|row| row.state.is_clear()) {
         let why = "a reviewer's turn: review it without an assignment, or name an item";
@@ -55,6 +60,13 @@ fn catch_up(range: &gate::Range, answer: &Answer) -> Option<Next> {
     is_behind.then(|| {
         Next::new("the last verdict is on commits that this branch lacks", ["git", "pull"])
     })
+}
+
+fn of_awaited(row: &ItemStatus, awaited: &Awaited, selection: &RangeSelection) -> Next {
+    let (who, files) = (&awaited.who, text::count(awaited.files.len(), "file"));
+    let show = Next::ours(format!("for {who}: review {files}"), ["show"]);
+    let name = if row.is_branch { "--no-item" } else { &row.item };
+    show.with([name]).with(selection.flags()).on_paths(&awaited.paths)
 }
 
 fn of_row(row: &ItemStatus, obstacle: Option<&Obstacle>, selection: &RangeSelection) -> Vec<Next> {

@@ -9,16 +9,16 @@ use super::progress::Progress;
 use super::stack::{Branch, Branches};
 use super::{Passer, Status, Turn};
 use crate::change::{Change, KnownFiles};
-use crate::gate::{self, State, intake};
+use crate::gate::{self, Awaited, State, intake};
 use crate::git::{Files, Identity, Oid, RepoPath};
 use crate::model::step::Step;
 use crate::support::error::Result;
 use crate::support::next::Next;
-use crate::workspace::Workspace;
 use crate::workspace::head::{Head, TrunkChoice};
 use crate::workspace::policy::Policy;
 use crate::workspace::project::Project;
 use crate::workspace::selection::RangeSelection;
+use crate::workspace::{Workspace, identity};
 
 /// How many of the trunk's commits are searched for a branch's edits.
 const MOST_COMMITS: usize = 1000;
@@ -35,6 +35,8 @@ pub struct Queue {
     /// What moves the first of `branches` on, if that is a reviewer's to do.
     #[serde(skip)]
     pub next: Option<Next>,
+    #[serde(skip)]
+    pub only_mine: bool,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -56,6 +58,8 @@ pub struct QueuedBranch {
     pub open_findings: usize,
     /// Who gave the passes that count.
     pub passes: Vec<Passer>,
+    /// Empty unless it is a reviewer's turn.
+    pub awaited: Vec<Awaited>,
     /// When its last commit was made, in seconds since 1970.
     pub committed_at: i64,
     pub age_seconds: i64,
@@ -64,6 +68,50 @@ pub struct QueuedBranch {
     /// Without its remote.
     #[serde(skip)]
     pub name: String,
+    /// Worked out only for the user's own queue.
+    #[serde(skip)]
+    users_part: UsersPart,
+}
+
+#[derive(Clone, Default)]
+struct UsersPart {
+    is_author: bool,
+    /// The first of the awaited reviews that the user could give.
+    review: Option<Awaited>,
+}
+
+impl UsersPart {
+    fn of(workspace: &Workspace, project: &Project, awaited: &[Awaited]) -> Result<UsersPart> {
+        let (user, settings) = (identity::user(workspace, project, None)?, project.settings());
+        let is_author = identity::wrote_any_of(project, &user)?;
+        let may_pass = !is_author || settings.require.independent == Some(false);
+        let review = awaited.iter().find(|it| may_pass && it.is_for(&settings.people, &user));
+        Ok(UsersPart { is_author, review: review.cloned() })
+    }
+}
+
+impl QueuedBranch {
+    fn is_users_turn(&self) -> bool {
+        match self.turn {
+            Turn::Reviewer => self.users_part.review.is_some(),
+            Turn::Author => self.users_part.is_author,
+            Turn::Nobody => false,
+        }
+    }
+
+    /// What the user does here, where that is more than the branch's own next step says.
+    fn users_next(&self) -> Option<Next> {
+        let on_branch = |why, command| Next::ours(why, [command, "--head", &self.branch]);
+        match &self.users_part {
+            UsersPart { review: Some(it), .. } if it.is_particular() => {
+                Some(on_branch("review your part", "show").on_paths(&it.paths))
+            }
+            UsersPart { is_author: true, .. } if self.turn == Turn::Author => {
+                Some(on_branch("read what you have to answer", "feedback"))
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -83,6 +131,7 @@ struct Lister<'a> {
     workspace: &'a Workspace,
     branches: &'a Branches,
     trunk: &'a str,
+    only_mine: bool,
     /// The trunk here and on its remote.
     trunk_tips: Vec<Oid>,
     /// By base. Each branch of a stack has the files of all those below it.
@@ -90,7 +139,8 @@ struct Lister<'a> {
 }
 
 impl Queue {
-    pub fn read(workspace: &Workspace, progress: &mut Progress) -> Result<Queue> {
+    /// With `only_mine`, the branches on which it is not the user's turn are left out.
+    pub fn read(workspace: &Workspace, only_mine: bool, progress: &mut Progress) -> Result<Queue> {
         let repo = workspace.repo()?;
         let branches = Branches::read(repo)?;
         let head = match branches.all.first() {
@@ -118,6 +168,7 @@ impl Queue {
             workspace,
             branches: &branches,
             trunk: &trunk,
+            only_mine,
             trunk_tips,
             files: HashMap::new(),
         };
@@ -150,14 +201,18 @@ impl Queue {
                 with_their_authors.insert(row.branch.clone());
             }
         }
+        waiting.retain(|row| !only_mine || row.is_users_turn());
         waiting.sort_by_cached_key(|row| {
             (row.turn, row.committed_at, row.name.clone(), row.head.clone())
         });
         let first = waiting.first().filter(|row| row.turn == Turn::Reviewer);
         let first =
             first.and_then(|row| branches.all.iter().find(|it| it.tip.short_name() == row.branch));
-        let next = first.map(|branch| lister.next(branch)).transpose()?.flatten();
-        Ok(Queue { trunk, branches: waiting, not_judged, unrelated, next })
+        let next = match waiting.first().and_then(QueuedBranch::users_next) {
+            None => first.map(|branch| lister.next(branch)).transpose()?.flatten(),
+            users => users,
+        };
+        Ok(Queue { trunk, only_mine, branches: waiting, not_judged, unrelated, next })
     }
 }
 
@@ -209,7 +264,11 @@ impl Lister<'_> {
         }
         let last = repo.commit(id)?;
         let own = project.trees.commits.iter().rfind(|commit| commit.parents.len() < 2);
+        let awaited = answer.as_ref().map(|answer| answer.awaited.clone()).unwrap_or_default();
+        let users_part = self.only_mine.then(|| UsersPart::of(workspace, &project, &awaited));
         Ok(Found::Waiting(Box::new(QueuedBranch {
+            users_part: users_part.transpose()?.unwrap_or_default(),
+            awaited,
             branch: branch.tip.short_name().to_owned(),
             state: answer.as_ref().map_or(State::Empty, |answer| answer.state),
             turn: Turn::of(answer.as_ref()),

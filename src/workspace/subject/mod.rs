@@ -1,6 +1,7 @@
 //! What a review is about: one change, and none, one or several items.
 
 mod choice;
+mod part;
 mod pinned;
 mod records;
 mod uncommitted;
@@ -14,7 +15,7 @@ pub use uncommitted::read_work;
 
 use super::Workspace;
 use super::project::Project;
-use super::selection::Selection;
+use super::selection::{Paths, Selection};
 use crate::change::{Change, File};
 use crate::gate::ties::Work;
 use crate::git::{Files, RepoPath, Stage, StatusScan};
@@ -89,6 +90,9 @@ impl<'w> Subject<'w> {
             project = Project::new(workspace, trees, project.branch.clone())?;
             change = measure(&project);
             chosen = choose(&project, &change)?;
+        }
+        if let Ok(change) = &mut change {
+            warnings.extend(part::narrow(workspace, &project, change, &selection.paths)?);
         }
         let mut subject = Subject::new(
             workspace,
@@ -198,9 +202,11 @@ impl<'w> Subject<'w> {
             .collect()
     }
 
-    /// One of our commands, for these items and this range.
+    /// One of our commands, for these items and this range, and for these paths if it takes any.
     pub fn next(&self, why: &str, command: &str) -> Next {
-        Next::ours(why, [command]).with(self.item_arguments()).with(self.selection.flags())
+        let next = Next::ours(why, [command]).with(self.item_arguments());
+        let paths = self.selection.paths.iter().filter(|_| Paths::TAKEN_BY.contains(&command));
+        next.with(self.selection.flags()).on_paths(paths.map(|path| path.display()))
     }
 
     /// What a record keeps of each item's assignment.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Subject, choice};
+use super::{Subject, choice, part};
 use crate::change::{CommitRange, UncommittedWork};
 use crate::git::{Oid, RepoPath};
 use crate::integrations::items::item_source::ItemName;
@@ -57,12 +57,16 @@ impl<'w> Subject<'w> {
             pin.items().map(|id| finder.get(&ItemName::id(id))).collect::<Result<_>>()?
         };
         choice::keep_each_once(&mut items);
-        let change = project.measure(&UncommittedWork::stored(repo, head, commit)?)?;
+        let mut change = project.measure(&UncommittedWork::stored(repo, head, commit)?)?;
         if change.id != change_id {
             return Ok(None);
         }
+        let warnings = part::narrow(workspace, &project, &mut change, &selection.paths)?;
         let protocol = selection.protocol.or(ProtocolRef::named(&pin.protocol));
         let selection = Selection { protocol, ..selection.clone() };
-        Ok(Some(Subject::new(workspace, selection, Rc::new(project), items, Ok(Rc::new(change)))))
+        let mut subject =
+            Subject::new(workspace, selection, Rc::new(project), items, Ok(Rc::new(change)));
+        subject.warnings.extend(warnings);
+        Ok(Some(subject))
     }
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::Subject;
 use crate::gate::ties::{Tie, Work};
-use crate::gate::{self, findings, rights};
+use crate::gate::{self, Awaited, findings, rights};
 use crate::model::history::History;
 use crate::model::item::{Item, ItemKind};
 use crate::model::record::Record;
@@ -22,6 +22,33 @@ impl Subject<'_> {
         let range = self.project.at_the_gate(self.measured()?, self.workspace.ledger()?);
         let items = self.all_items().filter(|item| item.kind != ItemKind::Branch);
         Ok(gate::Range { given_items: items.map(|item| item.id.clone()).collect(), ..range })
+    }
+
+    /// Whose reviews the change needs beside `pass`, which is on it and may just have been recorded.
+    pub fn awaited_after(&self, pass: &Record) -> Result<Vec<Awaited>> {
+        let is_whole = !pass.is_partial && pass.unread.is_empty();
+        let policy = &self.project.policy;
+        if (is_whole && policy.quorums.are_met_by_anybody())
+            || !rights::is_independent_enough(&policy.requirements(), pass)
+            || policy.damage.is_some()
+        {
+            return Ok(Vec::new());
+        }
+        let afresh = self.workspace.reopened();
+        let answer =
+            self.project.judge(&gate::Range { ledger: afresh.ledger()?, ..self.at_the_gate()? })?;
+        Ok(answer.map(|answer| answer.awaited).unwrap_or_default())
+    }
+
+    /// Whether the latest verdict of `history` is a pass that waits for another reviewer's.
+    pub fn awaits_reviewer(&self, history: &History) -> Result<bool> {
+        let Some(latest) = history.latest() else { return Ok(false) };
+        if latest.is(Route::Accept)
+            && self.change.as_ref().is_ok_and(|it| it.id == latest.change_id)
+        {
+            return Ok(!self.awaited_after(latest)?.is_empty());
+        }
+        Ok(history.awaits_reviewer(self.project.settings().require.reviewers.get()))
     }
 
     /// The records that are tied to the change, on any item. `None` if there is no change to go by, or

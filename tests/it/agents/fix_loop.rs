@@ -137,7 +137,7 @@ fn it_stops_and_says_why() {
 #[test]
 fn an_accept_that_status_would_not_pass_is_not_exit_0() {
     let end = looped(&buggy(1, "require.reviewers = 2"), "--fix ~/fixer");
-    assert_stops(&end, "needs-a-person", "1 of the 2 reviewers");
+    assert_stops(&end, "needs-a-person", "awaits another reviewer");
 }
 
 #[test]

@@ -67,10 +67,15 @@ fn the_verdict_has_to_follow_from_findings_that_have_triggers() {
         (reply("ship it", &[]), "verdict"),
         (reply("fix", &[with(defect(), json!({ "line": 99 }))]), "citation"),
         (reply("fix", &[with(defect(), json!({ "text": "" }))]), "finding"),
+        (reply("fix", &[with(defect(), json!({ "file": null }))]), "citation"),
+        (with(reply("accept", &[]), json!({ "issues": [defect()] })), "reply"),
     ] {
         assert_eq!(rules(&repo.review("", &review)), [rule], "{review}");
     }
     let elsewhere = with(defect(), json!({ "file": "src/cart/cart.py" }));
+    let as_path = json!({ "severity": "nit", "path": TOTAL, "line": 10, "text": "Rename." });
+    let tried = repo.review("--dry-run", reply("accept", &[as_path]));
+    assert_eq!(tried["findings"][0]["finding"]["file"], TOTAL, "{tried:#}");
     let nowhere = with(defect(), json!({ "file": null, "line": null }));
     assert_eq!(repo.review("", reply("Rework", &[elsewhere, nowhere]))["route"], "rework");
     assert_eq!(rules(&repo.review("--protocol djinn", reply("accept", &[]))), ["verdict"]);

@@ -3,6 +3,8 @@
 mod account;
 mod fails_closed;
 mod lost_findings;
+mod owners;
+mod parts;
 mod passes;
 mod pushes;
 mod rejections;

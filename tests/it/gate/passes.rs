@@ -72,7 +72,7 @@ fn each_file_needs_two_reviewers_however_they_split_the_work() {
     let repo = Repo::shop_with("[require]\nreviewers = 2");
     repo.work().pass("--reviewer sue").edit(TOTAL, "rounded", "even").commit("More");
     repo.pass("--since HEAD~ --reviewer sue").is("pending").pass("--reviewer bob").is("passed");
-    repo.run("status --head HEAD~").says("passed by 1 of the 2 reviewers");
+    repo.run("status --head HEAD~").says("and awaits another reviewer");
     repo.edit(TOTAL, "even", "odd")
         .commit("Again")
         .pass("--since HEAD~ --reviewer ann")
@@ -120,7 +120,7 @@ fn an_agents_pass_leaves_what_it_could_not_read_to_a_person() {
         repo.write(path, content)
             .commit("More")
             .run(review)
-            .says(&format!("a person's pass on {path}"));
+            .says(&format!("STILL AWAITED — a person, for {path}"));
         repo.is("pending").gate().says(&format!("could not read {path}"));
         repo.pass("shop-1").is("passed");
     }
