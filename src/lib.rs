@@ -26,6 +26,7 @@ mod ledger;
 mod model;
 mod render;
 mod support;
+mod web;
 mod workspace;
 
 pub use crate::cli::run;

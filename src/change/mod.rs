@@ -18,7 +18,7 @@ use std::rc::Rc;
 pub use fingerprint::{CONTEXT, Measure, edit_hash};
 pub use patch::Patch;
 pub use range::{CommitRange, needs_fetch, remote_default_branch, usual_trunk};
-pub use readable::lock_file::is_lock_file;
+pub use readable::lock_file::{self, is_lock_file};
 pub use same_change::{holds, is_account};
 pub use trees::Trees;
 pub use uncommitted::{ROOM_MARK, SAVED_OUTPUT_OPENINGS, UncommittedWork, Unwanted};

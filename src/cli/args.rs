@@ -32,6 +32,7 @@ use crate::commands::waive::WaiveArgs;
 use crate::commands::{Command, Console, Output};
 use crate::render::NamedSchema;
 use crate::support::error::Result;
+use crate::web::OpenArgs;
 use crate::workspace::Workspace;
 
 const AFTER_HELP: &str = "\
@@ -79,6 +80,7 @@ macro_rules! commands {
 // In the order of `--help`.
 commands! {
     Show(ShowArgs),
+    Open(OpenArgs),
     Diff(DiffArgs),
     Verdict(VerdictArgs),
     Feedback(FeedbackArgs),

@@ -45,6 +45,11 @@ impl Console for Terminal {
         disk::read_all(io::stdin(), limit, what)
     }
 
+    fn announce(&self, line: &str) {
+        // A reader that stops early is no failure.
+        let _ = write_out(format!("{}\n", text::escaped(line)).as_bytes());
+    }
+
     fn progress(&self, line: &str) {
         note(&format!("review-brief: {line}"));
     }

@@ -74,7 +74,7 @@ pub struct Feedback {
     pub dismissed_findings: Vec<DismissedFinding>,
     /// Each of `reviews`, as a person reads it.
     #[serde(skip)]
-    in_words: Vec<String>,
+    pub in_words: Vec<String>,
     /// The user's folder. The text gives paths from there, so that an editor can open them.
     #[serde(skip)]
     folder: RepoPath,
@@ -88,7 +88,7 @@ pub struct Finding {
     pub open: bool,
     /// The reviewer's evidence, and their code for a fix.
     #[serde(skip)]
-    details: String,
+    pub details: String,
 }
 
 impl Finding {
@@ -142,7 +142,7 @@ pub fn in_words(judgement: &Judgement) -> String {
 }
 
 impl Feedback {
-    fn of(subject: &Subject) -> Result<Feedback> {
+    pub fn of(subject: &Subject) -> Result<Feedback> {
         let (history, tracked) = (subject.history()?, subject.tracked()?);
         // Anybody can write an unsigned pass under any name, so one takes no rejection out of sight.
         let trusted = || history.verdicts().rev().filter(|verdict| !verdict.is_unproven_pass());

@@ -12,7 +12,7 @@ pub mod init;
 pub mod list;
 pub mod log;
 pub mod publish;
-mod remark;
+pub mod remark;
 pub mod reply;
 pub mod report;
 pub mod room;
@@ -56,6 +56,9 @@ pub trait Console: Sync {
 
     /// All of standard input, which an error calls `what`.
     fn read_input(&self, limit: Limit, what: &str) -> Result<Vec<u8>>;
+
+    /// A line on standard output that cannot wait until the command is done.
+    fn announce(&self, line: &str);
 
     /// A line about work in progress.
     fn progress(&self, line: &str);

@@ -23,13 +23,13 @@ use crate::workspace::subject::Subject;
 const SHORTEST_ID: usize = 4;
 
 /// The flags that say who writes a record.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct WriterFlags {
     /// Who is recorded [default: BEADS_ACTOR, BD_ACTOR, bd's actor setting, git's user]
     #[arg(long, value_name = "NAME")]
-    reviewer: Option<String>,
+    pub reviewer: Option<String>,
     #[command(flatten)]
-    sign: SignFlag,
+    pub sign: SignFlag,
 }
 
 impl WriterFlags {

@@ -15,16 +15,16 @@ use crate::workspace::selection::Selection;
 #[derive(clap::Args)]
 pub struct ReplyArgs {
     /// The finding's id, as `feedback` prints it, or the start of it
-    finding: String,
+    pub finding: String,
     /// The answer
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, value_parser = remark::words)]
-    message: String,
+    pub message: String,
     #[command(flatten)]
-    selection: Selection,
+    pub selection: Selection,
     #[command(flatten)]
-    who: WriterFlags,
+    pub who: WriterFlags,
     #[command(flatten)]
-    publish: PublishFlag,
+    pub publish: PublishFlag,
 }
 
 impl Command for ReplyArgs {

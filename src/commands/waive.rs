@@ -19,16 +19,16 @@ use crate::workspace::{Workspace, identity};
 #[derive(clap::Args)]
 pub struct WaiveArgs {
     /// The finding's id, as `feedback` prints it, or the start of it
-    finding: String,
+    pub finding: String,
     /// Why it needs no fix; later reviewers read this
     #[arg(short, long, value_name = "REASON", allow_hyphen_values = true, value_parser = remark::words)]
-    message: String,
+    pub message: String,
     #[command(flatten)]
-    selection: Selection,
+    pub selection: Selection,
     #[command(flatten)]
-    who: WriterFlags,
+    pub who: WriterFlags,
     #[command(flatten)]
-    publish: PublishFlag,
+    pub publish: PublishFlag,
 }
 
 impl Command for WaiveArgs {

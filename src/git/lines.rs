@@ -20,6 +20,18 @@ pub fn diff(old: &[u8], new: &[u8]) -> Vec<Edit> {
     let input = InternedInput::new(old, new);
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_no_heuristic(&input);
+    edits(&diff)
+}
+
+/// The same edits, each slid to where its indentation suggests, as git shows them. No id depends on it.
+pub fn diff_for_reading(old: &[u8], new: &[u8]) -> Vec<Edit> {
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    edits(&diff)
+}
+
+fn edits(diff: &Diff) -> Vec<Edit> {
     let wide = |range: Range<u32>| range.start as usize..range.end as usize;
     diff.hunks().map(|hunk| Edit { old: wide(hunk.before), new: wide(hunk.after) }).collect()
 }

@@ -21,6 +21,7 @@ pub const FILE: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an input file
 pub const ITEM: Limit = Limit { bytes: 16 * MIB, name: "16 MiB for an item" };
 pub const TEST_REPORT: Limit = Limit { bytes: 1024 * MIB, name: "1 GiB for a test report" };
 pub const SEARCHED: Limit = Limit { bytes: MIB, name: "1 MiB for a file that Related searches" };
+pub const REQUEST: Limit = Limit { bytes: MIB, name: "1 MiB for a request from the page" };
 pub const GITHUB: Limit = Limit { bytes: 64 * MIB, name: "64 MiB for an answer from GitHub" };
 pub const GITHUB_PAGES: usize = 100;
 pub const GITHUB_ANSWER: Duration = Duration::from_secs(60);

@@ -36,7 +36,7 @@ pub fn output(subject: &Subject, reader: Option<&str>) -> Result<Output> {
 }
 
 /// The account, and warnings about the parts of it that could not be read.
-fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<String>)> {
+pub fn release(subject: &Subject, reader: Option<&str>) -> Result<(Release, Vec<String>)> {
     let mut items = subject.items.clone();
     for item in &mut items {
         item.warnings.clear();

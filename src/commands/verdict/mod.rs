@@ -3,7 +3,6 @@
 mod draft;
 mod edit;
 mod finding;
-#[cfg_attr(not(test), expect(dead_code, reason = "only the page fills one in"))]
 pub mod form;
 pub mod next_steps;
 mod outcome;

@@ -165,7 +165,8 @@ fn patch_between<'a>(
     Patch::between(repo, sides.into_iter(), binary)
 }
 
-fn reviewed_tree(subject: &Subject, change: &Change, record: &Record) -> Result<Option<Files>> {
+/// The files that `record` was about; `None` if this clone lacks them.
+pub fn reviewed_tree(subject: &Subject, change: &Change, record: &Record) -> Result<Option<Files>> {
     let repo = &change.repo;
     let kept = record
         .items

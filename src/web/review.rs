@@ -1,0 +1,162 @@
+//! All that a page shows of one change, gathered at one moment by the commands' own code.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::page_files::{FileList, PageFile};
+use crate::change::Change;
+use crate::commands::feedback::Feedback;
+use crate::commands::remark::WriterFlags;
+use crate::gate::rights;
+use crate::git::{Identity, RepoPath};
+use crate::model::brief::{Brief, PastReview};
+use crate::model::record::{Record, RecordKind};
+use crate::support::error::Result;
+use crate::workspace::brief::{self, BriefOptions, earlier_rounds};
+use crate::workspace::project::Project;
+use crate::workspace::selection::Selection;
+use crate::workspace::status::sync_if_unpublished;
+use crate::workspace::subject::Subject;
+
+pub struct Review {
+    pub selection: Selection,
+    pub project: Rc<Project>,
+    pub change: Rc<Change>,
+    /// A blind one: it has no commit's subject.
+    pub brief: Brief,
+    pub feedback: Feedback,
+    pub reader: Reader,
+    pub whole: FileList,
+    pub since: Option<Since>,
+    pub warnings: Vec<String>,
+    /// Where a verdict can be published, in words.
+    pub publishes_to: Option<String>,
+    /// Whether this clone has records that the remote lacks.
+    pub has_unpublished: bool,
+}
+
+/// The person at the page.
+pub struct Reader {
+    pub identity: Identity,
+    pub is_author: bool,
+    /// Why their approval would let nothing through.
+    pub pass_is_void: Option<String>,
+    /// Their latest verdict on this very change.
+    pub verdict: Option<PastReview>,
+    /// The ids of the open findings that they may refute or waive.
+    pub may_close: HashSet<String>,
+    /// Those of `may_close` that were raised on other code, and so can have been fixed.
+    pub may_resolve: HashSet<String>,
+    /// The open findings that they raised themselves.
+    pub own_findings: HashSet<String>,
+}
+
+/// What is new since the reader's last review.
+pub struct Since {
+    pub round: usize,
+    pub list: FileList,
+}
+
+impl Review {
+    pub fn of(subject: &Subject, who: &WriterFlags) -> Result<Review> {
+        subject.measured()?;
+        let change = subject.change.clone()?;
+        let brief = brief::gather(subject, BriefOptions { blind: true, ..Default::default() })?;
+        let whole = FileList::whole(&change, &brief);
+        let writer = who.writer(subject)?;
+        let draft = subject.new_record(RecordKind::Verdict, &writer)?;
+        let is_theirs = |it: &&Rc<Record>| it.reviewer.is(&writer.identity) && !it.is_by_agent();
+        let theirs = || subject.history().map(|history| history.verdicts().filter(is_theirs));
+        let current = theirs()?.rfind(|it| it.change_id == change.id);
+        let earlier = theirs()?.rfind(|it| it.change_id != change.id);
+
+        let mut reader = Reader::of(subject, &draft)?;
+        reader.pass_is_void = reader.pass_is_void.or(writer.warning.clone());
+        reader.verdict = current.map(|it| earlier_rounds::past_review(subject, it)).transpose()?;
+        let mut warnings = subject.all_warnings();
+        warnings.extend(brief.details.warnings.iter().cloned());
+        let mut since = None;
+        if let Some(verdict) = earlier {
+            let round = subject.history()?.round_of(&verdict.change_id);
+            match earlier_rounds::reviewed_tree(subject, &change, verdict)? {
+                Some(tree) => {
+                    let list = whole.since(&subject.project, &change, verdict, &tree)?;
+                    since = (!list.files.is_empty()).then_some(Since { round, list });
+                }
+                None => warnings.push(format!(
+                    "what you reviewed in round {round} is not in this clone, so the whole change is shown"
+                )),
+            }
+        }
+        let mut seen = HashSet::new();
+        warnings.retain(|warning| seen.insert(warning.clone()));
+        Ok(Review {
+            selection: subject.selection.clone(),
+            project: Rc::clone(&subject.project),
+            feedback: Feedback::of(subject)?,
+            publishes_to: change.repo.config.default_remote().map(str::to_owned),
+            has_unpublished: sync_if_unpublished(subject.workspace)?.is_some(),
+            change,
+            brief,
+            reader,
+            whole,
+            since,
+            warnings,
+        })
+    }
+
+    /// The assignment's title, or else the branch's name.
+    pub fn title(&self) -> &str {
+        let items = &self.brief.details.items;
+        items
+            .first()
+            .map(|item| &item.title)
+            .filter(|it| !it.is_empty())
+            .unwrap_or(&self.brief.bead)
+    }
+
+    /// Any file of the reviewed tree, with no edits.
+    pub fn file_as_reviewed(&self, path: &RepoPath) -> Result<PageFile> {
+        PageFile::as_it_is(&self.project, &self.change, &self.change.after, path)
+    }
+
+    /// The version in which a comment's line counts: the reviewed one, or the base's of a deleted file.
+    pub fn cited_version(&self, path: &RepoPath) -> Result<Option<(String, Vec<u8>)>> {
+        let entry = match self.whole.find(path) {
+            Some(file) => file.new.or(file.old),
+            None => self.file_as_reviewed(path).ok().and_then(|file| file.new),
+        };
+        let Some(entry) = entry else { return Ok(None) };
+        Ok(Some((entry.id.to_string(), self.change.text(Some(entry))?.unwrap_or_default())))
+    }
+}
+
+impl Reader {
+    /// `draft` is the record that their verdict would start as.
+    fn of(subject: &Subject, draft: &Record) -> Result<Reader> {
+        let requirements = subject.project.policy.requirements();
+        let counts = rights::is_independent_enough(&requirements, draft);
+        let mut reader = Reader {
+            identity: draft.reviewer.clone(),
+            is_author: !draft.independent,
+            pass_is_void: draft.independence_note.clone().filter(|_| !counts),
+            verdict: None,
+            may_close: HashSet::new(),
+            may_resolve: HashSet::new(),
+            own_findings: HashSet::new(),
+        };
+        for finding in subject.tracked()?.iter().filter(|finding| finding.is_open) {
+            let id = &finding.raised.id;
+            if rights::is_own(draft, finding) {
+                reader.own_findings.insert(id.clone());
+            }
+            if rights::refusal(&requirements, draft, finding).is_none() {
+                reader.may_close.insert(id.clone());
+                if finding.raised_in.iter().all(|verdict| verdict.change_id != draft.change_id) {
+                    reader.may_resolve.insert(id.clone());
+                }
+            }
+        }
+        Ok(reader)
+    }
+}
