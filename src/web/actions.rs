@@ -9,8 +9,9 @@ use super::http::Request;
 use super::page_files::path_of;
 use super::review::Review;
 use super::site::Site;
+use crate::commands::publish::{self, Post, PublishFlag};
 use crate::commands::reply::ReplyArgs;
-use crate::commands::sync::SyncArgs;
+
 use crate::commands::verdict::form::{self, Answer, Form, Target};
 use crate::commands::verdict::{self, Submission};
 use crate::commands::waive::WaiveArgs;
@@ -42,15 +43,21 @@ pub fn answer(site: &mut Site, request: &Request) -> Result<Value> {
         }
         "verdict" => {
             let finish: Finish = read(request)?;
-            site.notices = draft.update(|draft| record(site, &review, draft, &finish))?;
+            site.fetch_anew();
+            let (id, warnings) = draft.update(|draft| record(site, &review, draft, &finish))?;
+            site.notices = warnings;
             if finish.publish {
-                let outcome = publish(site);
+                let outcome = publish(site, &review, Post::Verdict(&id));
                 site.notices.extend(outcome.unwrap_or_else(|error| {
                     vec![format!("Your verdict is recorded here, and is not published: {error}")]
                 }));
             }
         }
-        "publish" => site.notices = publish(site)?,
+        "publish" => {
+            let warnings = publish(site, &review, Post::UsersLatest)?;
+            site.look_again();
+            return Ok(json!({ "warnings": warnings }));
+        }
         _ => return Err(Error::not_found("there is nothing at this address")),
     }
     Ok(json!({}))
@@ -151,10 +158,10 @@ fn send(site: &Site, review: &Review, draft: &mut Draft, id: &str) -> Result<Vec
     let Note { kind, text, .. } = draft.notes.remove(id).unwrap_or_default();
     let message = remark::words(&text).map_err(Error::refused)?;
     let (finding, selection, who) = (id.to_owned(), review.selection.clone(), site.who.clone());
-    let workspace = site.workspace.reopened();
-    let output = match kind {
-        Kind::Reply => ReplyArgs { finding, message, selection, who }.run(&workspace, site.console),
-        Kind::Waive => WaiveArgs { finding, message, selection, who }.run(&workspace, site.console),
+    let (workspace, publish) = (site.workspace.reopened(), PublishFlag::default());
+let output = match kind {
+        Kind::Reply => ReplyArgs { finding, message, selection, who, publish }.run(&workspace, site.console),
+        Kind::Waive => WaiveArgs { finding, message, selection, who, publish }.run(&workspace, site.console),
         _ => Err(Error::refused("that is recorded with your verdict")),
     };
     Ok(news_in(output?, review))
@@ -172,8 +179,8 @@ struct Finish {
     publish: bool,
 }
 
-/// Records the verdict, and takes from the draft what went into it. Returns its warnings.
-fn record(site: &Site, review: &Review, draft: &mut Draft, finish: &Finish) -> Result<Vec<String>> {
+/// Records the verdict, and takes from the draft what went into it. Returns its id and its warnings.
+fn record(site: &Site, review: &Review, draft: &mut Draft, finish: &Finish) -> Result<(String, Vec<String>)> {
     let (comments, closings) = (draft.comments(review)?, draft.closings(review));
     let answer = |(id, note): &(&String, &Note)| match note.kind {
         Kind::Resolve => Answer::Resolved { id: (*id).clone() },
@@ -190,17 +197,16 @@ fn record(site: &Site, review: &Review, draft: &mut Draft, finish: &Finish) -> R
     let verdict = site.with_subject(review, |subject| {
         verdict::submit(subject.workspace, &review.selection, &submission)
     })?;
-    if !verdict.recorded {
+    let Some(id) = verdict.record.clone() else {
         let reasons =
             Vec::from_iter(verdict.refusals.iter().map(|refusal| refusal.message.as_str()));
-        return Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; "))));
-    }
+        return Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; ")))); };
     let used = comments.iter().map(|it| it.id).chain(closings.iter().map(|(id, _)| id.as_str()));
     for id in Vec::from_iter(used.chain([SUMMARY]).map(str::to_owned)) {
         draft.notes.remove(&id);
     }
     let untracked = verdict.untracked_warning();
-    Ok(news_in(verdict.into_output().warnings(untracked), review))
+    Ok((id, news_in(verdict.into_output().warnings(untracked), review)))
 }
 
 fn as_in_a_form(comment: &Comment) -> Option<form::Comment> {
@@ -220,8 +226,9 @@ fn as_in_a_form(comment: &Comment) -> Option<form::Comment> {
     Some(form::Comment { on, severity: comment.note.kind.severity()?, text })
 }
 
-/// Returns what the page should say of it.
-fn publish(site: &Site) -> Result<Vec<String>> {
-    let output = SyncArgs::default().run(&site.workspace.reopened(), site.console)?;
-    Ok(output.warnings)
+/// Returns the warnings.
+fn publish(site: &Site, review: &Review, post: Post) -> Result<Vec<String>> {
+    let remote = review.remote.as_ref().ok_or_else(|| Error::new("this repository has no remote"))?;
+    let workspace = site.workspace.reopened();
+    Ok(publish::publish(&workspace, remote, &review.selection, post, site.console)?.warnings)
 }

@@ -88,6 +88,8 @@ pub struct FileList {
     pub files: Vec<PageFile>,
     /// For each edit that many files make, by its hash, the first of those files.
     pub repeats: HashMap<String, usize>,
+/// The owners of every one of the files. They are named once, and not at each.
+pub common_owners: Vec<String>,
 }
 
 impl FileList {
@@ -116,12 +118,15 @@ impl FileList {
         let mut list =
             FileList::sorted(brief.changed.iter().filter(|it| it.judged).map(of).collect());
         list.repeats = list.find_repeats(change);
+if list.files.windows(2).all(|pair| pair[0].owners == pair[1].owners) {
+  for file in &mut list.files { list.common_owners = std::mem::take(&mut file.owners); }
+}
         list
     }
 
     fn sorted(mut files: Vec<PageFile>) -> FileList {
         files.sort_by_cached_key(|it| (it.listed.role, it.path().parent(), it.path().clone()));
-        FileList { files, repeats: HashMap::new() }
+        FileList { files, repeats: HashMap::new(), common_owners: Vec::new() }
     }
 
     fn find_repeats(&self, change: &Change) -> HashMap<String, usize> {

@@ -15,7 +15,8 @@ use crate::support::error::Result;
 use crate::workspace::brief::{self, BriefOptions, earlier_rounds};
 use crate::workspace::project::Project;
 use crate::workspace::selection::Selection;
-use crate::workspace::status::sync_if_unpublished;
+use crate::workspace::pull_request;
+use crate::ledger;
 use crate::workspace::subject::Subject;
 
 pub struct Review {
@@ -29,8 +30,8 @@ pub struct Review {
     pub whole: FileList,
     pub since: Option<Since>,
     pub warnings: Vec<String>,
-    /// Where a verdict can be published, in words.
-    pub publishes_to: Option<String>,
+    /// Where records are published.
+pub remote: Option<String>,
     /// Whether this clone has records that the remote lacks.
     pub has_unpublished: bool,
 }
@@ -75,6 +76,7 @@ impl Review {
         reader.verdict = current.map(|it| earlier_rounds::past_review(subject, it)).transpose()?;
         let mut warnings = subject.all_warnings();
         warnings.extend(brief.details.warnings.iter().cloned());
+warnings.extend(subject.workspace.warnings());
         let mut since = None;
         if let Some(verdict) = earlier {
             let round = subject.history()?.round_of(&verdict.change_id);
@@ -90,12 +92,14 @@ impl Review {
         }
         let mut seen = HashSet::new();
         warnings.retain(|warning| seen.insert(warning.clone()));
-        Ok(Review {
+        let config = &subject.workspace.repo()?.config;
+let remote = match subject.selection.range.pr { Some(_) => pull_request::remote(config), None => config.default_remote() };
+let unpublished = remote.map(|remote| ledger::is_unpublished(&change.repo, remote));
+Ok(Review {
             selection: subject.selection.clone(),
             project: Rc::clone(&subject.project),
             feedback: Feedback::of(subject)?,
-            publishes_to: change.repo.config.default_remote().map(str::to_owned),
-            has_unpublished: sync_if_unpublished(subject.workspace)?.is_some(),
+            remote: remote.map(str::to_owned), has_unpublished: unpublished.transpose()?.unwrap_or(false),
             change,
             brief,
             reader,

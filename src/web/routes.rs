@@ -17,7 +17,7 @@ use super::{actions, assets, search};
 use crate::commands::show::release;
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::limits;
-use crate::workspace::head::Head;
+
 use crate::workspace::status::{Progress, Queue, Strictness};
 use crate::workspace::{guessed_branch, related};
 
@@ -127,7 +127,7 @@ fn part(site: &mut Site, name: &str, query: &Query) -> Result<Response> {
         })?,
         "gate" => {
             let (workspace, range) = (site.workspace.reopened(), &review.selection.range);
-            let head = Head::find(workspace.repo()?, range.head.as_deref())?;
+            let head = range.find_head(&workspace)?;
             let status = guessed_branch::status(&workspace, head, range, Strictness::Report)?;
             views::overview::gate(&review, &status)
         }

@@ -15,7 +15,7 @@ test("hostile names, Markdown and SVG run nothing and load nothing", async (t) =
     "| a |\n|:-:|\n| b |",
   ].join("\n\n");
   const repo = shop({}, {
-    ...Object.fromEntries(names.map((name) => [name, "</code><script>alert(1)</script> \u202E\n"])),
+    ...Object.fromEntries(names.map((name) => [name, `</code><script>alert(${name.length})</script> \u202E\n`])),
     "README.md": markdown,
     "logo.svg": svg('<script>alert(1)</script><image href="https://example.com/c.png"/>'),
   });

@@ -57,7 +57,7 @@ test("two rounds by mouse end in a pass", async (t) => {
   assert.deepEqual(await finding.getByRole("button").allInnerTexts(), ["Reply"]);
   await click("Reply", finding);
   await finding.getByRole("textbox").fill("Fixed in the next commit.");
-  await click("Send reply");
+  await click("Send reply", finding);
   await finding.locator(".reply").waitFor();
   repo.commit({ "src/refunds.py": refunds("HALF_EVEN") }, "Round refunds too");
 

@@ -1,9 +1,10 @@
-// Giving the verdict, and the other steps after which the page is loaded anew.
+// Giving the verdict, publishing, and the choices after which the page is loaded anew.
 
-import { attempt, dialog, field, maybe, one } from "./dom.js";
+import { attempt, dialog, field, maybe, one, toast } from "./dom.js";
 import { rememberPlace } from "./files.js";
 import { allSaved } from "./saving.js";
 import { getHtml, post } from "./server.js";
+import { refresh } from "./threads.js";
 
 export async function open() {
   await allSaved();
@@ -24,9 +25,13 @@ export function record() {
   });
 }
 
-export async function publish() {
-  await post("publish", {});
-  reloadAtTheTop();
+/** @param {HTMLElement} button */
+export async function publish(button) {
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  const { warnings } = await post("publish", {}).finally(() => (button.ariaBusy = null));
+  toast(["Published.", ...warnings].join(" "));
+  await refresh();
 }
 
 function reloadAtTheTop() {

@@ -15,6 +15,7 @@ import { showGate, showTicked } from "./sidebar.js";
  * @property {number} pending how many notes would go into a verdict
  * @property {string[]} read
  * @property {string[]} ticked
+ * @property {boolean} unpublished
  * @property {string} stamp
  */
 
@@ -48,7 +49,8 @@ export async function refresh() {
     one("#comments").innerHTML = news.list;
     maybe("#open-findings")?.replaceChildren(...all("#comments .open-findings").map((it) => it.cloneNode(true)));
   }
-  showCount("comments", news.threads.length);
+  one("#publish").hidden = !news.unpublished;
+showCount("comments", news.threads.length);
   showCount("pending", news.pending);
   showRead(news.read);
   showTicked(news.ticked);

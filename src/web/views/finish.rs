@@ -55,8 +55,12 @@ pub fn form(scene: &Scene) -> Result<Markup> {
                 span { b { "Request changes" } span.faint { "It cannot land until each blocker and important comment is answered." } }
             }
         }
-        @if let Some(place) = &review.publishes_to {
-            label.check { input type="checkbox" name="publish" checked; "Publish to " (plain(place)) }
+        @if let Some(remote) = &review.remote {
+            label.check {
+                input type="checkbox" name="publish" checked[!review.change.repo.config.is_off("reviewBrief.publish")];
+                "Publish to " (plain(remote))
+                @if let Some(number) = review.selection.range.pr { ", and post it on pull request " (number) }
+            }
         }
         ul.facts {
             @if !sent.is_empty() { li { "With it go " (joined(&sent)) "." } }

@@ -22,6 +22,7 @@ pub fn all(scene: &Scene) -> Markup {
             (assignment(brief))
             ul.facts {
                 li { (extent(review)) }
+                @if !review.whole.common_owners.is_empty() { li { "Owned by " (plain(&some_of(&review.whole.common_owners, 8))) "." } }
                 li #gate { span.faint { "Asking the gate…" } }
                 (checks(&brief.details))
                 @if review.reader.verdict.is_none() && !review.reader.is_author { (withheld(brief)) }

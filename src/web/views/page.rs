@@ -121,6 +121,8 @@ fn bar(scene: &Scene) -> Markup {
             }
             (icon_button(Icon::Contrast, "theme", "Light or dark (t)"))
             button.quiet type="button" data-do="help" aria-label="Keys" title="Keys (?)" { "?" }
+            button #publish type="button" data-do="publish" hidden[!scene.review.has_unpublished]
+                title="This clone has verdicts or replies that nobody else can see yet" { "Publish" }
             (finish_button(scene))
         }
     }

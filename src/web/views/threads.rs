@@ -29,6 +29,7 @@ pub fn news(scene: &Scene, has_moved_on: bool) -> Result<Value> {
         "pending": comments.len() + draft.closings(review).len(),
         "read": Vec::from_iter(read.map(|file| key(file.path()))),
         "ticked": draft.ticked,
+        "unpublished": review.has_unpublished,
         // It changes whenever the gate's answer may have.
         "stamp": joined(verdicts.chain(findings.iter().map(|it| &it.finding.id))),
     }))
@@ -58,7 +59,7 @@ fn list(scene: &Scene, comments: &[Comment]) -> Markup {
                  line: Option<usize>,
                  text: &str| {
         html! {
-            li { button.entry type="button" data-do="show-thread" data-thread=(id) title=[path.map(name_of)] {
+            li.general[path.is_none()] { button.entry type="button" data-do="show-thread" data-thread=(id) title=[path.map(name_of)] {
                 span.name { (badge) " " @match path {
                     Some(path) => { (plain(&path.name())) @if let Some(line) = line { span.faint { ":" (line) } } }
                     None => "The whole change",

@@ -18,7 +18,7 @@ pub fn so_far(scene: &Scene) -> Markup {
         |it: &(&PastReview, &String)| own.as_ref().is_none_or(|own| own.record != it.0.record);
     let reviews = Vec::from_iter(feedback.reviews.iter().zip(&feedback.in_words).filter(is_other));
     html! {
-        @if !reviews.is_empty() || !feedback.dismissed_findings.is_empty() || feedback.findings.iter().any(|it| it.open) {
+        @if !reviews.is_empty() || !feedback.dismissed_findings.is_empty() || feedback.findings.iter().any(|it| it.open && it.finding.file.is_some()) {
             section.card.reviews aria-label="Reviews so far" {
                 @for (review, words) in reviews { div { (verdict(review, &plain(&review.reviewer), words)) } }
                 div #open-findings {}
@@ -64,10 +64,7 @@ pub fn with_account(scene: &Scene, account: Account) -> Markup {
             section.card aria-label="Your verdict" {
                 @if let Some(own) = &review.reader.verdict { (verdict(own, "You", &own.text)) }
                 p.faint { "It is recorded. If the account changes your mind, add a finding and finish again." }
-                p.actions {
-                    button type="button" data-do="comment-on-change" { "Add a finding" }
-                    @if review.has_unpublished { button.primary type="button" data-do="publish" { "Publish" } }
-                }
+                p.actions { button type="button" data-do="comment-on-change" { "Add a finding" } }
             }
             section #account.card aria-labelledby="account-title" {
                 h2 #account-title { "The author's account" }
