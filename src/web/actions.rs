@@ -159,11 +159,14 @@ fn send(site: &Site, review: &Review, draft: &mut Draft, id: &str) -> Result<Vec
     let message = remark::words(&text).map_err(Error::refused)?;
     let (finding, selection, who) = (id.to_owned(), review.selection.clone(), site.who.clone());
     let (workspace, publish) = (site.workspace.reopened(), PublishFlag::default());
-let output = match kind {
-        Kind::Reply => ReplyArgs { finding, message, selection, who, publish }.run(&workspace, site.console),
-        Kind::Waive => WaiveArgs { finding, message, selection, who, publish }.run(&workspace, site.console),
-        _ => Err(Error::refused("that is recorded with your verdict")),
-    };
+    let output =
+        match kind {
+            Kind::Reply => ReplyArgs { finding, message, selection, who, publish }
+                .run(&workspace, site.console),
+            Kind::Waive => WaiveArgs { finding, message, selection, who, publish }
+                .run(&workspace, site.console),
+            _ => Err(Error::refused("that is recorded with your verdict")),
+        };
     Ok(news_in(output?, review))
 }
 
@@ -176,11 +179,17 @@ fn news_in(output: Output, review: &Review) -> Vec<String> {
 #[derive(Deserialize)]
 struct Finish {
     decision: Decision,
+    #[serde(default)]
     publish: bool,
 }
 
 /// Records the verdict, and takes from the draft what went into it. Returns its id and its warnings.
-fn record(site: &Site, review: &Review, draft: &mut Draft, finish: &Finish) -> Result<(String, Vec<String>)> {
+fn record(
+    site: &Site,
+    review: &Review,
+    draft: &mut Draft,
+    finish: &Finish,
+) -> Result<(String, Vec<String>)> {
     let (comments, closings) = (draft.comments(review)?, draft.closings(review));
     let answer = |(id, note): &(&String, &Note)| match note.kind {
         Kind::Resolve => Answer::Resolved { id: (*id).clone() },
@@ -200,7 +209,8 @@ fn record(site: &Site, review: &Review, draft: &mut Draft, finish: &Finish) -> R
     let Some(id) = verdict.record.clone() else {
         let reasons =
             Vec::from_iter(verdict.refusals.iter().map(|refusal| refusal.message.as_str()));
-        return Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; ")))); };
+        return Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; "))));
+    };
     let used = comments.iter().map(|it| it.id).chain(closings.iter().map(|(id, _)| id.as_str()));
     for id in Vec::from_iter(used.chain([SUMMARY]).map(str::to_owned)) {
         draft.notes.remove(&id);
@@ -228,7 +238,8 @@ fn as_in_a_form(comment: &Comment) -> Option<form::Comment> {
 
 /// Returns the warnings.
 fn publish(site: &Site, review: &Review, post: Post) -> Result<Vec<String>> {
-    let remote = review.remote.as_ref().ok_or_else(|| Error::new("this repository has no remote"))?;
+    let remote =
+        review.remote.as_ref().ok_or_else(|| Error::new("this repository has no remote"))?;
     let workspace = site.workspace.reopened();
     Ok(publish::publish(&workspace, remote, &review.selection, post, site.console)?.warnings)
 }

@@ -88,8 +88,8 @@ pub struct FileList {
     pub files: Vec<PageFile>,
     /// For each edit that many files make, by its hash, the first of those files.
     pub repeats: HashMap<String, usize>,
-/// The owners of every one of the files. They are named once, and not at each.
-pub common_owners: Vec<String>,
+    /// The owners of every one of the files. They are named once, and not at each.
+    pub common_owners: Vec<String>,
 }
 
 impl FileList {
@@ -118,9 +118,11 @@ impl FileList {
         let mut list =
             FileList::sorted(brief.changed.iter().filter(|it| it.judged).map(of).collect());
         list.repeats = list.find_repeats(change);
-if list.files.windows(2).all(|pair| pair[0].owners == pair[1].owners) {
-  for file in &mut list.files { list.common_owners = std::mem::take(&mut file.owners); }
-}
+        if list.files.windows(2).all(|pair| pair[0].owners == pair[1].owners) {
+            for file in &mut list.files {
+                list.common_owners = std::mem::take(&mut file.owners);
+            }
+        }
         list
     }
 

@@ -9,14 +9,14 @@ use crate::commands::feedback::Feedback;
 use crate::commands::remark::WriterFlags;
 use crate::gate::rights;
 use crate::git::{Identity, RepoPath};
+use crate::ledger;
 use crate::model::brief::{Brief, PastReview};
 use crate::model::record::{Record, RecordKind};
 use crate::support::error::Result;
 use crate::workspace::brief::{self, BriefOptions, earlier_rounds};
 use crate::workspace::project::Project;
-use crate::workspace::selection::Selection;
 use crate::workspace::pull_request;
-use crate::ledger;
+use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
 
 pub struct Review {
@@ -31,7 +31,7 @@ pub struct Review {
     pub since: Option<Since>,
     pub warnings: Vec<String>,
     /// Where records are published.
-pub remote: Option<String>,
+    pub remote: Option<String>,
     /// Whether this clone has records that the remote lacks.
     pub has_unpublished: bool,
 }
@@ -76,7 +76,7 @@ impl Review {
         reader.verdict = current.map(|it| earlier_rounds::past_review(subject, it)).transpose()?;
         let mut warnings = subject.all_warnings();
         warnings.extend(brief.details.warnings.iter().cloned());
-warnings.extend(subject.workspace.warnings());
+        warnings.extend(subject.workspace.warnings());
         let mut since = None;
         if let Some(verdict) = earlier {
             let round = subject.history()?.round_of(&verdict.change_id);
@@ -93,13 +93,17 @@ warnings.extend(subject.workspace.warnings());
         let mut seen = HashSet::new();
         warnings.retain(|warning| seen.insert(warning.clone()));
         let config = &subject.workspace.repo()?.config;
-let remote = match subject.selection.range.pr { Some(_) => pull_request::remote(config), None => config.default_remote() };
-let unpublished = remote.map(|remote| ledger::is_unpublished(&change.repo, remote));
-Ok(Review {
+        let remote = match subject.selection.range.pr {
+            Some(_) => pull_request::remote(config),
+            None => config.default_remote(),
+        };
+        let unpublished = remote.map(|remote| ledger::is_unpublished(&change.repo, remote));
+        Ok(Review {
             selection: subject.selection.clone(),
             project: Rc::clone(&subject.project),
             feedback: Feedback::of(subject)?,
-            remote: remote.map(str::to_owned), has_unpublished: unpublished.transpose()?.unwrap_or(false),
+            remote: remote.map(str::to_owned),
+            has_unpublished: unpublished.transpose()?.unwrap_or(false),
             change,
             brief,
             reader,

@@ -65,17 +65,20 @@ impl<'a> Site<'a> {
     pub fn current(&mut self, branch: Option<&str>) -> Result<Rc<Review>> {
         match self.first.take().filter(|_| branch.is_none()) {
             Some(first) => Ok(first),
-            None => { self.fetch_anew(); self.gather(branch) }
-}
-}
+            None => {
+                self.fetch_anew();
+                self.gather(branch)
+            }
+        }
+    }
 
-/// Has `--pr` ask GitHub again. That is done for a reload and for a verdict, and never unasked.
-pub fn fetch_anew(&self) {
-    let known = &self.workspace.from_github;
-    known.pull_requests.take();
-    known.records.take();
-    known.not_counted.take();
-}
+    /// Has `--pr` ask GitHub again. That is done for a reload and for a verdict, and never unasked.
+    pub fn fetch_anew(&self) {
+        let known = &self.workspace.from_github;
+        known.pull_requests.take();
+        known.records.take();
+        known.not_counted.take();
+    }
 
     /// The same, but it may be a little old. Open pages ask for it every few seconds.
     pub fn recent(&mut self, branch: Option<&str>) -> Result<Rc<Review>> {

@@ -48,7 +48,10 @@ test("two tabs share a draft, and neither overwrites the other", async (t) => {
   await right.locator("#tree .is-read").waitFor();
   await right.keyboard.press("F");
   await reloading(right, () => right.getByRole("button", { name: "Record the verdict" }).click());
-  assert.deepEqual(repo.json("feedback").findings.map((it) => it.text), ["From the right.\n\nFrom the left."]);
+  assert.deepEqual(
+    repo.json("feedback").findings.map((it) => it.text),
+    ["From the right.\n\nFrom the left."],
+  );
   await left.locator(".draft").waitFor({ state: "detached" });
 });
 
@@ -72,7 +75,10 @@ test("a read mark lasts through a rebase, and goes with a new edit", async (t) =
   const first = await serve(t, repo);
   const page = await visit(t, first.address);
   for (const path of ["src/tax.py", "src/totals.py"]) {
-    await Promise.all([page.waitForResponse(/\/read\?/), file(page, path).getByRole("checkbox").check()]);
+    await Promise.all([
+      page.waitForResponse(/\/read\?/),
+      file(page, path).getByRole("checkbox").check(),
+    ]);
   }
   await first.stop();
   repo.git("switch", "--quiet", "main");

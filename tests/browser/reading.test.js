@@ -4,25 +4,38 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { MARKER, assertAccessible, file, numbered, reloading, serve, shop, visit } from "./shop.js";
 
-const svg = (inside) => `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40">${inside}</svg>\n`;
+const svg = (inside) =>
+  `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40">${inside}</svg>\n`;
 
 test("hostile names, Markdown and SVG run nothing and load nothing", async (t) => {
-  const names = ["<img src=x onerror=alert(1)>.js", `a"b'&c#d?e%41:1.txt`, "line\nbreak\r.txt", "\u202Egnp.exe"];
+  const names = [
+    "<img src=x onerror=alert(1)>.js",
+    `a"b'&c#d?e%41:1.txt`,
+    "line\nbreak\r.txt",
+    "\u202Egnp.exe",
+  ];
   const markdown = [
     "# Title\n<script>alert(1)</script>",
     "![far](https://example.com/a.png) <img src='https://example.com/b.png'> ![near](logo.svg)",
     "[run](javascript:alert(1)) [account](.beads/issues.jsonl) [disk](../../../etc/passwd)",
     "| a |\n|:-:|\n| b |",
   ].join("\n\n");
-  const repo = shop({}, {
-    ...Object.fromEntries(names.map((name) => [name, `</code><script>alert(${name.length})</script> \u202E\n`])),
-    "README.md": markdown,
-    "logo.svg": svg('<script>alert(1)</script><image href="https://example.com/c.png"/>'),
-  });
+  const repo = shop(
+    {},
+    {
+      ...Object.fromEntries(
+        names.map((name) => [name, `</code><script>alert(${name.length})</script> \u202E\n`]),
+      ),
+      "README.md": markdown,
+      "logo.svg": svg('<script>alert(1)</script><image href="https://example.com/c.png"/>'),
+    },
+  );
   const page = await visit(t, (await serve(t, repo)).address);
   for (const link of await page.locator("#tree a").all()) {
     await link.click();
-    await page.locator(`.file[data-path="${await link.getAttribute("data-path")}"] > :focus`).waitFor();
+    await page
+      .locator(`.file[data-path="${await link.getAttribute("data-path")}"] > :focus`)
+      .waitFor();
     await page.keyboard.press("m");
   }
   assert.equal(await page.locator("#files .unseen").getByText("U+202E").count(), names.length);
@@ -49,20 +62,31 @@ test("hostile names, Markdown and SVG run nothing and load nothing", async (t) =
 
   // In a tab of its own, an SVG is a document.
   await file(page, "logo.svg").getByRole("button", { name: "Preview" }).click();
-  const source = await file(page, "logo.svg").locator("img").evaluate((image) => image.src);
+  const source = await file(page, "logo.svg")
+    .locator("img")
+    .evaluate((image) => image.src);
   const response = await page.request.get(source);
   assert.match(response.headers()["content-security-policy"], /default-src 'none';.* sandbox/);
 });
 
 test("renames, repeats, white space and the whole file, side by side and in a narrow window", async (t) => {
-  const user = (name, from) => `import { cents } from "${from}";\n\nexport const ${name} = cents(1);\n`;
-  const users = (from) => Object.fromEntries(["a", "b", "c"].map((it) => [`web/${it}.js`, user(it, from)]));
+  const user = (name, from) =>
+    `import { cents } from "${from}";\n\nexport const ${name} = cents(1);\n`;
+  const users = (from) =>
+    Object.fromEntries(["a", "b", "c"].map((it) => [`web/${it}.js`, user(it, from)]));
   const moved = numbered(30, (n) => `step(${n})`);
   const repo = shop(
     { ...users("./money"), "src/old.py": moved, "src/indent.py": "if a:\n  b()\n" },
-    { ...users("./cents"), "src/old.py": null, "src/new.py": moved, "src/indent.py": "if a:\n    b()\n" },
+    {
+      ...users("./cents"),
+      "src/old.py": null,
+      "src/new.py": moved,
+      "src/indent.py": "if a:\n    b()\n",
+    },
   );
-  const page = await visit(t, (await serve(t, repo)).address, { viewport: { width: 800, height: 900 } });
+  const page = await visit(t, (await serve(t, repo)).address, {
+    viewport: { width: 800, height: 900 },
+  });
   assert.match(await file(page, "src/new.py").innerText(), /was old.py[^]*No line of it changed/);
   assert.equal(await page.getByText("Same edit as in a.js").count(), 2);
   await file(page, "web/c.js").getByRole("button", { name: "Show it" }).click();
@@ -79,18 +103,32 @@ test("renames, repeats, white space and the whole file, side by side and in a na
 
   await page.keyboard.press("f");
   await page.keyboard.type("web b");
-  assert.deepEqual(await page.locator("#tree .name:visible").allTextContents(), ["a.js", "b.js", "c.js"]);
+  assert.deepEqual(await page.locator("#tree .name:visible").allTextContents(), [
+    "a.js",
+    "b.js",
+    "c.js",
+  ]);
   await page.keyboard.type(".js c.");
   await page.getByText("No changed file matches").waitFor();
   await page.getByRole("tab", { name: "Context" }).click();
   await assertAccessible(page);
   await page.getByRole("link", { name: "AGENTS.md" }).click();
-  await page.locator("#viewer").getByText("Round money once.").first().waitFor({ state: "attached" });
+  await page
+    .locator("#viewer")
+    .getByText("Round money once.")
+    .first()
+    .waitFor({ state: "attached" });
 });
 
 test("a long change is fetched as it is read, and a reload keeps the place", async (t) => {
-  const many = Array.from({ length: 900 }, (_, n) => [`many/${1000 + n}.txt`, numbered(9, (it) => `${n} ${it}`)]);
-  const repo = shop({}, { ...Object.fromEntries(many), "long.txt": numbered(30_000, (n) => `line ${n}.`) });
+  const many = Array.from({ length: 900 }, (_, n) => [
+    `many/${1000 + n}.txt`,
+    numbered(9, (it) => `${n} ${it}`),
+  ]);
+  const repo = shop(
+    {},
+    { ...Object.fromEntries(many), "long.txt": numbered(30_000, (n) => `line ${n}.`) },
+  );
   const page = await visit(t, (await serve(t, repo)).address);
   assert.ok((await page.locator(".row").count()) < 2000);
   await page.keyboard.press("/");

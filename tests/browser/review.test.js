@@ -2,9 +2,20 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { MARKER, assertAccessible, file, refunds, reloading, serve, shop, totals, visit } from "./shop.js";
+import {
+  MARKER,
+  assertAccessible,
+  file,
+  refunds,
+  reloading,
+  serve,
+  shop,
+  totals,
+  visit,
+} from "./shop.js";
 
-const findings = (repo) => repo.json("feedback").findings.map((it) => `${it.severity} ${it.was} ${it.text}`);
+const findings = (repo) =>
+  repo.json("feedback").findings.map((it) => `${it.severity} ${it.was} ${it.text}`);
 
 test("two rounds by mouse end in a pass", async (t) => {
   const repo = shop();
@@ -23,7 +34,10 @@ test("two rounds by mouse end in a pass", async (t) => {
   assert.deepEqual(await code.locator("mark").allTextContents(), ["HALF_UP", "HALF_EVEN"]);
   await code.locator(".t-keyword").first().waitFor();
   await click("Show 20 more lines above", code);
-  await code.locator('[data-line="44"] .no').first().dragTo(code.locator('[data-line="46"] .no').first());
+  await code
+    .locator('[data-line="44"] .no')
+    .first()
+    .dragTo(code.locator('[data-line="46"] .no').first());
   await assertAccessible(page);
   await write("question", "Why *three* rates?");
   await tax.getByRole("checkbox").check();
@@ -43,7 +57,8 @@ test("two rounds by mouse end in a pass", async (t) => {
   await reloading(page, () => click("Record the verdict"));
 
   const account = await page.locator("#account").innerText();
-  for (const part of ["comment", "notes", "subject", "body"]) assert.ok(account.includes(`${MARKER} ${part}`), part);
+  for (const part of ["comment", "notes", "subject", "body"])
+    assert.ok(account.includes(`${MARKER} ${part}`), part);
   await assertAccessible(page);
   assert.equal(repo.json("status").state, "rejected");
   assert.deepEqual(findings(repo), [
@@ -51,7 +66,10 @@ test("two rounds by mouse end in a pass", async (t) => {
     "QUESTION src/totals.py:44-46 Why *three* rates?",
   ]);
 
-  const authors = await visit(t, (await serve(t, repo, "--reviewer", "Ada <ada@example.com>")).address);
+  const authors = await visit(
+    t,
+    (await serve(t, repo, "--reviewer", "Ada <ada@example.com>")).address,
+  );
   assert.match(await authors.locator("#gate").innerText(), /rejected Waiting for the author/);
   const finding = file(authors, "src/refunds.py").locator(".finding");
   assert.deepEqual(await finding.getByRole("button").allInnerTexts(), ["Reply"]);
@@ -63,7 +81,10 @@ test("two rounds by mouse end in a pass", async (t) => {
 
   await reloading(page, () => click("Load the new code"));
   assert.deepEqual(await page.locator("#tree .name").allTextContents(), ["refunds.py"]);
-  assert.match(await file(page, "src/refunds.py").locator(".row + .finding").innerText(), /Fixed in the next/);
+  assert.match(
+    await file(page, "src/refunds.py").locator(".row + .finding").innerText(),
+    /Fixed in the next/,
+  );
   await reloading(page, () => page.getByRole("link", { name: "All changes" }).click());
   assert.ok(await tax.getByRole("checkbox").isChecked());
   await click("Resolve");
@@ -110,9 +131,14 @@ test("two rounds by keys alone end in a pass", async (t) => {
   assert.equal(nit, "NIT src/tax.py:6-7 Sixty? j k v c");
   assert.ok(await page.getByLabel("A full refund").isChecked());
 
-  repo.commit({ "src/totals.py": totals("HALF_EVEN", "# Ties used to go up.\n") }, "Note the old rule");
+  repo.commit(
+    { "src/totals.py": totals("HALF_EVEN", "# Ties used to go up.\n") },
+    "Note the old rule",
+  );
   await reloading(page, () => page.reload());
-  assert.deepEqual(await page.locator("#files .add code").allInnerTexts(), ["# Ties used to go up."]);
+  assert.deepEqual(await page.locator("#files .add code").allInnerTexts(), [
+    "# Ties used to go up.",
+  ]);
   await press("N", '.finding[data-line="66"]');
   await press("d", ".settled");
   await press("F", "#finish textarea");
@@ -122,9 +148,18 @@ test("two rounds by keys alone end in a pass", async (t) => {
 
 test("another reviewer refutes one finding and waives another, and adds one after the account", async (t) => {
   const repo = shop();
-  repo.json("verdict", "--reject", "--reviewer=Linus", "--finding=src/tax.py:6: Wrong.", "--finding=src/tax.py:7: Ugly.");
+  repo.json(
+    "verdict",
+    "--reject",
+    "--reviewer=Linus",
+    "--finding=src/tax.py:6: Wrong.",
+    "--finding=src/tax.py:7: Ugly.",
+  );
   const page = await visit(t, (await serve(t, repo)).address);
-  for (const [line, how] of [[6, "Refute"], [7, "Waive"]]) {
+  for (const [line, how] of [
+    [6, "Refute"],
+    [7, "Waive"],
+  ]) {
     const finding = page.locator(`.finding[data-line="${line}"]`);
     await finding.getByRole("button", { name: how }).click();
     await finding.getByRole("textbox").fill("It is the law.");
@@ -138,7 +173,10 @@ test("another reviewer refutes one finding and waives another, and adds one afte
     await reloading(page, () => page.getByRole("button", { name: "Record the verdict" }).click());
   };
   await record();
-  assert.deepEqual(repo.json("feedback").dismissed_findings.map((it) => it.dismissal.how), ["refuted", "waived"]);
+  assert.deepEqual(
+    repo.json("feedback").dismissed_findings.map((it) => it.dismissal.how),
+    ["refuted", "waived"],
+  );
 
   await page.getByRole("button", { name: "Add a finding" }).click();
   await page.keyboard.type("The account promises more than the code does.");

@@ -11,7 +11,8 @@ import { chromium } from "playwright-core";
 /** @typedef {import("playwright-core").Page} Page */
 
 export const BINARY = path.resolve(
-  process.env.REVIEW_BRIEF_BIN ?? path.join(import.meta.dirname, "../../target/debug/git-review-brief"),
+  process.env.REVIEW_BRIEF_BIN ??
+    path.join(import.meta.dirname, "../../target/debug/git-review-brief"),
 );
 
 /** A new folder, which is removed when the process ends. */
@@ -28,11 +29,16 @@ export const ENVIRONMENT = { PATH: process.env.PATH, HOME: scratch(), GIT_CONFIG
 
 /** Chromium from `CHROMIUM` or the path, which talks to nobody by itself. */
 export function launch() {
-  const onPath = (process.env.PATH ?? "").split(path.delimiter).map((it) => path.join(it, "chromium"));
+  const onPath = (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .map((it) => path.join(it, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find(fs.existsSync);
   if (!executablePath) throw new Error("Install chromium, or name a browser in CHROMIUM.");
   const flags = "gpu quic background-networking component-update sync".split(" ");
-  return chromium.launch({ executablePath, args: ["--no-first-run", ...flags.map((it) => `--disable-${it}`)] });
+  return chromium.launch({
+    executablePath,
+    args: ["--no-first-run", ...flags.map((it) => `--disable-${it}`)],
+  });
 }
 
 export class Repo {
@@ -62,7 +68,12 @@ export class Repo {
    * @param {string[]} args
    */
   exec(program, args) {
-    return execFileSync(program, args, { cwd: this.folder, env: ENVIRONMENT, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(program, args, {
+      cwd: this.folder,
+      env: ENVIRONMENT,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
   }
 
   /** @param {string[]} args */
@@ -103,12 +114,18 @@ export class Repo {
    * @param {string[]} args
    */
   async open(...args) {
-    const child = spawn(this.binary, ["open", "--no-browser", ...args], { cwd: this.folder, env: ENVIRONMENT });
+    const child = spawn(this.binary, ["open", "--no-browser", ...args], {
+      cwd: this.folder,
+      env: ENVIRONMENT,
+    });
     process.on("exit", () => child.kill());
     let errors = "";
     child.stderr.on("data", (text) => (errors += text));
     const ended = once(child, "close");
-    const [address] = await Promise.race([once(readline.createInterface(child.stdout), "line"), ended]);
+    const [address] = await Promise.race([
+      once(readline.createInterface(child.stdout), "line"),
+      ended,
+    ]);
     if (typeof address !== "string") throw new Error(`open ended: ${errors}`);
     /** @param {NodeJS.Signals} [signal] */
     const stop = (signal) => child.kill(signal) && ended;

@@ -8,20 +8,23 @@ import { Repo, launch, ready } from "./rig.js";
 /** It stands in every kind of account that the change has. */
 export const MARKER = "PLANTED";
 
-export const numbered = (count, line) => Array.from({ length: count }, (_, at) => `${line(at + 1)}\n`).join("");
+export const numbered = (count, line) =>
+  Array.from({ length: count }, (_, at) => `${line(at + 1)}\n`).join("");
 
 export const totals = (rounding, above = "") =>
   `${above}from decimal import Decimal\n\n${numbered(60, (n) => `RATE_${n} = ${n}`)}\n` +
   `def total(prices):\n    return sum(prices).quantize(CENT, ${rounding})\n`;
 
-export const refunds = (rounding) => `def refund(prices):\n    return sum(prices).quantize(CENT, ${rounding})\n`;
+export const refunds = (rounding) =>
+  `def refund(prices):\n    return sum(prices).quantize(CENT, ${rounding})\n`;
 
 const bead = (more) =>
   `${JSON.stringify({
     id: "shop-a1b",
     title: "Round totals half-even",
     description: "Rounding half up overcharges on **every** tie.",
-    acceptance_criteria: "- A total of 10.125 is charged as 10.12\n- A full refund equals the charge",
+    acceptance_criteria:
+      "- A total of 10.125 is charged as 10.12\n- A full refund equals the charge",
     status: "open",
     ...more,
   })}\n`;
@@ -41,7 +44,9 @@ export function shop(base = {}, change = {}) {
     "Start the shop",
   );
   repo.git("switch", "--quiet", "--create", "shop-a1b-rounding");
-  const comments = [{ author: "Ada", created_at: "2026-01-01T00:00:00Z", text: `${MARKER} comment` }];
+  const comments = [
+    { author: "Ada", created_at: "2026-01-01T00:00:00Z", text: `${MARKER} comment` },
+  ];
   repo.commit(
     {
       ".beads/issues.jsonl": bead({ comments, notes: `${MARKER} notes` }),
@@ -70,7 +75,10 @@ export async function visit(test, address, options = {}) {
   context.setDefaultTimeout(20_000);
   const [page, faults, responses] = [await context.newPage(), [], []];
   page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (it) => it.text().includes("Content Security Policy") && faults.push(it.text()));
+  page.on(
+    "console",
+    (it) => it.text().includes("Content Security Policy") && faults.push(it.text()),
+  );
   page.on("dialog", (it) => (it.type() === "alert" && faults.push("an alert ran"), it.accept()));
   page.on("response", (it) => responses.push(it.text().catch(() => "")));
   await context.route(

@@ -48,4 +48,5 @@ mod stats;
 mod status;
 mod verdict;
 mod verify;
+mod web;
 mod week;

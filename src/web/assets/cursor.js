@@ -4,7 +4,8 @@
 import { all, around, maybe, one, stage } from "./dom.js";
 import { load } from "./lazy.js";
 
-const OUT_OF_SIGHT = ".closed > .file-body, .rendered .source, .preview, .cell > *, .thread > *, .card";
+const OUT_OF_SIGHT =
+  ".closed > .file-body, .rendered .source, .preview, .cell > *, .thread > *, .card";
 const STOPS = ".cell, .thread, .file-head";
 
 /** The page's bar and a file's header cover this many pixels. */
@@ -30,7 +31,8 @@ export function moveTo(element, { scroll = "nearest", extend = false } = {}) {
   element.focus({ preventScroll: true });
   // A header sticks to the top, so it is its file that has to be brought there.
   const isHead = element.matches(".file-head");
-  if (scroll && isHead && (scroll === "start" || !isOnScreen(element))) element.parentElement?.scrollIntoView();
+  if (scroll && isHead && (scroll === "start" || !isOnScreen(element)))
+    element.parentElement?.scrollIntoView();
   else if (scroll && !isHead) element.scrollIntoView({ block: scroll });
   for (const cell of all(".cell.selected")) cell.classList.remove("selected");
   if (start) for (const cell of selection()) cell.classList.add("selected");
@@ -70,7 +72,9 @@ export function selection() {
   const cells = all(".cell", around(to, ".file") ?? to);
   const [a, b] = [cells.indexOf(from), cells.indexOf(to)];
   const isOnItsSide = (/** @type {HTMLElement} */ cell) => !cell.nextSibling === !from.nextSibling;
-  return cells.slice(Math.min(a, b), Math.max(a, b) + 1).filter((cell) => cell.dataset.line && isOnItsSide(cell));
+  return cells
+    .slice(Math.min(a, b), Math.max(a, b) + 1)
+    .filter((cell) => cell.dataset.line && isOnItsSide(cell));
 }
 
 /**
@@ -85,10 +89,14 @@ export async function seek(from, forward, wanted, skipped = OUT_OF_SIGHT) {
   const walker = document.createTreeWalker(stage(), NodeFilter.SHOW_ELEMENT, (node) => {
     const element = /** @type {HTMLElement} */ (node);
     if (element.matches(skipped)) return NodeFilter.FILTER_REJECT;
-    return element.matches(".lazy") || wanted(element) ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP;
+    return element.matches(".lazy") || wanted(element)
+      ? NodeFilter.FILTER_ACCEPT
+      : NodeFilter.FILTER_SKIP;
   });
   walker.currentNode = from;
-  const found = /** @type {HTMLElement | null} */ (forward ? walker.nextNode() : walker.previousNode());
+  const found = /** @type {HTMLElement | null} */ (
+    forward ? walker.nextNode() : walker.previousNode()
+  );
   if (!found?.matches(".lazy")) return found;
   await load(found);
   return seek(from, forward, wanted, skipped);
@@ -108,7 +116,8 @@ function isStop(element) {
 function startsAnEdit(element) {
   const row = element.parentElement;
   if (!row || !isStop(element) || !maybe(".add, .del", row)) return false;
-  let above = row.previousElementSibling ?? row.parentElement?.previousElementSibling?.lastElementChild;
+  let above =
+    row.previousElementSibling ?? row.parentElement?.previousElementSibling?.lastElementChild;
   while (above?.matches(".thread")) above = above.previousElementSibling;
   return !above || !maybe(".add, .del", above);
 }
@@ -120,16 +129,23 @@ function startsAnEdit(element) {
 export async function toNextLine(forward, extend = false) {
   const from = here();
   const wanted = (/** @type {HTMLElement} */ it) =>
-    isStop(it) ? it.parentElement !== from?.parentElement : !extend && it.matches(".thread, .file-head");
+    isStop(it)
+      ? it.parentElement !== from?.parentElement
+      : !extend && it.matches(".thread, .file-head");
   const top = atTheTop();
-  const next = !from && top?.matches(STOPS) ? top : await seek(from ?? top ?? stage(), forward, wanted);
+  const next =
+    !from && top?.matches(STOPS) ? top : await seek(from ?? top ?? stage(), forward, wanted);
   if (next) moveTo(next, { extend });
 }
 
 /** @param {boolean} forward */
 export async function toNextEdit(forward) {
   const from = here() ?? atTheTop() ?? stage();
-  const next = await seek(from, forward, (it) => startsAnEdit(it) && it.parentElement !== from.parentElement);
+  const next = await seek(
+    from,
+    forward,
+    (it) => startsAnEdit(it) && it.parentElement !== from.parentElement,
+  );
   if (next) moveTo(next, { scroll: "center" });
 }
 

@@ -116,9 +116,20 @@ export async function showWhole(file) {
 export async function showMoreContext() {
   const from = here() ?? atTheTop() ?? stage();
   for (const forward of [true, false]) {
-    const gap = await seek(from, forward, (it) => it.matches(".gap, .remark[data-src], .file-head"));
+    const gap = await seek(from, forward, (it) =>
+      it.matches(".gap, .remark[data-src], .file-head"),
+    );
     if (!gap?.dataset.src || around(gap, ".file") !== around(from, ".file")) continue;
-    await load(gap, gap.matches(".repeat") ? "all" : gap.matches(".gap") ? (forward ? "top" : "bottom") : undefined);
+    await load(
+      gap,
+      gap.matches(".repeat")
+        ? "all"
+        : gap.matches(".gap")
+          ? forward
+            ? "top"
+            : "bottom"
+          : undefined,
+    );
   }
   if (from.isConnected) from.scrollIntoView({ block: "nearest" });
 }
@@ -142,7 +153,8 @@ export async function markAndGoOn(file) {
   const isRead = !field("[data-read]", file).checked;
   moveTo(one(".file-head", file), { scroll: false });
   const marked = markRead(file, isRead);
-  if (isRead && !(await toNextFile(true, ".file:not(.closed)"))) one(".end").scrollIntoView({ block: "nearest" });
+  if (isRead && !(await toNextFile(true, ".file:not(.closed)")))
+    one(".end").scrollIntoView({ block: "nearest" });
   await marked;
 }
 
@@ -151,9 +163,12 @@ export function showRead(paths = read) {
   const now = new Set(paths);
   read = now;
   for (const box of all("[data-read]")) {
-    /** @type {HTMLInputElement} */ (box).checked = now.has(around(box, ".file")?.dataset.path ?? "");
+    /** @type {HTMLInputElement} */ (box).checked = now.has(
+      around(box, ".file")?.dataset.path ?? "",
+    );
   }
-  for (const link of all("#tree a")) link.classList.toggle("is-read", now.has(link.dataset.path ?? ""));
+  for (const link of all("#tree a"))
+    link.classList.toggle("is-read", now.has(link.dataset.path ?? ""));
   one("#progress").setAttribute("value", `${now.size}`);
   one("#read-count").textContent = `${now.size}`;
 }

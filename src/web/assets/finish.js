@@ -20,7 +20,11 @@ export function record() {
     await allSaved();
     const decision = field("[name=decision]:checked", form).value;
     const isTicked = (/** @type {string} */ name) => maybe(`[name=${name}]:checked`, form) !== null;
-    await post("verdict", { decision, publish: isTicked("publish"), own_files: isTicked("own-files") });
+    await post("verdict", {
+      decision,
+      publish: isTicked("publish"),
+      own_files: isTicked("own-files"),
+    });
     reloadAtTheTop();
   });
 }

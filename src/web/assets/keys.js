@@ -83,7 +83,10 @@ export function actionOf(event) {
   const thread = around(around(target, ".editor"), ".thread");
   if (thread) {
     // By its place, since Alt makes other characters of the digits on some keyboards.
-    const kind = event.altKey && !event.ctrlKey && all(".kinds input", thread)[Number(event.code.replace("Digit", "")) - 1];
+    const kind =
+      event.altKey &&
+      !event.ctrlKey &&
+      all(".kinds input", thread)[Number(event.code.replace("Digit", "")) - 1];
     if (kind) return () => kind.click();
     if (isSend) return () => notes.finish(thread);
     return key === "Escape" ? () => notes.leave(thread) : undefined;
@@ -97,6 +100,7 @@ export function actionOf(event) {
   }
   // AltGr, which some keyboards need for a bracket, counts as Ctrl and Alt.
   if (event.metaKey || (event.ctrlKey && !event.altKey)) return undefined;
-  if (/^[1-9]$/.test(key)) return event.altKey ? undefined : () => all("[data-tick]")[Number(key) - 1]?.click();
+  if (/^[1-9]$/.test(key))
+    return event.altKey ? undefined : () => all("[data-tick]")[Number(key) - 1]?.click();
   return event.altKey && /^[a-z]$/i.test(key) ? undefined : KEYS[key];
 }

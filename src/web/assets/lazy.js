@@ -21,7 +21,10 @@ function noticed(entries) {
 }
 
 const inPage = new IntersectionObserver(noticed, { rootMargin: "1500px 0px" });
-const inViewer = new IntersectionObserver(noticed, { rootMargin: "1500px 0px", root: one("#viewer") });
+const inViewer = new IntersectionObserver(noticed, {
+  rootMargin: "1500px 0px",
+  root: one("#viewer"),
+});
 
 /** @param {HTMLElement} element */
 function forget(element) {
@@ -38,7 +41,8 @@ export function watch(parts) {
   for (const element of parts.flatMap((part) => [part, ...all("[data-height]", part)])) {
     if (!element.dataset.height) continue;
     element.style.setProperty("--height", `${element.dataset.height}px`);
-    if (element.matches(".lazy, .rows")) (around(element, "#viewer") ? inViewer : inPage).observe(element);
+    if (element.matches(".lazy, .rows"))
+      (around(element, "#viewer") ? inViewer : inPage).observe(element);
   }
 }
 
@@ -113,7 +117,9 @@ const colourNear = inTurn(".rows", async (first) => {
   for (const [at, lines] of coloured.entries()) {
     const run = runs[at];
     if (!run) continue;
-    all(".cell > code", run).forEach((code, index) => (code.innerHTML = lines[index] ?? code.innerHTML));
+    all(".cell > code", run).forEach(
+      (code, index) => (code.innerHTML = lines[index] ?? code.innerHTML),
+    );
   }
 });
 

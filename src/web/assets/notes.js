@@ -18,7 +18,9 @@ export function commentHere() {
   const lines = cited.map((cell) => Number(cell.dataset.line)).filter(Boolean);
   return comment(file, {
     ...(lines.length ? { first: Math.min(...lines), last: Number(lines.at(-1)) } : {}),
-    ...(cells.length && !remaining.length ? { removed_line: Number(cells.at(-1)?.dataset.removed) } : {}),
+    ...(cells.length && !remaining.length
+      ? { removed_line: Number(cells.at(-1)?.dataset.removed) }
+      : {}),
     quote: cited.map((cell) => [...one("code", cell).childNodes].map(codeIn).join("")).join("\n"),
   });
 }
@@ -33,7 +35,8 @@ function codeIn(node) {
  * @param {Omit<import("./saving.js").Place, "path">} [place]
  */
 export function comment(file, place = { quote: "" }) {
-  for (const other of all(".draft.editing")) if (!field("textarea", other).value) void finish(other);
+  for (const other of all(".draft.editing"))
+    if (!field("textarea", other).value) void finish(other);
   const template = /** @type {HTMLTemplateElement} */ (one("#new-comment"));
   const note = one(".thread", document.importNode(template.content, true));
   const { first = 0, last = 0, removed_line: removed } = place;
@@ -96,7 +99,9 @@ export function finish(thread) {
     if ((kind === "reply" || kind === "waive") && field("textarea", thread).value.trim()) {
       await allSaved();
       const { warnings } = await post("send", { id });
-      toast([kind === "reply" ? "Your reply is recorded." : "It is waived.", ...warnings].join(" "));
+      toast(
+        [kind === "reply" ? "Your reply is recorded." : "It is waived.", ...warnings].join(" "),
+      );
     }
     await leave(thread);
   });

@@ -41,7 +41,9 @@ export function save(note) {
 /** Fails if something could not be saved. That is tried again by itself. */
 export function allSaved() {
   saving ??= saveAll().finally(() => (saving = null));
-  return saving.then(/** @returns {Promise<void> | void} */ () => (unsaved.size ? allSaved() : undefined));
+  return saving.then(
+    /** @returns {Promise<void> | void} */ () => (unsaved.size ? allSaved() : undefined),
+  );
 }
 
 async function saveAll() {

@@ -12,7 +12,10 @@ const STOPPED =
 async function ask(address, options) {
   const query = document.body.dataset.query;
   const trouble = one("#trouble");
-  const response = await fetch(address + (address.includes("?") ? "&" : "?") + query, options).catch(() => null);
+  const response = await fetch(
+    address + (address.includes("?") ? "&" : "?") + query,
+    options,
+  ).catch(() => null);
   trouble.hidden = response !== null;
   if (!response) {
     trouble.textContent = STOPPED;

@@ -11,7 +11,10 @@ const narrow = matchMedia("(max-width: 1000px)");
 
 /** @param {boolean} [isShown] */
 export function toggle(isShown) {
-  document.body.classList.toggle("sidebar-toggled", isShown === undefined ? undefined : isShown === narrow.matches);
+  document.body.classList.toggle(
+    "sidebar-toggled",
+    isShown === undefined ? undefined : isShown === narrow.matches,
+  );
 }
 
 export function getOutOfTheWay() {
@@ -67,7 +70,8 @@ export function filter() {
     const title = one("a", row).title.toLowerCase();
     row.hidden = !words.every((word) => title.includes(word));
   }
-  for (const group of all("#tree .folder, #tree .role")) group.hidden = !maybe("li:not([hidden])", group);
+  for (const group of all("#tree .folder, #tree .role"))
+    group.hidden = !maybe("li:not([hidden])", group);
   one("#no-match").hidden = maybe("#tree li:not([hidden])") !== null;
 }
 
@@ -86,13 +90,17 @@ export async function search() {
 /** Marks in the tree the file that is being read. */
 export function markCurrent() {
   const path = around(atTheTop(), "#files > .file")?.dataset.path;
-  const [old, link] = [maybe("#tree [aria-current]"), maybe(`#tree a[data-path="${CSS.escape(path ?? "")}"]`)];
+  const [old, link] = [
+    maybe("#tree [aria-current]"),
+    maybe(`#tree a[data-path="${CSS.escape(path ?? "")}"]`),
+  ];
   if (!link || link === old) return;
   old?.removeAttribute("aria-current");
   link.ariaCurrent = "true";
   const tree = one("#tree");
   const [box, at] = [tree.getBoundingClientRect(), link.getBoundingClientRect()];
-  if (at.height && (at.top < box.top || at.bottom > box.bottom)) tree.scrollTop += at.top - box.top - box.height / 3;
+  if (at.height && (at.top < box.top || at.bottom > box.bottom))
+    tree.scrollTop += at.top - box.top - box.height / 3;
 }
 
 /** @param {string[]} [digests] */

@@ -47,10 +47,12 @@ export async function refresh() {
   update(new Map(news.threads.map(({ id, html }) => [id, html])));
   if (news.list !== last.list) {
     one("#comments").innerHTML = news.list;
-    maybe("#open-findings")?.replaceChildren(...all("#comments .open-findings").map((it) => it.cloneNode(true)));
+    maybe("#open-findings")?.replaceChildren(
+      ...all("#comments .open-findings").map((it) => it.cloneNode(true)),
+    );
   }
   one("#publish").hidden = !news.unpublished;
-showCount("comments", news.threads.length);
+  showCount("comments", news.threads.length);
   showCount("pending", news.pending);
   showRead(news.read);
   showTicked(news.ticked);
@@ -69,7 +71,8 @@ function update(fresh) {
   }
   for (const [id, html] of fresh) {
     const old = threads.get(id);
-    const [element] = old?.html === html || old?.element.hasAttribute("data-held") ? [] : parsed(html);
+    const [element] =
+      old?.html === html || old?.element.hasAttribute("data-held") ? [] : parsed(html);
     if (!element) continue;
     const hadFocus = old?.element.contains(document.activeElement);
     old?.element.replaceWith(element);
@@ -82,7 +85,9 @@ function update(fresh) {
 /** @param {HTMLElement} thread */
 function fileOf(thread) {
   const path = thread.dataset.path ?? "";
-  const viewed = dialog("viewer").open && maybe(`#viewer .file:not([data-base])[data-path="${CSS.escape(path)}"]`);
+  const viewed =
+    dialog("viewer").open &&
+    maybe(`#viewer .file:not([data-base])[data-path="${CSS.escape(path)}"]`);
   return viewed || amongPatches(path);
 }
 
@@ -102,7 +107,8 @@ export function placeAll() {
     const row = lineOf(element)?.parentElement;
     if (row) {
       let after = /** @type {Element} */ (row);
-      while (after !== element && after.nextElementSibling?.matches(".thread")) after = after.nextElementSibling;
+      while (after !== element && after.nextElementSibling?.matches(".thread"))
+        after = after.nextElementSibling;
       if (after !== element) after.after(element);
       continue;
     }
@@ -111,7 +117,8 @@ export function placeAll() {
     if (!box) element.remove();
     else if (element.parentElement !== box) box.append(element);
   }
-  for (const link of all("#tree a.has-notes")) link.classList.toggle("has-notes", paths.has(link.dataset.path));
+  for (const link of all("#tree a.has-notes"))
+    link.classList.toggle("has-notes", paths.has(link.dataset.path));
   for (const path of paths) {
     if (path) maybe(`#tree a[data-path="${CSS.escape(path)}"]`)?.classList.add("has-notes");
   }
