@@ -173,10 +173,25 @@ impl Feedback {
             dismissed_findings: tracked.iter().filter_map(Tracked::as_dismissed).collect(),
             folder: RepoPath::default(),
         };
-        for verdict in verdicts {
+        for verdict in &verdicts {
             feedback.reviews.push(earlier_rounds::past_review(subject, verdict)?);
             feedback.in_words.push(verdict.review.as_ref().map(in_words).unwrap_or_default());
+        }
+        // A reviewer who adds to a verdict, as after reading the account, takes back none of its nits.
+        let is_added_to = |earlier: &&Record| {
+            verdicts.iter().any(|it| {
+                it.id != earlier.id
+                    && it.reviewer == earlier.reviewer
+                    && (earlier.is(Route::Accept) || !it.is(Route::Accept))
+            })
+        };
+        let of_round = trusted().map(|it| &**it).filter(|it| it.change_id == last_round);
+        let added_to = of_round.filter(is_added_to).filter(|it| !it.is_by_agent());
+        for verdict in verdicts.iter().copied().chain(added_to) {
             for finding in earlier_rounds::other_findings(subject, verdict)? {
+                if feedback.findings.iter().any(|it| it.finding.id == finding.id) {
+                    continue;
+                }
                 let raised = verdict.findings().iter().find(|raised| raised.id == finding.id);
                 feedback.findings.push(Finding::new(finding, false, raised));
             }

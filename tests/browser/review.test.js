@@ -168,6 +168,9 @@ test("another reviewer refutes one finding and waives another, and adds one afte
   }
   // Somebody else's verdict does not put the account on this reviewer's page.
   assert.ok(!(await page.received()).includes(MARKER));
+  await page.keyboard.press("C");
+  await page.keyboard.type("Neat.");
+  await page.getByRole("radio", { name: "note" }).check();
   const record = async () => {
     await page.locator(".bar [data-do=finish]").click();
     await reloading(page, () => page.getByRole("button", { name: "Record the verdict" }).click());
@@ -182,5 +185,8 @@ test("another reviewer refutes one finding and waives another, and adds one afte
   await page.keyboard.type("The account promises more than the code does.");
   await record();
   assert.equal(repo.json("status").state, "rejected");
-  assert.deepEqual(findings(repo), ["IMPORTANT  The account promises more than the code does."]);
+  assert.deepEqual(findings(repo), [
+    "IMPORTANT  The account promises more than the code does.",
+    "NOTE  Neat.",
+  ]);
 });
