@@ -1,5 +1,8 @@
 //! All that a POST can do: keep something in the draft, or run the command that records it.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -16,6 +19,7 @@ use crate::commands::verdict::form::{self, Answer, Form, Target};
 use crate::commands::verdict::{self, Submission};
 use crate::commands::waive::WaiveArgs;
 use crate::commands::{Command, Output, remark};
+use crate::git::RepoPath;
 use crate::model::review::{Anchor, LineRange};
 use crate::model::verdict::Decision;
 use crate::support::error::{Context, Error, Result};
@@ -181,6 +185,9 @@ struct Finish {
     decision: Decision,
     #[serde(default)]
     publish: bool,
+    /// Whether it is only about the files that the reader owns.
+    #[serde(default)]
+    own_files: bool,
 }
 
 /// Records the verdict, and takes from the draft what went into it. Returns its id and its warnings.
@@ -203,8 +210,13 @@ fn record(
     };
     let (reviewer, sign) = (site.who.reviewer.clone(), site.who.sign);
     let submission = Submission { reviewer, sign, ..form.submission(&review.change.id) };
+    let mut selection = review.selection.clone();
+    let own_files = review.whole.readers_part();
+    if finish.own_files && !own_files.is_empty() {
+        selection.paths = own_files.iter().map(|file| exact_pathspec(file.path())).collect();
+    }
     let verdict = site.with_subject(review, |subject| {
-        verdict::submit(subject.workspace, &review.selection, &submission)
+        verdict::submit(subject.workspace, &selection, &submission)
     })?;
     let Some(id) = verdict.record.clone() else {
         let reasons =
@@ -217,6 +229,15 @@ fn record(
     }
     let untracked = verdict.untracked_warning();
     Ok((id, news_in(verdict.into_output().warnings(untracked), review)))
+}
+
+/// Names this file and no other, although its name may read as a pattern, as `[id].tsx` does.
+fn exact_pathspec(path: &RepoPath) -> OsString {
+    let escaped = path
+        .bytes()
+        .iter()
+        .flat_map(|byte| b"*?[\\".contains(byte).then_some(b'\\').into_iter().chain([*byte]));
+    OsString::from_vec(b":/".iter().copied().chain(escaped).collect())
 }
 
 fn as_in_a_form(comment: &Comment) -> Option<form::Comment> {

@@ -28,7 +28,7 @@ use crate::commands::{Body, Command, Console, Output};
 use crate::support::error::{Context, Error, Result};
 use crate::support::next::Next;
 use crate::workspace::Workspace;
-use crate::workspace::selection::Selection;
+use crate::workspace::selection::{Paths, Selection};
 use guard::Guard;
 use site::Site;
 
@@ -45,6 +45,8 @@ pub struct OpenArgs {
     port: Option<u16>,
     #[command(flatten)]
     who: WriterFlags,
+    #[command(flatten)]
+    paths: Paths,
 }
 
 impl Command for OpenArgs {
@@ -53,7 +55,8 @@ impl Command for OpenArgs {
             return Err(Error::new("the page is for reading, and has no JSON form")
                 .then(Next::ours("for the brief as JSON", ["show", "--json"])));
         }
-        let mut site = Site::open(workspace, console, self.selection, self.who)?;
+        let mut site =
+            Site::open(workspace, console, self.paths.narrowing(&self.selection), self.who)?;
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).context(format_args!(
             "cannot listen on port {port} of 127.0.0.1; choose another with --port"

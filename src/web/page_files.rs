@@ -2,7 +2,7 @@
 //!
 //! Every version here has come through [`visible`], so it holds no account.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
@@ -11,6 +11,7 @@ use crate::git::{Entry, Files, RepoPath};
 use crate::model::brief::Brief;
 use crate::model::changed_file::{ChangedFile, FileStatus};
 use crate::model::record::Record;
+use crate::model::role::role_of;
 use crate::support::error::{Error, Result};
 use crate::support::text;
 use crate::workspace::project::Project;
@@ -41,6 +42,8 @@ pub struct PageFile {
     /// that is shown only to be looked at.
     pub mark: String,
     pub owners: Vec<String>,
+    /// Whether the reader is among its code owners.
+    pub is_theirs: bool,
 }
 
 impl PageFile {
@@ -58,7 +61,7 @@ impl PageFile {
         })?;
         let listed = ChangedFile { withheld: shown != stored, ..ChangedFile::new(path.bytes()) };
         let (old, new) = (Some(shown), Some(shown));
-        Ok(PageFile { listed, old, new, mark: String::new(), owners: Vec::new() })
+        Ok(PageFile { listed, old, new, mark: String::new(), owners: Vec::new(), is_theirs: false })
     }
 
     pub fn path(&self) -> &RepoPath {
@@ -94,9 +97,13 @@ pub struct FileList {
 
 impl FileList {
     /// The whole change, less the files in which only account changed.
-    pub fn whole(change: &Change, brief: &Brief) -> FileList {
+    pub fn whole(change: &Change, brief: &Brief, is_reader: impl Fn(&str) -> bool) -> FileList {
         let mut owners: HashMap<&RepoPath, Vec<String>> = HashMap::new();
+        let mut theirs: HashSet<&RepoPath> = HashSet::new();
         for owner in &brief.details.project_rules.code_owners {
+            if is_reader(&owner.owner) {
+                theirs.extend(&owner.paths);
+            }
             for path in &owner.paths {
                 owners.entry(path).or_default().push(owner.owner.clone());
             }
@@ -113,6 +120,7 @@ impl FileList {
                 new: change.file(&listed.path).and_then(|file| file.new).map(|it| it.shown),
                 mark: text::short_digest(fingerprints, 32),
                 owners,
+                is_theirs: listed.paths().any(|path| theirs.contains(path)),
             }
         };
         let mut list =
@@ -172,19 +180,28 @@ impl FileList {
             }
             files.push(file);
         }
-        let taken_back = then.keys().filter(|path| change.reviewable(path).is_none());
+        let taken_back = then
+            .keys()
+            .filter(|path| change.reviewable(path).is_none() && change.is_under_review(path));
         for path in BTreeSet::from_iter(taken_back) {
             let old = shown_in(project, change, reviewed, path)?;
             let new = shown_in(project, change, &change.after, path)?;
             let mut listed = ChangedFile::new(path.bytes());
-            listed.role = crate::model::role::role_of(path);
+            listed.role = role_of(path);
             let mark = format!("taken back after {}", verdict.change_id);
             if old != new {
-                let file = PageFile { listed, old, new, mark, owners: Vec::new() };
+                let file =
+                    PageFile { listed, old, new, mark, owners: Vec::new(), is_theirs: false };
                 files.push(measured_anew(change, file)?);
             }
         }
         Ok(FileList::sorted(files))
+    }
+
+    /// The files that the reader owns, if those are some of them and not all.
+    pub fn readers_part(&self) -> Vec<&PageFile> {
+        let theirs = Vec::from_iter(self.files.iter().filter(|file| file.is_theirs));
+        if theirs.len() < self.files.len() { theirs } else { Vec::new() }
     }
 
     pub fn find(&self, path: &RepoPath) -> Option<&PageFile> {

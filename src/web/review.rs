@@ -63,8 +63,9 @@ impl Review {
         subject.measured()?;
         let change = subject.change.clone()?;
         let brief = brief::gather(subject, BriefOptions { blind: true, ..Default::default() })?;
-        let whole = FileList::whole(&change, &brief);
-        let writer = who.writer(subject)?;
+        let (writer, people) = (who.writer(subject)?, &subject.project.settings().people);
+        let whole =
+            FileList::whole(&change, &brief, |owner| people.includes(owner, &writer.identity));
         let draft = subject.new_record(RecordKind::Verdict, &writer)?;
         let is_theirs = |it: &&Rc<Record>| it.reviewer.is(&writer.identity) && !it.is_by_agent();
         let theirs = || subject.history().map(|history| history.verdicts().filter(is_theirs));

@@ -71,7 +71,7 @@ fn review_page(site: &mut Site, query: &Query) -> Result<Markup> {
 /// `empty` names the branch that was asked for and has nothing to review.
 fn queue_page(site: &Site, empty: Option<&str>) -> Result<Markup> {
     let workspace = site.workspace.reopened();
-    let queue = Queue::read(&workspace, &mut Progress::new(workspace.clock, &|_| {}))?;
+    let queue = Queue::read(&workspace, false, &mut Progress::new(workspace.clock, &|_| {}))?;
     let dark = Preferences::file(workspace.repo()?).read()?.dark;
     Ok(views::queue::page(&queue, empty, dark))
 }

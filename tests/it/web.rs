@@ -72,7 +72,7 @@ fn planted() -> Repo {
     repo.git("switch -qc shop-1-work");
     let comments = json!([{ "author": "ada", "text": "PLANTED comment" }]);
     repo.beads(&[with(bead("shop-1"), json!({ "notes": "PLANTED notes", "comments": comments }))]);
-    repo.write("pay/card.py", lines("card", 10)).write("[a].py", "new\n").write("a.py", "new\n");
+    repo.write("pay/card.py", lines("card", 10)).write("a.py", "new\n");
     repo.commit("PLANTED subject\n\nPLANTED body");
     repo
 }
@@ -164,6 +164,24 @@ fn a_verdict_is_published_and_a_failure_to_publish_loses_nothing() {
     repo.is("passed").git(&format!("remote set-url origin {remote}"));
     assert_eq!(server.post("publish", json!({})).0, 200);
     assert!(repo.git("ls-remote origin").contains(NOTES));
+}
+
+#[test]
+fn an_owner_passes_their_own_files_and_no_look_alike() {
+    let repo = Repo::empty();
+    repo.write("CODEOWNERS", "* sue@example.com\na.py tom@example.com\n");
+    repo.commit("Start").git("switch -qc work");
+    repo.write("[a].py", "hers\n").write("a.py", "his\n").commit("Work");
+    let sue = Server::start(&repo, "--no-browser --reviewer sue@example.com");
+    assert!(sue.get("finish").1.contains("Only about the 1 file that I own"));
+    assert_eq!(sue.post("verdict", json!({ "decision": "approve", "own_files": true })).0, 200);
+    assert_eq!(column(&repo.json("status")["uncovered"], "path"), ["a.py"]);
+    assert!(sue.get("gate").1.contains("(for a.py)"));
+
+    let tom = Server::start(&repo, "--no-browser --reviewer tom@example.com -- a.py");
+    assert!(!tom.get("").1.contains("%5Ba%5D.py"));
+    assert_eq!(tom.ask("POST", "verdict", "", APPROVAL).0, 200);
+    repo.is("passed");
 }
 
 #[test]

@@ -75,16 +75,22 @@ export function filter() {
   one("#no-match").hidden = maybe("#tree li:not([hidden])") !== null;
 }
 
-let isSearching = false;
-
-/** One search runs at a time. What is typed meanwhile makes the next. */
+/** One search runs at a time, and only its results for all that was typed are shown. */
 export async function search() {
-  if (isSearching) return;
-  const words = field("#words").value;
-  isSearching = true;
-  await fill("#search", `search?words=${encodeURIComponent(words)}`);
-  isSearching = false;
-  if (words !== field("#words").value) await search();
+  const [box, results] = [field("#words"), one("#search")];
+  if (results.ariaBusy) return;
+  results.ariaBusy = "true";
+  try {
+    for (let words = null; words !== box.value;) {
+      words = box.value;
+      await new Promise((resolve) => setTimeout(resolve, 120));
+      const html =
+        words === box.value ? await getHtml(`search?words=${encodeURIComponent(words)}`) : "";
+      if (words === box.value) results.innerHTML = html;
+    }
+  } finally {
+    results.ariaBusy = null;
+  }
 }
 
 /** Marks in the tree the file that is being read. */

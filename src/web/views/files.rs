@@ -169,6 +169,9 @@ fn title(scene: &Scene, file: &PageFile) -> Markup {
         (listed.status == FileStatus::Deleted).then(|| "deleted".to_owned()),
         (!file.is_changed()).then(|| match scene.review.whole.find(file.path()) {
             Some(_) => "no new edits".to_owned(),
+            None if scene.review.change.reviewable(file.path()).is_some() => {
+                "left to others".to_owned()
+            }
             None => "not changed".to_owned(),
         }),
         modes.map(|(old, new)| format!("mode {old} → {new}")),

@@ -31,6 +31,7 @@ pub fn form(scene: &Scene) -> Result<Markup> {
         (unticked > 0)
             .then(|| format!("{unticked} of {} criteria not ticked", review.brief.criteria.len())),
     ];
+    let own_files = review.whole.readers_part().len();
     let rejects = blocking > 0 || !own.is_empty();
     Ok(html! {
         div.dialog-head { h2 #finish-title { "Finish your review" } (icon_button(Icon::Close, "close", "Close (Esc)")) }
@@ -53,6 +54,12 @@ pub fn form(scene: &Scene) -> Result<Markup> {
             label.choice {
                 input type="radio" name="decision" value="reject" checked[rejects];
                 span { b { "Request changes" } span.faint { "It cannot land until each blocker and important comment is answered." } }
+            }
+        }
+        @if own_files > 0 {
+            label.check {
+                input type="checkbox" name="own-files";
+                "Only about the " (count(own_files, "file")) " that I own"
             }
         }
         @if let Some(remote) = &review.remote {

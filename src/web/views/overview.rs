@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 
 use super::{Icon, Scene, markdown, name_of, plain, state_badge, verdicts};
+use crate::gate::State;
 use crate::git::{self, Stage};
 use crate::model::brief::{Brief, Details};
 use crate::model::check_results::Outcome;
-use crate::support::text::{count, some_of};
+use crate::support::text::{count, joined, some_of};
 use crate::web::review::Review;
 use crate::workspace::status::{Status, Turn};
 
@@ -21,8 +22,13 @@ pub fn all(scene: &Scene) -> Markup {
         section #overview.card aria-label="Assignment" tabindex="-1" {
             (assignment(brief))
             ul.facts {
-                li { (extent(review)) }
-                @if !review.whole.common_owners.is_empty() { li { "Owned by " (plain(&some_of(&review.whole.common_owners, 8))) "." } }
+                li {
+                    (extent(review))
+                    @if !review.whole.common_owners.is_empty() { " It is owned by " (plain(&some_of(&review.whole.common_owners, 8))) "." }
+                }
+                @if brief.details.files_left_to_others > 0 {
+                    li { "Your verdict is about the files below, and not about " (count(brief.details.files_left_to_others, "other")) "." }
+                }
                 li #gate { span.faint { "Asking the gate…" } }
                 (checks(&brief.details))
                 @if review.reader.verdict.is_none() && !review.reader.is_author { (withheld(brief)) }
@@ -76,12 +82,13 @@ fn extent(review: &Review) -> Markup {
     let brief = &review.brief;
     let is_id = brief.base_ref.len() >= 12 && brief.base_ref.bytes().all(|c| c.is_ascii_hexdigit());
     html! {
+        "You are " b { (plain(&review.reader.identity.name)) }
+        @if review.reader.is_author { ", an author of " } @else { ", reviewing " }
         (count(brief.details.commits, "commit"))
         @if has_uncommitted_work(review) { " and uncommitted work" }
         @if let Some(branch) = &review.project.branch { " on " code { (plain(branch)) } }
         " since " code { @if is_id { (git::short(&brief.base_ref)) } @else { (plain(&brief.base_ref)) } }
-        ". You are " b { (plain(&review.reader.identity.name)) }
-        @if review.reader.is_author { ", an author of it" } "."
+         "."
     }
 }
 
@@ -122,10 +129,16 @@ pub fn gate(review: &Review, status: &Status) -> Markup {
         @if has_uncommitted_work(review) { "That is the state of the commits alone. " }
         @match status.turn {
             Turn::Author => "Waiting for the author.",
-            Turn::Reviewer => "Waiting for a reviewer.",
+            Turn::Reviewer => {
+                @let awaited = status.awaited.iter().map(|it| match it.paths.is_empty() {
+                    true => it.who.clone(),
+                    false => format!("{} (for {})", it.who, some_of(&it.paths, 2)),
+                });
+                "Waiting for " (plain(&joined(awaited))) "."
+            }
             _ => @if status.commits > 0 { "It may land." },
         }
-        @if status.state != crate::gate::State::Unreviewed {
+        @if status.state != State::Unreviewed {
             @for reason in reasons.chain(&status.exemption).take(3) { " " span.faint.sentence { (plain(reason)) "." } }
         }
     }

@@ -37,7 +37,7 @@ const KEYS: [(&str, &[(&str, &str)]); 3] = [
             ("s", "Side by side"),
             ("w", "Ignore white space"),
             ("a", "All changes, or only the new"),
-            ("1 9", "Tick a criterion, by its number"),
+            ("1–9", "Tick a criterion, by its number"),
             ("b t", "Sidebar; light or dark"),
         ],
     ),
@@ -47,7 +47,7 @@ const KEYS: [(&str, &[(&str, &str)]); 3] = [
             ("c", "Comment on the line or the file"),
             ("J K", "Select more lines"),
             ("C", "Comment on the whole change"),
-            ("Alt+1 Alt+5", "Blocker to note, while typing"),
+            ("Alt+1–5", "Its kind, while typing"),
             ("Ctrl+Enter", "Done, or send"),
             ("r d", "Reply to a finding; resolve it"),
             ("F", "Finish the review"),
@@ -174,10 +174,7 @@ fn help() -> Markup {
                     section {
                         h3 { (title) }
                         dl { @for (keys, what) in keys {
-                            dt { @for (at, key) in keys.split(' ').enumerate() {
-                                @if at > 0 && keys.contains('1') { "–" }
-                                kbd { (key) }
-                            } }
+                            dt { @for key in keys.split(' ') { kbd { (key) } } }
                             dd { (what) }
                         } }
                     }

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::{document, encoded, plain, state_badge};
 use crate::commands::list::age;
+use crate::commands::status::is_worth_naming;
 use crate::support::text::{count, joined, some_of};
 use crate::workspace::status::{Queue, QueuedBranch, Turn};
 
@@ -15,6 +16,7 @@ pub fn page(queue: &Queue, empty: Option<&str>, dark: Option<bool>) -> Markup {
         body { main.narrow {
             h1 { "Waiting to land on " (plain(&queue.trunk)) }
             @if let Some(branch) = empty { p.faint { "There is nothing to review on " code { (plain(branch)) } "." } }
+            @else { p { a href="./" { "Back to the change that you opened" } } }
             @if rows.is_empty() { p.card { "No branch is waiting. Fetch to see what others have pushed, and reload." } }
             @for of_turn in rows.chunk_by(|a, b| a[0].turn == b[0].turn) {
                 h2.eyebrow { @match of_turn[0][0].turn {
@@ -37,6 +39,10 @@ fn row(branch: &QueuedBranch) -> Markup {
     let mut facts = vec![branch.author.name.clone(), format!("{} ago", age(branch.age_seconds))];
     facts.extend((!branch.items.is_empty()).then(|| some_of(&branch.items, 3)));
     facts.extend((branch.open_findings > 0).then(|| count(branch.open_findings, "open finding")));
+    let awaited = some_of(branch.awaited.iter().map(|it| &it.who), 3);
+    facts.extend(
+        is_worth_naming(branch.state, &branch.awaited).then(|| format!("awaits {awaited}")),
+    );
     facts.extend(branch.stacked_on.as_ref().map(|below| format!("on top of {below}")));
     html! {
         li { a href={ "./?branch=" (encoded(&branch.branch)) } {

@@ -80,7 +80,9 @@ pub fn tree(scene: &Scene) -> Markup {
 }
 
 fn tree_row(scene: &Scene, file: &PageFile) -> Markup {
-    let (listed, owners) = (&file.listed, joined(&file.owners));
+    let yours = (file.is_theirs && !file.owners.is_empty()).then_some("yours");
+    let (listed, owners) =
+        (&file.listed, joined(yours.into_iter().chain(file.owners.iter().map(String::as_str))));
     let title = plain(&format!("{} {owners}", file.path())).trim_end().to_owned();
     html! {
         li { a.is-read[scene.draft.has_read(file)] href=(anchor(file.path(), None)) data-path=(key(file.path())) title=(title) {
