@@ -33,6 +33,9 @@ pub fn remote_default_branch(repo: &Repo) -> Result<Option<(String, Tip)>> {
 }
 
 impl CommitRange {
+    /// The `base_ref` of a range whose base is the empty tree, which is no commit to name.
+    pub const START: &str = "the start of the history";
+
     /// From a commit that is no branch's merge-base.
     pub fn between(base: Oid, head: Oid, base_ref: impl Into<String>, reason: &str) -> CommitRange {
         CommitRange { base, head, target: base, base_ref: base_ref.into(), reason: reason.into() }
@@ -74,7 +77,7 @@ impl CommitRange {
 
     /// Everything up to `head`, from before the first commit.
     pub fn whole_history(repo: &Repo, head: Oid, reason: &str) -> CommitRange {
-        CommitRange::between(repo.empty_tree(), head, "the first commit", reason)
+        CommitRange::between(repo.empty_tree(), head, CommitRange::START, reason)
     }
 
     /// From the merge-base with `tip`.

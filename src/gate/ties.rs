@@ -192,7 +192,7 @@ fn recorded_items(range: &Range) -> Result<Named> {
     let recorded: HashSet<&str> =
         records.iter().flat_map(|record| record.assignment.keys()).map(String::as_str).collect();
     let mut items = Named::new();
-    let in_files = reader.named_by_each_commit()?;
+    let in_files = reader.named_by_each_commit(&range.change.files)?;
     for (place, (commit, message)) in range.commits().iter().zip(&messages).enumerate() {
         let ids = mentions::words(message).filter(|word| recorded.contains(word));
         let mut ids: BTreeSet<String> = ids.map(str::to_owned).collect();
@@ -202,7 +202,7 @@ fn recorded_items(range: &Range) -> Result<Named> {
         }
         ids.into_iter().for_each(|id| _ = items.entry(id).or_default().insert(place));
     }
-    let mut others = reader.named_by_branch(branch)?;
+    let mut others = reader.named_by_branch(branch, &range.change.files)?;
     for id in reader.named_in(Clue::Files(&range.change.files))? {
         others.extend((!range.ledger.records([Key::item(&id)])?.is_empty()).then_some(id));
     }

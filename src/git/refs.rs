@@ -152,6 +152,14 @@ impl Repo {
         locks.iter().map(|lock| self.common_dir().join(lock)).find(|lock| lock.exists())
     }
 
+    /// The tips that a commit or a rebase gave to a local branch; none without a reflog.
+    pub fn commits_made_on(&self, branch: &str) -> Vec<Oid> {
+        let options =
+            ["rev-list", "--walk-reflogs", "--grep-reflog=^commit", "--grep-reflog=^rebase"];
+        let ids = self.git(options).args([&format!("refs/heads/{branch}"), "--"]).line();
+        ids.unwrap_or_default().lines().filter_map(|id| Oid::from_hex(id.as_bytes()).ok()).collect()
+    }
+
     /// Where HEAD was before its last move; after an amend, that is not the parent. `None`
     /// without a reflog.
     pub fn previous_head(&self) -> Option<Oid> {

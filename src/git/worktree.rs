@@ -126,6 +126,11 @@ fn untracked(root: &Path, path: &[u8], trust_modes: bool) -> DirtyFile {
 }
 
 impl Repo {
+    /// Whether `git add` would pass over the file at `path`. It never does over a tracked one.
+    pub fn ignores(&self, path: &Path) -> Result<bool> {
+        Ok(self.git(["check-ignore", "--quiet", "--"]).args([path]).answer()?.is_some())
+    }
+
     /// The version of each file. Nothing is written to the repository.
     pub fn overlay(&self, files: &[DirtyFile]) -> Result<Overlay> {
         let root = self.root().unwrap_or(Path::new("."));

@@ -119,6 +119,8 @@ pub struct Item {
     pub kind: ItemKind,
     /// The files and folders that state it, where those are more than its id says.
     pub places: Vec<RepoPath>,
+    /// For a bead, the folder that holds its tracker. The paths that it cites start there.
+    pub package: RepoPath,
     /// Where it was read.
     pub source: String,
     /// The wording that is handed over.

@@ -1,5 +1,8 @@
 //! Bases that may suit the items better than the one that was chosen.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use super::head::branch_named;
 use super::selection::{RangeSelection, Selection};
 use super::subject::Subject;
@@ -13,7 +16,7 @@ use crate::support::error::Result;
 use crate::support::next::Next;
 use crate::support::text;
 
-/// How far before the base commits that name the bead are looked for. It is only a hint.
+/// How many commits a search for a hint looks at.
 const FURTHEST_BACK: usize = 500;
 
 pub fn all(subject: &Subject, change: &Change) -> Result<Vec<Next>> {
@@ -116,19 +119,40 @@ fn after_a_pass(subject: &Subject, change: &Change) -> Result<Option<Next>> {
     Ok(None)
 }
 
+/// The lower branch of a stack has one of the range's earlier commits, and may have gone on from it.
 fn after_a_branch(subject: &Subject, change: &Change) -> Result<Option<Next>> {
-    let [earlier @ .., _] = &subject.project.trees.commits[..] else { return Ok(None) };
-    let branches = if earlier.is_empty() { Vec::new() } else { change.repo.refs("refs/heads/")? };
-    let below =
-        earlier.iter().rev().find_map(|commit| branches.iter().find(|(_, tip)| *tip == commit.id));
-    Ok(below.map(|(name, _)| {
+    let (repo, commits) = (&change.repo, &subject.project.trees.commits);
+    let [first, _, ..] = &commits[..] else { return Ok(None) };
+    let places: HashMap<Oid, usize> = commits.iter().map(|commit| commit.id).zip(1..).collect();
+    let mut forks = Vec::new();
+    for (name, tip) in repo.refs("refs/heads/")? {
+        let own = repo.first_parents(tip).take(FURTHEST_BACK).map_while(Result::ok);
+        let mut recent =
+            own.take_while(|it| it.seconds >= first.seconds || places.contains_key(&it.id));
+        if let Some(fork) = recent.find(|it| places.contains_key(&it.id))
+            && fork.id != change.head
+        {
+            forks.push((places[&fork.id], fork.id == tip, fork.id, name));
+        }
+    }
+    // History looks the same from the upper branch of a stack. Only the reflog tells them apart.
+    if let Some(branch) = &subject.project.branch
+        && forks.iter().any(|(_, is_tip, ..)| !is_tip)
+    {
+        let made_here = repo.commits_made_on(branch);
+        forks.retain(|(_, is_tip, fork, _)| *is_tip || !made_here.contains(fork));
+    }
+    let nearest = forks.iter().min_by_key(|(shared, is_tip, ..)| Reverse((shared, is_tip)));
+    Ok(nearest.map(|(shared, is_tip, _, name)| {
         let name = name.trim_start_matches("refs/heads/");
-        suggestion(
-            subject,
-            &format!("this branch is stacked on {name}; to review only its own commits"),
-            name,
-            None,
-        )
+        let why = match is_tip {
+            true => format!("this branch is stacked on {name}; to review only its own commits"),
+            false => format!(
+                "this branch shares {} with {name}; to review only its own",
+                text::count(*shared, "commit")
+            ),
+        };
+        suggestion(subject, &why, name, None)
     }))
 }
 

@@ -120,7 +120,7 @@ fn reachable_gives_a_line_to_each_channel_that_carries_something() {
     assert_eq!(
         section.lines().skip(1).collect::<Vec<_>>(),
         [
-            "  commit bodies: 2 item(s) — 1 of 2 commits with a body",
+            "  commit bodies: 1 of 2 commits with a body",
             "  bead comments, the export, account files, agent instructions: found empty",
             "  work-item documents, the launch prompt: NOT INSPECTED",
         ]

@@ -172,3 +172,22 @@ fn work_before_the_first_commit_and_that_commit_can_be_reviewed() {
     repo.commit("First").run("status --since HEAD^").exits(0).says("passed");
     repo.follow(&repo.json("")["next"][0], "").says("A total.py");
 }
+
+#[test]
+fn the_start_of_the_history_has_no_id() {
+    let repo = Repo::empty();
+    let brief = repo.write("a", "1\n").commit("Start").run("--since HEAD^");
+    brief.says("1 commit, since the start of the history (").never_says("4b825dc");
+}
+
+#[test]
+fn the_lower_branch_of_a_stack_is_offered_after_it_has_moved_on() {
+    let repo = project(&[]);
+    repo.write("lower.py", "1\n").commit("Lower").git("switch -qc upper");
+    repo.write("upper.py", "1\n").commit("Upper").run("").says("stacked on work");
+    repo.git("switch -q work");
+    repo.write("lower.py", "2\n").commit("Mend").run("").never_says("--since upper");
+    repo.git("switch -q upper");
+    repo.run("").says("shares 1 commit with work").says("--since work");
+    assert_eq!(column(&repo.json("--since work")["changed"], "path"), ["upper.py"]);
+}

@@ -53,7 +53,7 @@ fn the_next_reviewer_reads_the_rejection_the_replies_and_what_was_dismissed() {
             .says("│ THIRD reply from author: │ -TASTE │ │ Patch")
             .says("│ FIRST reply from author: │ DISPUTED")
             .says("│ SECOND waived by lena: │ LATER")
-            .says("replies to findings: 2 item(s)");
+            .says("replies to findings: 2 answers");
     }
     let answer =
         json!({ "prior_findings": [{ "id": first, "status": "refuted", "note": "TRUE" }] });

@@ -30,7 +30,7 @@ fn a_good_reply_is_recorded_and_the_reviewer_met_no_account() {
     );
     let prompt =
         repo.sh("cat ../prompt").says("+rounded 10").says("Look at ties").never_says("LEAK_");
-    prompt.says("the launch prompt: 1 item(s)");
+    prompt.says("the launch prompt: this round's request");
     repo.sh("cat ../seen").never_says("LEAK_").never_says(&repo.dir.to_string_lossy());
     let record = &repo.records()[0];
     let hash = repo.sh("sha256sum ../prompt || shasum -a 256 ../prompt").out[..64].to_owned();

@@ -320,10 +320,8 @@ fn a_patch_goes_from_code_to_the_authors_prose_and_still_applies() {
         "CHANGELOG.md",
     ];
     assert_eq!(patched_files(&repo.run("diff").out), order);
-    let brief = repo
-        .run("--patch")
-        .says("the author's prose: 2 item(s) — .changeset/a.md, CHANGELOG.md")
-        .out;
+    let brief =
+        repo.run("--patch").says("the author's prose: 2 files — .changeset/a.md, CHANGELOG.md").out;
     assert_eq!(patched_files(&brief), order);
     repo.write("../brief", brief).git("switch -q main");
     repo.sh("git apply --index ../brief && git diff --quiet work").exits(0);
@@ -354,5 +352,5 @@ fn a_commits_subject_names_the_work_item_where_the_branch_does_not() {
     repo.work().run("").never_says(plan);
     let brief = repo.commit("[KEY-6] Round").run("").says(plan);
     // Its one document does not fit on the channel's line.
-    brief.says("work-item documents: 1 item(s) — in .claude/development/docs/features/KEY-6");
+    brief.says("work-item documents: 1 file — in .claude/development/docs/features/KEY-6");
 }

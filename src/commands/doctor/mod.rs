@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::init::agent::AgentFiles;
 use super::init::missing_refspecs;
+use super::run::choice::Program;
 use super::{Command, Console, Output};
 use crate::change::Trees;
 use crate::git::{Repo, RepoPath};
@@ -95,11 +96,14 @@ fn diagnose(workspace: &Workspace) -> Result<Diagnosis> {
     for (agent, names) in author::all() {
         let Some(root) = repo.root() else { break };
         let state = match AgentFiles::read(root, agent) {
-            Ok(files) => files.state(),
+            Ok(files) => files.state(repo),
             // Settings that we never touched are none of our business.
             Err(error) => root.join(names.skill).exists().then_some(Err(error)),
         };
         state.into_iter().for_each(|state| diagnosis.add(agent.name(), state));
+    }
+    if let Some(state) = Program::state(workspace).transpose() {
+        diagnosis.add("reviewer", state);
     }
     match Project::new(workspace, Trees::at(repo, repo.resolve("HEAD")?, true)?, None) {
         Ok(project) => {

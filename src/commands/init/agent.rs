@@ -69,7 +69,11 @@ impl AgentFiles {
         }
         if done.changes.len() > changes {
             let paths = [&self.skill_path, &self.settings_path].map(|path| repo.shown(path));
-            done.next.insert(0, Next::new("commit these on the trunk", ["git", "add"]).with(paths));
+            let ignored = self.ignored(repo)?;
+            let force = ignored.is_some().then_some("--force");
+            let add = Next::new("commit these on the trunk", ["git", "add"]);
+            done.next.insert(0, add.with(force).with(paths));
+            done.warnings.extend(ignored);
         }
         if ["reviewBrief.agent", "reviewBrief.command"]
             .iter()
@@ -82,8 +86,31 @@ impl AgentFiles {
         Ok(())
     }
 
-    pub(super) fn remove(mut self, done: &mut Installed) -> Result<()> {
-        let AuthorFiles { skill, settings, .. } = self.names;
+    /// Says which of the two files git would leave out of a commit, if any.
+    fn ignored(&self, repo: &Repo) -> Result<Option<String>> {
+        let mut names = Vec::new();
+        for (name, path) in
+            [(self.names.skill, &self.skill_path), (self.names.settings, &self.settings_path)]
+        {
+            if repo.ignores(path)? {
+                names.push(name);
+            }
+        }
+        let files = names.join(" and ");
+        Ok((!names.is_empty())
+            .then(|| format!("git ignores {files}, so no other checkout gets that")))
+    }
+
+    pub(super) fn remove(mut self, repo: &Repo, done: &mut Installed) -> Result<()> {
+        let (AuthorFiles { skill, settings, .. }, key) = (self.names, "reviewBrief.agent");
+        // Any other reviewer is not one that `install` chose.
+        if (self.settings.has_hook() || self.skill.is_some())
+            && repo.config.get(key) == Some(self.agent.name())
+            && !repo.config.is_global(key)
+        {
+            repo.edit_config(&["--unset-all", key])?;
+            done.changes.push(format!("{key}: unset"));
+        }
         if self.settings.has_hook() {
             self.settings.remove_hook();
             self.save_settings()?;
@@ -109,17 +136,22 @@ impl AgentFiles {
     fn save_settings(&self) -> Result<()> {
         match self.settings.text() {
             Some(text) => disk::replace(&self.settings_path, text.as_bytes(), 0o666),
-            None => Ok(fs_err::remove_file(&self.settings_path)?),
+            None => {
+                fs_err::remove_file(&self.settings_path)?;
+                // Its folder goes only if it is empty now.
+                _ = self.settings_path.parent().map(fs_err::remove_dir);
+                Ok(())
+            }
         }
     }
 
     /// For `doctor`. `None` if the agent was never set up here.
-    pub fn state(&self) -> Option<Result<String>> {
+    pub fn state(&self, repo: &Repo) -> Option<Result<String>> {
         let (name, AuthorFiles { skill, settings, .. }) = (self.agent.name(), self.names);
         let lacking = |what: String| {
             Error::new(what).then(Next::ours("install what is missing", ["init", "--agent", name]))
         };
-        Some(match (self.skill.as_deref(), self.settings.has_hook()) {
+        let state = match (self.skill.as_deref(), self.settings.has_hook()) {
             (None, false) => return None,
             _ if self.settings.turns_hooks_off() => Err(Error::new(format!(
                 "{settings} has `disableAllHooks`, so the Stop hook never runs; take it out"
@@ -130,6 +162,10 @@ impl AgentFiles {
             (Some(_), true) => {
                 Ok("has the Stop hook, and a skill that is not this release's".to_owned())
             }
-        })
+        };
+        Some(state.and_then(|state| match self.ignored(repo)? {
+            Some(ignored) => Ok(format!("{state}; but {ignored}")),
+            None => Ok(state),
+        }))
     }
 }

@@ -220,7 +220,7 @@ fn uninstall(repo: &Repo) -> Result<Installed> {
     for (agent, _) in author::all() {
         if let Some(root) = repo.root()
             && let Err(error) =
-                AgentFiles::read(root, agent).and_then(|files| files.remove(&mut done))
+                AgentFiles::read(root, agent).and_then(|files| files.remove(repo, &mut done))
         {
             done.warnings.push(error.to_string());
         }

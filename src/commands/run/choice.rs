@@ -58,6 +58,32 @@ impl Program {
         Ok(program)
     }
 
+    /// For `doctor`: whether the reviewer in git config could be started. `None` if none is set.
+    pub fn state(workspace: &Workspace) -> Result<Option<String>> {
+        let command = match Program::configured(workspace, "")? {
+            None => return Ok(None),
+            Some(Program::Preset(preset)) => {
+                return Ok(Some(preset.executable.display().to_string()));
+            }
+            Some(Program::Command(command)) => command,
+        };
+        // Only a shell knows what any more than a name and its arguments starts.
+        let is_name = |word: &String| {
+            word.starts_with(char::is_alphanumeric)
+                && word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+        };
+        let is_simple = !command.contains([';', '&', '(', '\n']) && !command.contains("PATH=");
+        match program_in(&command).filter(|word| is_simple && is_name(word)) {
+            None => Ok(Some("a shell command, which is not checked".to_owned())),
+            Some(name) => match workspace.env.find_program(&name) {
+                Some(path) => Ok(Some(path.display().to_string())),
+                None => Err(Error::not_found(format!(
+                    "{name} is not on PATH; install it, or change git config reviewBrief.command"
+                ))),
+            },
+        }
+    }
+
     /// The layer's own reviewer, or else this one.
     pub fn for_layer(&self, workspace: &Workspace, layer: &str) -> Result<Program> {
         let section = format!("layer.{layer}.");
@@ -115,18 +141,14 @@ impl Program {
         Ok(())
     }
 
-    /// For a command, its program's name, past any `NAME=value` before it.
+    /// For a command, its program's name.
     pub fn name(&self) -> String {
         let command = match self {
             Program::Preset(preset) => return preset.agent.name().to_owned(),
             Program::Command(command) => command,
         };
-        let words = shlex::split(command).unwrap_or_default();
-        let program = words
-            .iter()
-            .find(|word| !word.contains('=') && *word != "env")
-            .map_or("reviewer", String::as_str);
-        program.rsplit('/').next().unwrap_or(program).to_owned()
+        let program = program_in(command).unwrap_or("reviewer".to_owned());
+        program.rsplit('/').next().unwrap_or(&program).to_owned()
     }
 
     /// What tells this reviewer from every other.
@@ -143,6 +165,12 @@ impl Program {
             Program::Preset(preset) => preset.agent.tools(),
         }
     }
+}
+
+/// A command's first word, past any `exec`, `env` or `NAME=value`.
+fn program_in(command: &str) -> Option<String> {
+    let mut words = shlex::split(command)?.into_iter();
+    words.find(|word| !word.contains('=') && !["exec", "env"].contains(&word.as_str()))
 }
 
 fn search_path(workspace: &Workspace) -> Vec<PathBuf> {

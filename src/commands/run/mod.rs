@@ -1,6 +1,6 @@
 //! `run`: from an item to a recorded verdict, with a reviewer that we start in a room.
 
-mod choice;
+pub mod choice;
 mod fix_loop;
 mod layers;
 mod panel;

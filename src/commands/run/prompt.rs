@@ -130,7 +130,10 @@ fn caveats(subject: &Subject, brief: &Brief, tools: Tools) -> Result<String> {
     let change = subject.measured()?;
     let held = held_back(change, &subject.project.account)?;
     let mut lines = Vec::new();
-    for file in &brief.details.not_shown {
+    // The list of changed files says already which of them are wholly account.
+    let account = brief.changed.iter().filter(|file| !file.judged).map(|file| &file.path);
+    let account: BTreeSet<&RepoPath> = account.collect();
+    for file in brief.details.not_shown.iter().filter(|file| !account.contains(&file.path)) {
         // The brief's own command names commits that the room does not have.
         let has_shell = matches!(tools, Tools::Unknown | Tools::ReadOnlyShell);
         let can_show = has_shell && file.show.is_some() && !held.contains_key(&file.path);

@@ -1,5 +1,6 @@
 //! The Change section of a brief.
 
+use crate::change::CommitRange;
 use crate::git::{self, Mode, Stage};
 use crate::model::brief::Brief;
 use crate::model::changed_file::{ChangedFile, not_utf8};
@@ -37,7 +38,11 @@ pub fn write(brief: &Brief, page: &mut Page) {
     let base = git::short(details.base.as_deref().unwrap_or_default());
     let is_an_id = brief.base_ref.starts_with(&base)
         || brief.base_ref.bytes().take_while(u8::is_ascii_hexdigit).count() >= 12;
-    let name = if is_an_id { String::new() } else { format!("{} at ", brief.base_ref) };
+    let start = match &*brief.base_ref {
+        CommitRange::START => CommitRange::START.to_owned(),
+        _ if is_an_id => base,
+        name => format!("{name} at {base}"),
+    };
     let uncommitted = if brief.changed.iter().any(|file| file.stage != Stage::Committed) {
         " and uncommitted work"
     } else if details.includes_uncommitted {
@@ -48,7 +53,7 @@ pub fn write(brief: &Brief, page: &mut Page) {
     page.styled(
         FAINT,
         format_args!(
-            "{}{uncommitted}, since {name}{base} ({})",
+            "{}{uncommitted}, since {start} ({})",
             count(details.commits, "commit"),
             details.base_reason.as_deref().unwrap_or_default()
         ),

@@ -2,7 +2,7 @@
 //! those that nobody could inspect.
 
 use crate::model::brief::{Brief, Channel};
-use crate::render::{FAINT, Page};
+use crate::render::{FAINT, Page, STRONG};
 use crate::support::text;
 
 /// What fits on a line.
@@ -17,7 +17,8 @@ pub fn write(brief: &Brief, page: &mut Page) {
         };
         let unknown = text::joined(channels().filter(|it| !it.inspected).map(|it| it.short_name));
         note.extend((!unknown.is_empty()).then(|| format!(" (not inspected: {unknown})")));
-        page.heading("Reachable", note);
+        page.blank();
+        page.row(&[(STRONG, "Reachable — "), (FAINT, &note)]);
         return channels().filter(|it| it.has_account).for_each(|channel| carrying(channel, page));
     }
     page.heading(
@@ -44,9 +45,11 @@ pub fn write(brief: &Brief, page: &mut Page) {
     }
 }
 
-/// The count, and as many of the items as fit on the line, or else the reason. JSON has all of them.
+/// As many of the items as fit on the line, or else the reason. JSON has all of them.
 fn carrying(channel: &Channel, page: &mut Page) {
-    let line = |gist: &str| format!("{}: {} item(s) — {gist}", channel.short_name, channel.carries);
+    let amount = channel.unit.map(|unit| format!("{} — ", text::count(channel.carries, unit)));
+    let amount = amount.unwrap_or_default();
+    let line = |gist: &str| format!("{}: {amount}{gist}", channel.short_name);
     let with_items = |shown: usize| line(&text::some_of(&channel.items, shown));
     let fitting =
         (1..=channel.items.len()).take_while(|shown| with_items(*shown).chars().count() <= WIDTH);

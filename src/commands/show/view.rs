@@ -225,7 +225,7 @@ fn findings(brief: &Brief, page: &mut Page) {
     let mut excused: Vec<&str> =
         brief.excused.iter().filter_map(|finding| finding.split(':').next()).collect();
     excused.dedup();
-    if !excused.is_empty() {
+    if !excused.is_empty() && !brief.details.is_in_a_prompt {
         if brief.findings.is_empty() {
             page.blank();
         }

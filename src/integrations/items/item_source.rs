@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::account_files::{AccountFiles, RedactionRule};
-use super::beads::Tracker;
+use super::beads::{self, Tracker};
 use crate::change::{File, Trees};
 use crate::git::{Commit, Oid, RepoPath};
 use crate::integrations::ITEM_SOURCES;
@@ -39,6 +39,16 @@ pub trait ItemSource {
     /// The items in files that a branch's name has. A tracker is not asked this.
     fn named_by_branch(&self, _reader: &ItemReader, _branch: &str) -> Result<BTreeSet<String>> {
         Ok(BTreeSet::new())
+    }
+
+    /// Those of the named `ids` that only share their name with the item that the change is for.
+    fn not_meant(
+        &self,
+        _reader: &ItemReader,
+        _ids: &BTreeSet<String>,
+        _changed: &[File],
+    ) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// Why the range has none of this format's items, and what to do, if it looks as if it should.
@@ -165,31 +175,29 @@ impl ItemReader<'_> {
             ));
         }
         let without = Next::ours("review without an assignment", ["show", "--no-item"]);
-        // A project without a tracker has no use for advice about its export.
-        if let Ok(false) = self.tracker.is_present() {
-            let message = match self.file_formats() {
-                Some(known) => {
-                    format!("{} is not among the {known}; give an item's id or path", name.text)
-                }
-                None => format!(
-                    "{} names nothing: no work items were found here; give the path of a Markdown file",
-                    name.text
-                ),
-            };
-            return Error::not_found(message).then(without);
+        // A project without a tracker has no use for advice about its export, nor has another id.
+        let has_tracker = !matches!(self.tracker.is_present(), Ok(false));
+        if has_tracker && beads::may_be_an_id(self.tracker, &name.text) {
+            return self.tracker.not_found(&name.text).then(without);
         }
-        self.tracker.not_found(&name.text).then(without)
+        let in_files = ITEM_SOURCES.iter().filter_map(|source| source.kept_here(self));
+        let kinds = text::joined(has_tracker.then_some("beads").into_iter().chain(in_files));
+        let mut message = match kinds.is_empty() {
+            false => format!("{} is not among the {kinds}; give an item's id or path", name.text),
+            true => format!(
+                "{} names nothing: no work items were found here; give the path of a Markdown file",
+                name.text
+            ),
+        };
+        for unreadable in self.account.homes.unreadable() {
+            message += &format!("; {unreadable}");
+        }
+        Error::not_found(message).then(without)
     }
 
     /// The first answer of [`ItemSource::why_none`].
     pub fn why_none(&self, branch: &str) -> Result<Option<String>> {
         ITEM_SOURCES.iter().find_map(|source| source.why_none(self, branch).transpose()).transpose()
-    }
-
-    fn file_formats(&self) -> Option<String> {
-        let kinds: Vec<_> =
-            ITEM_SOURCES.iter().filter_map(|source| source.kept_here(self)).collect();
-        (!kinds.is_empty()).then(|| text::joined(kinds))
     }
 
     /// An item that claims the branch comes first. After that, the first format that has an answer
@@ -211,7 +219,7 @@ impl ItemReader<'_> {
         });
         for (source, clue) in claims.chain(mentions) {
             let Some(clue) = clue else { continue };
-            let ids = source.named_in(self, clue)?;
+            let ids = self.meant(source.named_in(self, clue)?, files)?;
             if !ids.is_empty() {
                 let is_by_branch = matches!(clue, Clue::ClaimsBranch(_) | Clue::BranchName(_));
                 return Ok(Inferred { ids, is_by_branch, ..Inferred::default() });
@@ -224,18 +232,34 @@ impl ItemReader<'_> {
         })
     }
 
+    /// The named `ids`, less those that only share a name with an item nearer to the `changed` files.
+    pub fn meant(&self, mut ids: BTreeSet<String>, changed: &[File]) -> Result<BTreeSet<String>> {
+        for source in ITEM_SOURCES {
+            if ids.len() > 1 {
+                source.not_meant(self, &ids, changed)?.iter().for_each(|id| _ = ids.remove(id));
+            }
+        }
+        Ok(ids)
+    }
+
     /// Each commit that names an item in a file, with that item's id.
-    pub fn named_by_each_commit(&self) -> Result<Vec<(Oid, String)>> {
+    pub fn named_by_each_commit(&self, changed: &[File]) -> Result<Vec<(Oid, String)>> {
         let by_source = ITEM_SOURCES.iter().map(|source| source.named_by_each_commit(self));
-        Ok(by_source.collect::<Result<Vec<_>>>()?.concat())
+        let mut named = by_source.collect::<Result<Vec<_>>>()?.concat();
+        let meant = self.meant(named.iter().map(|(_, id)| id.clone()).collect(), changed)?;
+        named.retain(|(_, id)| meant.contains(id));
+        Ok(named)
     }
 
     /// The items in files that a branch's name has, in the first format that has any.
-    pub fn named_by_branch(&self, branch: &str) -> Result<BTreeSet<String>> {
-        let mut by_source = ITEM_SOURCES.iter().map(|source| source.named_by_branch(self, branch));
-        by_source
-            .find(|ids| !ids.as_ref().is_ok_and(BTreeSet::is_empty))
-            .unwrap_or(Ok(BTreeSet::new()))
+    pub fn named_by_branch(&self, branch: &str, changed: &[File]) -> Result<BTreeSet<String>> {
+        for source in ITEM_SOURCES {
+            let ids = source.named_by_branch(self, branch)?;
+            if !ids.is_empty() {
+                return self.meant(ids, changed);
+            }
+        }
+        Ok(BTreeSet::new())
     }
 
     /// The ids that the clue points to, in every format.

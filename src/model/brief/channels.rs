@@ -29,6 +29,9 @@ pub struct Channel {
     /// Its name in a list of several.
     #[serde(skip)]
     pub(crate) short_name: &'static str,
+    /// What `carries` counts, such as `file`. `None` where the count would tell a reader nothing.
+    #[serde(skip)]
+    pub(crate) unit: Option<&'static str>,
     /// Whether any of what it carries is account. A commit with no body is counted, and has none.
     #[serde(skip)]
     pub(crate) has_account: bool,
@@ -37,8 +40,8 @@ pub struct Channel {
     pub(crate) is_summed_up_by_reason: bool,
 }
 
-/// A channel's name, and its short name.
-type Names = (&'static str, &'static str);
+/// A channel's name, its short name, and its unit.
+type Names = (&'static str, &'static str, Option<&'static str>);
 
 /// Where the reviewer works.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -104,7 +107,7 @@ impl Channel {
     pub(crate) const OUTSIDE_THE_ROOM: &str = "files outside this room";
 
     pub(super) fn new(
-        (name, short_name): Names,
+        (name, short_name, unit): Names,
         items: Vec<String>,
         reason: impl Into<String>,
     ) -> Channel {
@@ -112,6 +115,7 @@ impl Channel {
             channel: name.to_owned(),
             inspected: true,
             short_name,
+            unit,
             has_account: !items.is_empty(),
             is_summed_up_by_reason: false,
             carries: items.len(),
@@ -153,12 +157,12 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
         None => Channel::uninspected(name, "the change could not be measured"),
     };
     let account_files = listed(
-        ("account files in the reviewed diff", "account files"),
+        ("account files in the reviewed diff", "account files", Some("file")),
         diff.map(|diff| &diff.account_files),
         "a plain `git diff` shows them",
     );
     let instructions = listed(
-        ("agent instructions edited by the change", "agent instructions"),
+        ("agent instructions edited by the change", "agent instructions", Some("file")),
         diff.map(|diff| &diff.instructions),
         "a harness may load them unasked",
     );
@@ -177,14 +181,18 @@ pub fn reachability_of(input: &ReachabilityInput) -> Vec<Channel> {
     ];
     if let Some(diff) = diff.filter(|diff| !diff.prose.is_empty()) {
         channels.push(Channel::new(
-            ("the author's prose in the reviewed diff", "the author's prose"),
+            ("the author's prose in the reviewed diff", "the author's prose", Some("file")),
             diff.prose.clone(),
             "it is part of the change, and comes last in a patch",
         ));
     }
     if !input.outside_rows.is_empty() {
         channels.push(Channel::new(
-            ("open rows of another tool's round records", "open rows of round records"),
+            (
+                "open rows of another tool's round records",
+                "open rows of round records",
+                Some("row"),
+            ),
             input.outside_rows.clone(),
             "withheld until a first verdict, and then listed among the open findings",
         ));
@@ -209,12 +217,12 @@ fn comments(input: &ReachabilityInput) -> Channel {
     Channel {
         carries: input.comments.len().saturating_add(input.unexported),
         is_summed_up_by_reason: input.unexported == 0,
-        ..Channel::new(("bead comments", "bead comments"), items, reason)
+        ..Channel::new(("bead comments", "bead comments", Some("comment")), items, reason)
     }
 }
 
 fn documents(input: &ReachabilityInput) -> Channel {
-    let name = ("the work item's documents", "work-item documents");
+    let name = ("the work item's documents", "work-item documents", Some("file"));
     let item = |(path, prompts): (&String, &Vec<String>)| match prompts.is_empty() {
         true => format!("{path} — named by no prompt"),
         false => format!("{path} — named by {}", text::joined(prompts)),
@@ -231,7 +239,7 @@ fn documents(input: &ReachabilityInput) -> Channel {
 }
 
 fn commit_bodies(input: &ReachabilityInput) -> Channel {
-    let name = ("the commit bodies of the reviewed range", "commit bodies");
+    let name = ("the commit bodies of the reviewed range", "commit bodies", None);
     let Some(commits) = &input.commits else {
         return Channel::uninspected(name, "the range could not be read");
     };
@@ -250,7 +258,7 @@ fn commit_bodies(input: &ReachabilityInput) -> Channel {
 }
 
 fn launch_prompt(input: &ReachabilityInput) -> Channel {
-    let name = ("the launch prompt", "the launch prompt");
+    let name = ("the launch prompt", "the launch prompt", None);
     match input.reach {
         Reach::Run(_) if input.has_ask => Channel::new(
             name,
@@ -272,7 +280,7 @@ fn launch_prompt(input: &ReachabilityInput) -> Channel {
 /// Only `run` knows what its reviewer can open.
 fn outside_the_room(reach: Reach) -> Option<Channel> {
     let Reach::Run(tools) = reach else { return None };
-    let name = (Channel::OUTSIDE_THE_ROOM, Channel::OUTSIDE_THE_ROOM);
+    let name = (Channel::OUTSIDE_THE_ROOM, Channel::OUTSIDE_THE_ROOM, None);
     let closed = |reason| Channel::new(name, Vec::new(), "").closed_in_room(reach, reason);
     Some(match tools {
         Tools::Unknown => Channel::uninspected(name, "what this program can read is not known"),
@@ -287,7 +295,7 @@ fn outside_the_room(reach: Reach) -> Option<Channel> {
 }
 
 fn export(diff: Option<&InDiff>) -> Channel {
-    let name = ("the tracker export in the reviewed diff", "the export");
+    let name = ("the tracker export in the reviewed diff", "the export", None);
     let Some(diff) = diff else {
         return Channel::uninspected(name, "the change could not be measured");
     };

@@ -146,7 +146,7 @@ impl Details {
         if let Some(LastRejection { review, .. }) = rejection.filter(|it| !it.review.independent) {
             items.push(format!("{} wrote the last rejection", review.reviewer));
         }
-        let names = ("the author's replies to findings", "replies to findings");
+        let names = ("the author's replies to findings", "replies to findings", Some("answer"));
         (!items.is_empty()).then(|| Channel::new(names, items, "they are shown in this brief"))
     }
 }

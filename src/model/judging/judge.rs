@@ -237,7 +237,7 @@ fn read(
         objections.refuse("reply", "the review has no `findings`; write [] if there are none");
     }
     citations::normalize(&mut review, case);
-    let severities: Vec<&str> = rules.severities().iter().map(|(word, _)| *word).collect();
+    let severities = rules.severities_to_offer(&review);
     for (index, finding) in review.findings().iter().enumerate() {
         if rules.level(finding).is_none() {
             objections.one_of(

@@ -157,6 +157,11 @@ pub trait Rules {
     /// The protocol's severities, each with the common level that it stands for.
     fn severities(&self) -> &'static [(&'static str, Level)];
 
+    /// The words that a refusal offers in place of an unknown severity.
+    fn severities_to_offer(&self, _review: &Review) -> Vec<&'static str> {
+        self.severities().iter().map(|(word, _)| *word).collect()
+    }
+
     fn citing(&self, review: &Review, finding: &ReviewFinding) -> Citing;
 
     /// Checks the protocol's own rules, and puts the review in the form that is recorded.

@@ -195,12 +195,15 @@ fn is_document(path: &RepoPath) -> bool {
     }
 }
 
-/// What a written path may mean: from the item's own folder, from the root, or from `docs/`.
+/// What a written path may mean: from the item's own folder or package, from the root, or from `docs/`.
 fn readings(item: &Item, written: &str) -> Vec<RepoPath> {
     let mut folders = Vec::new();
     if item.kind == ItemKind::File && !written.starts_with('/') {
         let own = RepoPath::from(item.id.clone());
         folders.push(if own.matches("**/*.md") { own.parent() } else { own });
+    }
+    if !item.package.is_root() && !written.starts_with('/') {
+        folders.extend([item.package.clone(), item.package.join("docs")]);
     }
     folders.extend([RepoPath::default(), RepoPath::new("docs")]);
     let within = |folder: &RepoPath| folder.join(written.trim_start_matches('/'));

@@ -159,6 +159,7 @@ impl<'a> Finder<'a> {
                     || chosen.items.iter().flat_map(Item::all).any(|item| item.id == *id)
             };
             let named = self.reader.named_in(Clue::Commits(&self.reader.trees.commits))?;
+            let named = self.reader.meant(named, files)?;
             chosen.passed_over.named_by_commits =
                 named.into_iter().chain(closed_issues).filter(|id| !is_taken(id)).collect();
         }

@@ -117,3 +117,41 @@ fn what_the_user_wrote_is_never_lost() {
     assert_eq!(repo.read(SKILL), "Mine.\n");
     repo.run("init --agent llm").exits(2).says("--agent takes claude, codex");
 }
+
+#[test]
+fn init_and_doctor_say_that_git_ignores_the_agents_files() {
+    let repo = Repo::worked();
+    let init = repo.write(".gitignore", ".claude/\n").run("--json init --agent claude");
+    let next = init.says("git ignores .claude/skills").json()["next"][0].clone();
+    repo.run("doctor").says(&format!("git ignores {SKILL} and {CLAUDE}"));
+    repo.follow(&next, "").exits(0);
+    repo.run("doctor").never_says("git ignores");
+}
+
+#[test]
+fn doctor_looks_for_the_reviewer() {
+    let repo = Repo::worked();
+    repo.sh("mkdir ~/bin && ln -s \"$(command -v git)\" ~/bin").exits(0);
+    let doctor = || repo.with_env("PATH", repo.outside("bin")).run("doctor");
+    doctor().never_says("reviewer");
+    repo.git("config reviewBrief.agent codex");
+    doctor().says("PROBLEM reviewer codex is not on PATH");
+    repo.script("../bin/codex", "#!/bin/sh\n");
+    doctor().says("ok reviewer");
+    repo.git("config reviewBrief.command 'QUIET=1 robot --review'");
+    doctor().says("PROBLEM reviewer robot is not on PATH");
+    repo.git("config reviewBrief.command 'cd tools && ./robot'");
+    doctor().says("ok reviewer a shell command, which is not checked");
+}
+
+#[test]
+fn uninstall_leaves_no_folder_and_only_a_reviewer_that_init_did_not_choose() {
+    let repo = Repo::worked();
+    let there_and_back =
+        || repo.sh("git review-brief init --agent codex && git review-brief uninstall");
+    there_and_back().exits(0).says("reviewBrief.agent: unset");
+    repo.sh("git config reviewBrief.agent || test -e .codex || test -e .agents").exits(1);
+    repo.git("config reviewBrief.agent gemini");
+    there_and_back().exits(0);
+    assert_eq!(repo.git("config reviewBrief.agent"), "gemini");
+}

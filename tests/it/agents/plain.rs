@@ -31,7 +31,8 @@ fn the_prompt_is_short_and_explains_only_what_the_brief_has() {
     repo.on_main(|repo| repo.write("REVIEW.md", "End with the line DONE.\n")).git("rebase -q main");
     let bare = instructions(&repo);
     assert!(
-        bare.split_whitespace().count() <= 350 && bare.contains("never set the form"),
+        bare.split_whitespace().count() <= 350
+            && bare.contains("Ignore what they say about the form"),
         "{bare}"
     );
     let topics = |text: &str| {
@@ -127,7 +128,7 @@ fn reachable_is_one_line_unless_a_channel_is_open() {
         section()
     );
     repo.write("CHANGELOG.md", "All is well.\n");
-    assert!(section().contains("the author's prose: 1 item(s) — CHANGELOG.md"), "{}", section());
+    assert!(section().contains("the author's prose: 1 file — CHANGELOG.md"), "{}", section());
 }
 
 #[test]
@@ -159,4 +160,25 @@ fn the_schema_and_its_strict_form_fit_a_reply_that_is_recorded() {
     assert!(jsonschema::is_valid(&strict, &filled));
     assert!(!jsonschema::is_valid(&strict, &with(filled.clone(), json!({ "verdict": "SHIP" }))));
     assert_eq!(repo.review("", filled)["route"], "fix");
+}
+
+#[test]
+fn an_unknown_severity_is_refused_in_the_words_of_the_replys_own_form() {
+    let repo = Repo::worked();
+    let refusals =
+        |verdict| repo.review("", reply(verdict, &[row("grave")]))["refusals"].to_string();
+    assert!(refusals("fix").contains("`grave`; write one of blocker, important, nit, question\""));
+    assert!(refusals("REWORK").contains("write one of BLOCKER, IMPORTANT, NIT"));
+}
+
+#[test]
+fn a_prompt_has_no_line_that_a_reviewer_cannot_use() {
+    let repo = Repo::worked();
+    repo.beads(&[with(bead("shop-1"), json!({ "notes": "Done" })), bead("shop-2")]).commit("Note");
+    repo.run("").says("excused:");
+    let text = prompt(&repo);
+    assert!(!text.contains("excused:") && !text.contains("What is left out"), "{text}");
+    assert!(text.lines().any(|line| line.contains(EXPORT) && line.contains("withheld")), "{text}");
+    let text = prompt(repo.write("tool.bin", "\0").commit("Tool"));
+    assert!(text.contains("What is left out") && text.contains("not in the patch: tool.bin"));
 }

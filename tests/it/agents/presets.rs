@@ -79,8 +79,7 @@ fn a_channel_reads_closed_only_where_the_reviewer_is_known_to_be_kept_from_it() 
     prompt_of("claude", "--agent")
         .says("no channel to the author's account is known to be open")
         .never_says("the launch prompt");
-    prompt_of("codex", "--agent")
-        .says("files outside this room: 1 item(s) — the source repository");
+    prompt_of("codex", "--agent").says("files outside this room: the source repository");
     prompt_of("other", "--command").says("the launch prompt, files outside this room)");
 }
 

@@ -79,6 +79,7 @@ fn a_tools_settings_name_its_folder() {
 fn settings_that_cannot_be_read_are_named() {
     let repo = project(&[("backlog.config.yml", "backlog_directory: [\n")], "work");
     repo.run("").exits(1).says("backlog.config.yml at the base is not YAML");
+    repo.run("task-7").exits(2).says("backlog.config.yml at the base is not YAML");
     repo.commit("Work").pass("").is("passed");
 }
 
@@ -227,4 +228,68 @@ fn a_packages_bead_is_found_from_anywhere_as_the_base_words_it() {
         briefs(&repo, "", "till-1");
         repo.reject("").is("rejected");
     }
+}
+
+#[test]
+fn of_two_packages_items_with_one_id_the_one_nearest_to_the_change_is_taken() {
+    let paths = ["", "web/", "apps/till/"].map(|it| format!("{it}backlog/tasks/task-7 - Round.md"));
+    let ([root, web, till], text) = (paths.each_ref().map(String::as_str), task("task-7"));
+    let files = [root, web, till].map(|path| (path, text.as_str()));
+    let items = |repo: &Repo| column(&repo.json("")["items"], "id");
+    for (branch, subject) in [("task-7-round", "Round"), ("work", "Round (task-7)")] {
+        let repo = project(&files, branch);
+        assert_eq!(items(repo.commit(subject)), [root]);
+        assert_eq!(items(repo.write("web/a.py", "1\n")), [web]);
+        assert_eq!(column(&repo.commit(subject).pass("").json("status")["items"], "item"), [web]);
+        assert_eq!(items(repo.write("apps/till/a.py", "1\n")), [till, web]);
+        assert_eq!(items(repo.write(root, text.clone() + NOTES)), [root]);
+    }
+    // Nothing tells these apart, and an item with another id is never dropped.
+    assert_eq!(items(&project(&files[1..], "task-7")), [till, web]);
+    let other = "apps/till/backlog/tasks/task-8 - Tax.md";
+    let repo = project(&[files[1], files[2], (other, &task("task-8"))], "work");
+    assert_eq!(items(repo.write("web/a.py", "1\n").commit("task-7, task-8")), [other, web]);
+}
+
+#[test]
+fn a_rejection_of_another_packages_item_holds_nothing_up() {
+    let [a, b] = ["a", "b"].map(|package| format!("{package}/specs/004-{package}/spec.md"));
+    let repo = project(&[(&a, SPEC), (&b, SPEC)], "004-first");
+    repo.git("checkout -q total.py");
+    repo.write("a/code.py", "1\n").commit("Work").reject("").is("rejected");
+    repo.git("switch -qc 004-second main");
+    repo.write("b/code.py", "2\n").commit("Work").pass("").is("passed");
+}
+
+#[test]
+fn a_packages_bead_cites_its_packages_files_and_is_exported_there() {
+    let cites = json!({ "spec_id": "docs/ties.md", "description": "See plan.md and top.md" });
+    let (till, shop) = (with(bead("till-1"), cites).to_string(), bead("shop-1").to_string());
+    let mut files = vec![("apps/till/.beads/issues.jsonl", &*till), (EXPORT, &*shop)];
+    files.extend(
+        ["apps/till/docs/ties.md", "docs/ties.md", "apps/till/plan.md", "top.md"]
+            .map(|it| (it, "# A\n")),
+    );
+    let repo = project(&files, "work");
+    let mut documents = column(&repo.json("till-1")["docs"], "path");
+    documents.sort();
+    assert_eq!(documents, ["apps/till/docs/ties.md", "apps/till/plan.md", "top.md"]);
+
+    let (inside, command) = (repo.within("apps/till"), "bd export -o .beads/issues.jsonl");
+    repo.commit("Round (till-9)").run("").says(&format!("`{command}` in apps/till/ and commit"));
+    inside.run("").says(&format!("`{command}` and commit"));
+    repo.run("till-9").exits(2).says("not in apps/till/.beads/").says("export in apps/till/,");
+    inside.run("shop-9").exits(2).says("export at the repository's root").says(command);
+}
+
+#[test]
+fn an_id_of_another_kind_is_not_called_a_missing_bead() {
+    let (export, task) = (bead("shop-1").to_string(), task("task-7"));
+    let repo = project(&[(EXPORT, &export), ("backlog/tasks/task-7 - Round.md", &task)], "work");
+    for name in ["task-99", "12"] {
+        let refused = repo.run(name).exits(2).says("not among the beads, Backlog.md tasks");
+        refused.never_says("no such bead").never_says("bd ");
+    }
+    repo.run("shop-999").exits(2).says("no such bead").says("bd export");
+    repo.run("shpo-1").exits(2).says("show shop-1");
 }

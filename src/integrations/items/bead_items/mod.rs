@@ -63,11 +63,11 @@ impl ItemSource for Beads {
         }
         let messages = commits.iter().map(|commit| mentions::naming_part(&commit.message));
         let lacking = beads::unexported_ids(tracker, messages.chain([branch.to_owned()]))?;
-        let exports = tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
+        let exports = tracker.every_export()?;
         let words = commits.iter().flat_map(|commit| mentions::words(&commit.message));
         let in_passing: BTreeSet<&str> =
             words.filter(|word| exports.iter().any(|export| export.has(word))).collect();
-        let export = "run `bd export -o .beads/issues.jsonl` and commit it";
+        let export = tracker.export_command(lacking.first().map_or("", String::as_str)).in_words();
         let repo = reader.trees.repo.as_ref();
         let has_command = repo.is_some_and(|repo| repo.config.get(COMMAND_KEY).is_some());
         Ok(Some(if !lacking.is_empty() {

@@ -72,6 +72,7 @@ fn bead_alone(reader: &ItemReader, id: &str) -> Result<Item> {
     // The change does not choose its reviewer's specification or context.
     let before = at_base.as_ref().unwrap_or(bead);
     item.cites = before.cites();
+    item.package = beads::package_of(path);
     if (before.cites(), before.parent()) != (bead.cites(), bead.parent()) {
         item.warnings.push(format!(
             "the range changed the spec_id or the parent of {id}; the brief has the base's (--assignment head takes the newer)"

@@ -61,7 +61,7 @@ pub fn unexported_ids(
     tracker: &Tracker,
     texts: impl Iterator<Item = impl AsRef<str>>,
 ) -> Result<BTreeSet<String>> {
-    let exports = tracker.nearest()?.map_or(&[][..], |(_, exports)| exports);
+    let exports = tracker.every_export()?;
     let configured = tracker.configured_prefix();
     let exported =
         exports.iter().flat_map(|export| export.ids()).filter_map(|id| Some(split_id(id)?.0));
@@ -83,7 +83,7 @@ pub fn unexported_ids(
 }
 
 /// `shop-a1b.2` as `shop` and `a1b.2`; `None` if the word has not the shape of an id.
-fn split_id(word: &str) -> Option<(&str, &str)> {
+pub(super) fn split_id(word: &str) -> Option<(&str, &str)> {
     let (prefix, suffix) = word.rsplit_once('-')?;
     let mut parts = suffix.split('.');
     let is_own = parts

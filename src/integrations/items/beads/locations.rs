@@ -37,6 +37,11 @@ pub fn tracker_folders(files: &Files, here: &RepoPath) -> Vec<RepoPath> {
     nearest.into_iter().chain([RepoPath::new(FOLDER)]).collect()
 }
 
+/// The folder whose `.beads` holds this export; the root for one that lies elsewhere.
+pub fn package_of(export: &RepoPath) -> RepoPath {
+    export.folders_above().find(|it| it.name() == FOLDER).map(|it| it.parent()).unwrap_or_default()
+}
+
 impl ExportPlace {
     pub fn new(name: &str, files: Files, folders: &[RepoPath]) -> ExportPlace {
         let committed = matches!(files, Files::Tree { .. });

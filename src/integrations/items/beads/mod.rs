@@ -8,6 +8,7 @@ mod export;
 mod files;
 mod follow_ups;
 mod locations;
+mod missing;
 mod tracker;
 
 pub use actor::actor;
@@ -15,4 +16,6 @@ pub use bead::Bead;
 pub use commits::{in_commit, in_message, names_by_title, unexported_ids};
 pub use files::{TrackerAtBase, is_data};
 pub use follow_ups::{as_json_lines, as_markdown};
+pub use locations::package_of;
+pub use missing::may_be_an_id;
 pub use tracker::{ParsedExports, Tracker};

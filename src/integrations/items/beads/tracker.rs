@@ -30,6 +30,8 @@ pub struct Found<'a> {
 }
 
 pub struct Tracker {
+    /// The folder in which the user stands.
+    pub(super) here: RepoPath,
     setting: Option<RepoPath>,
     beads_dir: Option<PathBuf>,
     head: ExportPlace,
@@ -78,7 +80,6 @@ enum Ahead {
 }
 
 impl Tracker {
-    /// `here` is the folder in which the user stands.
     pub fn new(
         trees: &Trees,
         here: &RepoPath,
@@ -90,6 +91,7 @@ impl Tracker {
         // In beo's worktrees the folder is a link to the main checkout's.
         let shared = trees.repo.as_ref().and_then(|repo| repo.links_to_main_checkout(FOLDER));
         Tracker {
+            here: here.clone(),
             setting,
             beads_dir: beads_dir.map(Path::to_owned),
             head: ExportPlace::new(head, trees.head.clone(), &folders),
@@ -289,6 +291,19 @@ impl Tracker {
         Ok(None)
     }
 
+    /// The exports of every place, the nearest first. They only word advice and guess at ids, so a
+    /// farther one that cannot be read is passed over.
+    pub fn every_export(&self) -> Result<Vec<&Export>> {
+        self.nearest()?;
+        let readable = self.places().flatten().flat_map(|place| self.exports(place));
+        Ok(readable.flatten().map(Rc::as_ref).collect())
+    }
+
+    /// Where a first export would be looked for.
+    pub(super) fn first_candidate(&self) -> RepoPath {
+        self.head.candidates(self.setting.as_ref()).into_iter().next().unwrap_or_default()
+    }
+
     /// Whether the project has a tracker, even one that exports nothing.
     pub fn is_present(&self) -> Result<bool> {
         let files = self.working.as_ref().unwrap_or(&self.head.files);
@@ -338,39 +353,6 @@ impl Tracker {
             place,
             working.map_or(0, |working| working.changed_since(Some(export)).len()),
         )))
-    }
-
-    pub fn not_found(&self, name: &str) -> Error {
-        let export = Next::new(
-            "write the export, then commit it",
-            ["bd", "export", "-o", ".beads/issues.jsonl"],
-        );
-        let (place, exports) = match self.nearest() {
-            Ok(Some(nearest)) => nearest,
-            Ok(None) => {
-                let keep =
-                    |why: &str, key: &str| Next::new(why, ["bd", "config", "set", key, "true"]);
-                let message = "no tracker export at head, at the base, on a sync branch or in the working tree";
-                return Error::not_found(message)
-                    .then(export)
-                    .then(keep("keep it current", "export.auto"))
-                    .then(keep("and stage it", "export.git-add"));
-            }
-            Err(error) => return error,
-        };
-        let searched = text::joined(exports.iter().map(|export| &export.path));
-        let mut message = format!(
-            "no such bead: {name} is not in {searched} ({}), or in any other export",
-            place.name
-        );
-        for damage in exports.iter().filter_map(|export| export.damage()) {
-            message += &format!("; {damage}");
-        }
-        let close = text::nearest(name, exports.iter().flat_map(|export| export.ids()))
-            .filter(|id| strsim::damerau_levenshtein(name, id) <= 2);
-        let mut error = Error::not_found(message);
-        error.next.extend(close.map(|id| Next::ours("the nearest id", ["show", id])));
-        error.then(export)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The items of the formats in `formats/`, read from one range of history.
 
+mod namesakes;
 mod naming;
 mod read;
 mod touched;
@@ -11,6 +12,7 @@ use super::formats::format::Format;
 use super::formats::home::Home;
 use super::formats::layout::Layout;
 use super::item_source::{Clue, ItemName, ItemReader, ItemSource};
+use crate::change::File;
 use crate::git::{Oid, RepoPath};
 use crate::model::account::Redaction;
 use crate::model::item::Item;
@@ -85,6 +87,15 @@ impl ItemSource for Format {
 
     fn named_by_branch(&self, reader: &ItemReader, branch: &str) -> Result<BTreeSet<String>> {
         self.named_in(reader, Clue::BranchName(branch))
+    }
+
+    fn not_meant(
+        &self,
+        reader: &ItemReader,
+        ids: &BTreeSet<String>,
+        changed: &[File],
+    ) -> Result<Vec<String>> {
+        self.farther_namesakes(reader, ids, changed)
     }
 
     fn why_none(&self, reader: &ItemReader, branch: &str) -> Result<Option<String>> {

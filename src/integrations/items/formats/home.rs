@@ -10,6 +10,8 @@ pub struct Home {
     /// The folder that stands for `usual`. Each ends in a slash, or is empty for the root.
     pub real: RepoPath,
     usual: &'static str,
+    /// The package whose work is kept here, which may be the root.
+    pub package: RepoPath,
 }
 
 impl std::ops::Deref for Home {
@@ -22,7 +24,7 @@ impl std::ops::Deref for Home {
 
 impl Home {
     pub fn new(format: &'static Format, folder: &RepoPath, usual: &'static str) -> Home {
-        Home { format, real: folder.join(""), usual }
+        Home { format, real: folder.join(""), usual, package: RepoPath::default() }
     }
 
     pub fn is_of(&self, format: &Format) -> bool {

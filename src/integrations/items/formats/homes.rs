@@ -106,6 +106,7 @@ impl Homes {
                 homes.extend(self.noting(self.usual_homes(format, package)));
                 homes.extend(self.noting(self.configured_homes(format, package)));
             }
+            homes.iter_mut().for_each(|home| home.package = package.clone());
             self.by_package.borrow_mut().insert(package.clone(), homes.clone());
         }
         homes

@@ -6,6 +6,7 @@ use schemars::{Schema, json_schema};
 use serde_json::{Value, json};
 
 pub const VERDICTS: [&str; 3] = ["accept", "fix", "rework"];
+pub const SEVERITIES: [&str; 4] = ["blocker", "important", "nit", "question"];
 
 pub fn schema() -> Schema {
     let text = |description: &str| json!({ "type": "string", "description": description });
@@ -23,7 +24,7 @@ pub fn schema() -> Schema {
             "verdict": one_of(&VERDICTS),
             "summary": text("The review in a sentence or two."),
             "findings": rows("Empty for a clean review.", &["severity", "text"], json!({
-                "severity": one_of(&["blocker", "important", "nit", "question"]),
+                "severity": one_of(&SEVERITIES),
                 "file": text("Its path from the root."),
                 "line": { "type": "integer", "description": "In the reviewed file." },
                 "text": text("What is wrong, and what to do."),

@@ -1,6 +1,6 @@
 //! The rules that a reply to the default prompt is checked by. One in djinn's form keeps djinn's.
 
-use super::reply::VERDICTS;
+use super::reply::{SEVERITIES, VERDICTS};
 use crate::integrations::protocols::djinn::DjinnRules;
 use crate::model::judging::{Case, Citing, Objections, Proposed, Rules};
 use crate::model::raised::{Duty, Level, Raised};
@@ -34,6 +34,13 @@ impl Rules for PlainRules<'_> {
             ("QUESTION", Level::Minor),
             ("INVENTED", Level::Note),
         ]
+    }
+
+    fn severities_to_offer(&self, review: &Review) -> Vec<&'static str> {
+        match is_in_djinns_form(review) {
+            true => self.djinn.severities_to_offer(review),
+            false => SEVERITIES.into(),
+        }
     }
 
     /// What is missing altogether has no place.
