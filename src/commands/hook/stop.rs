@@ -31,7 +31,7 @@ pub fn before_stopping(workspace: &Workspace, console: &dyn Console) -> Result<O
     let change = subject.measured()?;
     let told = change.repo.common_dir().join("review-brief/told");
     fs_err::create_dir_all(&told)?;
-    let news = text::short_digest(&format!("{} {reason}", change.id), 32);
+    let news = text::short_digest(format!("{} {reason}", change.id), 32);
     let is_news = fs_err::File::create_new(told.join(news)).is_ok();
     Ok(is_news.then(|| author::keep_working(&reason)))
 }

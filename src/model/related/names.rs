@@ -221,7 +221,7 @@ mod tests {
     #[test]
     fn only_a_whole_word_in_code_is_found_and_at_its_best_line() {
         let names = of("def größe():\n", "");
-        let searcher = Searcher::new(&names).unwrap();
+        let Ok(searcher) = Searcher::new(&names) else { panic!("no searcher") };
         let lines = |text: &str| {
             Vec::from_iter(searcher.sightings(text.as_bytes()).iter().map(|it| it.line))
         };

@@ -68,6 +68,7 @@ fn the_action_installs_a_released_binary_and_runs_the_gate() {
     gate("false").exits(3).says("unreviewed");
     repo.pass("shop-1");
     gate("false").exits(0).says("passed");
+    gate("true").exits(0).says("passed");
     gate("yes").exits(2).says("true or false");
 }
 
@@ -181,12 +182,15 @@ fn refresh(replies: Vec<(u16, Value)>) -> (Ran, Vec<String>) {
     .iter()
     .fold(repo.with_env("GH_CONFIG_DIR", repo.outside("gh")), |job, (k, v)| job.with_env(k, v));
     let script = &yaml(&repo.read(REFRESH))["jobs"]["rerun"]["steps"][0]["run"];
-    let ran = bash(&job, &format!("sleep() {{ :; }}\n{}", script.as_str().unwrap()));
+    let tools =
+        std::env::var("REVIEW_BRIEF_GITHUB").expect("set REVIEW_BRIEF_GITHUB, as .ci/run does");
+    let stand_ins = format!("sleep() {{ :; }}\ngh() {{ '{tools}/gh/bin/gh' \"$@\"; }}");
+    let ran = bash(&job, &format!("{stand_ins}\n{}", script.as_str().unwrap()));
     (ran, requests.try_iter().collect())
 }
 
 #[test]
-#[ignore = "needs gh"]
+#[ignore = "needs gh in REVIEW_BRIEF_GITHUB"]
 fn the_refresh_waits_for_the_gates_run_and_starts_it_again() {
     let run =
         |status| (200, json!({ "workflow_runs": [{ "id": 31234567890_u64, "status": status }] }));
