@@ -11,7 +11,7 @@ use super::Workspace;
 use super::head::Head;
 use crate::change::CommitRange;
 use crate::git::{self, Config, Oid, Repo, Tip};
-use crate::integrations::forges::github::{Address, GitHub, PullRequest};
+use crate::integrations::forges::github::{Address, GitHub, PullRequest, forks_branch};
 use crate::integrations::items::bead_items;
 use crate::ledger::{self, Unwritten};
 use crate::model::item::Item;
@@ -108,7 +108,15 @@ impl Fetched {
     }
 
     pub fn head(&self) -> Head {
-        Head { id: self.request.head, branch: Some(self.request.branch.clone()) }
+        Head { id: self.request.head, branch: Some(self.branch()) }
+    }
+
+    /// The branch's name in records.
+    pub fn branch(&self) -> String {
+        match self.request.is_from_fork {
+            true => forks_branch(self.request.number, &self.request.branch),
+            false => self.request.branch.clone(),
+        }
     }
 
     pub fn range(&self, repo: &Repo, head: Oid) -> Result<CommitRange> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{name_the_range, reviews};
 use crate::change::remote_default_branch;
 use crate::git::{self, Oid};
-use crate::integrations::forges::{Event, QueuedSource};
+use crate::integrations::forges::{Event, QueuedSource, github};
 use crate::ledger;
 use crate::support::error::{Error, Result};
 use crate::support::next::Next;
@@ -45,15 +45,24 @@ pub fn judge(
         (None, None) => None,
     };
     // The commands that a status offers are for the author, who has the branch checked out.
-    let selection = RangeSelection { since, ..flags.clone() };
+    let mut selection = RangeSelection { since, ..flags.clone() };
     // Being known, it is not fetched again when the selection is read.
     job.workspace.from_github.pull_requests.borrow_mut().extend(flags.pr.zip(named));
     let of_merged = reviews::count(&job.workspace, &job.remote, event, &head, &selection)?;
     if writes_reviews {
         reviews::write(&job.workspace, &job.remote, &of_merged, head.id)?;
     }
+    if let Some(Event::Request { pull_request: Some(number), .. }) = event
+        && job.workspace.from_github.pull_requests.borrow().contains_key(number)
+    {
+        // Its reviews were counted, and the offered commands show them only with `--pr`.
+        selection.pr = Some(*number);
+    }
     job.workspace = job.workspace.reopened();
     let status = match event {
+        Some(Event::Request { source, is_from_fork: true, pull_request: Some(_), .. }) => {
+            job.status_of_fork(head, source, &selection)?
+        }
         Some(Event::Queue { source: QueuedSource::Ref(name), .. }) => {
             let guesses = job.branches_at(name)?;
             let workspace = &job.workspace;
@@ -102,6 +111,13 @@ impl Job {
 
     fn head(&mut self, event: Option<&Event>, flag: Option<&str>) -> Result<Head> {
         let (id, branch) = match event {
+            Some(Event::Request {
+                head,
+                source,
+                is_from_fork: true,
+                pull_request: Some(number),
+                ..
+            }) => (head, Some(github::forks_branch(*number, source))),
             Some(
                 Event::Request { head, source: branch, .. }
                 | Event::Queue { head, source: QueuedSource::Branch(branch), .. }
@@ -114,6 +130,23 @@ impl Job {
             }
         };
         Ok(Head { id: self.commit(*id)?, branch })
+    }
+
+    /// Somebody who checked a fork's branch out has recorded under its bare name. As with a guessed
+    /// name, that can only add a refusal.
+    fn status_of_fork(
+        &self,
+        head: Head,
+        bare_name: &str,
+        selection: &RangeSelection,
+    ) -> Result<Status> {
+        let under = |head| Status::of_selection(&self.workspace, head, selection, Strictness::Gate);
+        let bare = Head { id: head.id, branch: Some(bare_name.to_owned()) };
+        let status = under(head)?;
+        if !status.state.is_clear() || self.is_trunk(bare_name, &bare)? {
+            return Ok(status);
+        }
+        Ok(Some(under(bare)?).filter(|other| !other.state.is_clear()).unwrap_or(status))
     }
 
     /// Where the event's range starts; `None` for the trunk, which `status` finds by itself.

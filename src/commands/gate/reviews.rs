@@ -43,7 +43,10 @@ pub fn count(
     };
     let fetched =
         fetch().map_err(|error| error.prefixed("`approvals` is on, and nothing was checked"))?;
-    approvals::count(workspace, &fetched)
+    let of_merged = approvals::count(workspace, &fetched)?;
+    let by_number = fetched.into_iter().map(|it| (it.request.number, Rc::new(it)));
+    workspace.from_github.pull_requests.borrow_mut().extend(by_number);
+    Ok(of_merged)
 }
 
 /// A queue's range has the entries ahead of this one too. Each has a branch of its own.

@@ -74,26 +74,26 @@ fn records_of(workspace: &Workspace, fetched: &Fetched) -> Result<Vec<Unwritten>
     let commit_authors = fetched.github.commit_authors(number)?;
     let mut records = Vec::new();
     for review in standing {
-        let range = match history.seen_by(review)? {
-            Seen::Range(range) => range,
-            // Nothing that happens to the code ends a rejection.
-            Seen::Unknown(_) if review.state == ReviewState::ChangesRequested => {
-                fetched.range(workspace.repo()?, fetched.request.head)?
-            }
-            Seen::Unknown(why) => {
-                not_counted(review, &format!("{why}; ask for it again"));
-                continue;
-            }
-        };
         let login = review.by();
         let addresses = commit_authors.iter().filter(|(author, _)| *author == login);
         let reviewer = Reviewer {
             addresses: addresses.map(|(_, address)| address.clone()).collect(),
             identity: Identity { mail: address_in_ledger(&login, &reviews, &posted), name: login },
         };
-        let Some(record) = record::of(workspace, fetched, review, &reviewer, range)? else {
-            continue;
+        let on = |range| record::of(workspace, fetched, review, &reviewer, range);
+        let mut record = match history.seen_by(review)? {
+            Seen::Range(range) => on(range)?,
+            Seen::Unknown(why) if review.state == ReviewState::Approved => {
+                not_counted(review, &format!("{why}; ask for it again"));
+                None
+            }
+            Seen::Unknown(_) => None,
         };
+        // Nothing that happens to the code ends a rejection, so it is then about the present head.
+        if record.is_none() && review.state == ReviewState::ChangesRequested {
+            record = on(fetched.range(workspace.repo()?, fetched.request.head)?)?;
+        }
+        let Some(record) = record else { continue };
         let mut unwritten = Unwritten::new(record)?;
         // So that the user's next pass closes their own request, whatever git calls them. The id is
         // made by now, and stays the same in every clone.

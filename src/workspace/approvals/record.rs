@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use crate::change::{CommitRange, UncommittedWork};
 use crate::gate::rights;
 use crate::gate::ties::Tie;
-use crate::git::{Commit, Identity, Oid, Repo};
+use crate::git::{Commit, Identity};
 use crate::integrations::forges::github::{Actor, Review, ReviewState};
 use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::model::history::History;
@@ -40,14 +40,14 @@ pub fn of(
     reviewer: &Reviewer,
     range: CommitRange,
 ) -> Result<Option<Record>> {
-    let (branch, target) = (&fetched.request.branch, range.target);
+    let (branch, target) = (fetched.branch(), range.target);
     let project = Rc::new(Project::committed(workspace, range, Some(branch.clone()))?);
     let change = Rc::new(project.measure(&UncommittedWork::default())?);
     if change.is_empty() {
         return Ok(None);
     }
     // Nobody handed the reviewer an assignment, so the record has no item.
-    let items = vec![Item::branch(branch)];
+    let items = vec![Item::branch(&branch)];
     let subject =
         Subject::new(workspace, Selection::default(), project, items, Ok(Rc::clone(&change)));
     let of_this_request = format!("github-{}-", fetched.request.number);
@@ -94,7 +94,7 @@ pub fn of(
         ..Judgement::default()
     };
     if route == Route::Accept {
-        record.trunk = tip_at(&change.repo, target, review.submitted_at)?.map(|id| id.to_string());
+        record.trunk = Some(target.to_string());
         record.follows = earlier.tips(RecordKind::Checks);
         answer_findings(&subject, &record, &earlier, &mut judgement)?;
     }
@@ -146,15 +146,4 @@ fn answer_findings(
         }
     }
     Ok(())
-}
-
-/// Where a branch was at a time, as far as its commits tell.
-fn tip_at(repo: &Repo, tip: Oid, time: Timestamp) -> Result<Option<Oid>> {
-    for commit in repo.first_parents(tip) {
-        let commit = commit?;
-        if commit.seconds <= time.as_second() {
-            return Ok(Some(commit.id));
-        }
-    }
-    Ok(None)
 }

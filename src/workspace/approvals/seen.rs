@@ -37,7 +37,7 @@ impl<'a> History<'a> {
         if self.since(review).any(|change| matches!(change, BranchChange::Retargeted {})) {
             return unknown("the base was changed after it");
         }
-        let Some(base) = self.base_at(review).filter(|base| self.can_get(base.id)) else {
+        let Some(base) = self.base_at(review)? else {
             return unknown("the base was pushed over after it, and the old one is gone");
         };
         let Some(head) = self.head_at(review)? else {
@@ -58,14 +58,22 @@ impl<'a> History<'a> {
         self.events.iter().filter(move |event| event.time >= time).map(|event| &event.kind)
     }
 
-    /// A base that has only moved forward can only make the change smaller, so today's will do.
-    fn base_at(&self, review: &Review) -> Option<Tip> {
-        for change in self.since(review) {
-            if let BranchChange::BaseForced { before_commit } = change {
-                return before_commit.map(|it| Tip { name: git::short(it.oid), id: it.oid });
+    /// The target's last commit from before the review. GitHub dates what it merges by its own clock.
+    fn base_at(&self, review: &Review) -> Result<Option<Tip>> {
+        let pushed_over = self.since(review).find_map(|change| match change {
+            BranchChange::BaseForced { before_commit } => Some(before_commit.map(|it| it.oid)),
+            _ => None,
+        });
+        let tip = pushed_over.unwrap_or(Some(self.fetched.base.id));
+        let Some(mut id) = tip.filter(|tip| self.can_get(*tip)) else { return Ok(None) };
+        for commit in self.repo.first_parents(id) {
+            let commit = commit?;
+            if commit.seconds <= review.submitted_at.as_second() {
+                id = commit.id;
+                break;
             }
         }
-        Some(self.fetched.base.clone())
+        Ok(Some(Tip { name: git::short(id), id }))
     }
 
     fn head_at(&self, review: &Review) -> Result<Option<Oid>> {

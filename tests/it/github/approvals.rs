@@ -9,6 +9,7 @@ with_either_gh! { "[require]\napprovals = true";
     a_moved_commit_id_passes_only_what_was_seen,
     a_commit_that_is_gone_ends_an_approval_and_no_rejection,
     a_changed_base_does_not_widen_an_approval,
+    an_approval_is_taken_whole_after_its_lower_half_has_landed,
     a_reader_and_a_deleted_user_do_not_count,
     a_bot_is_an_agent,
     whoever_wrote_it_is_not_independent,
@@ -82,8 +83,9 @@ fn a_request_for_changes_holds_until_its_reviewer_approves(hub: &Hub) {
     let comments = nodes(json!([{ "path": TOTAL, "originalLine": 10, "body": "rounds down" }]));
     let words = json!({ "body": "Not yet\r\n::error::x", "comments": comments });
     hub.open().review_with("lena", "CHANGES_REQUESTED", words).review("bob", "APPROVED");
-    assert_eq!(hub.is("rejected").says("Not yet").json()["turn"], "author");
-    hub.author.run("feedback --pr 1").exits(0).says("src/total.py:10: rounds down");
+    let status = hub.is("rejected").says("Not yet").json();
+    assert_eq!(status["turn"], "author");
+    hub.author.follow(&status["next"][0], "").exits(0).says("src/total.py:10: rounds down");
 
     hub.author.git("reset -q --hard main");
     hub.author.write("other.py", "new\n").commit("Start again");
@@ -149,6 +151,20 @@ fn a_changed_base_does_not_widen_an_approval(hub: &Hub) {
         hub.add_event(kind, json!({})).is("unreviewed").says("the base was changed after it");
         hub.review("lena", "APPROVED").is("passed");
     }
+}
+
+fn an_approval_is_taken_whole_after_its_lower_half_has_landed(hub: &Hub) {
+    hub.author.git("switch -qc upper");
+    hub.author.write("upper.py", "new\n").commit("Add");
+    hub.open().review("lena", "APPROVED");
+    let on_main = |script: &str| {
+        let later = hub.author.with_env("GIT_COMMITTER_DATE", hub.mock().now());
+        let rest = "git push -q origin main && git switch -q upper && git rebase -q main";
+        later.sh(&format!("git switch -q main && {script} && {rest}")).exits(0);
+        hub.push()
+    };
+    on_main("git merge -q --no-ff vat").is("passed");
+    on_main("git revert -m 1 HEAD").is("stale");
 }
 
 fn a_reader_and_a_deleted_user_do_not_count(hub: &Hub) {

@@ -134,6 +134,7 @@ impl Mock {
                 "number": number, "closed": pull.merged_as.is_some(), "merged": pull.merged_as.is_some(),
                 "headRefOid": pull.head, "headRefName": pull.branch,
                 "headRepository": pull.repository.map(|name| json!({ "nameWithOwner": name })),
+                "isCrossRepository": pull.repository != Some("shop/shop"),
                 "baseRefName": pull.target, "baseRefOid": pull.base,
                 "viewerDidAuthor": pull.author == login, "author": actor(&pull.author),
                 "assignees": nodes(pull.assignees.iter().map(|it| json!({ "login": it })).collect()),

@@ -9,6 +9,7 @@ with_either_gh! { "verify = ['true']";
 with_either_gh! { "[require]\nbypass = true";
     a_round_takes_one_command_from_each_side,
     a_forks_request_is_fetched_with_its_real_base_and_no_checkout,
+    a_rejection_follows_one_forks_branch_and_not_its_namesakes,
     the_issue_is_the_assignment_and_the_conversation_is_account,
     a_failure_on_github_is_a_warning_and_sync_posts_the_review_once,
     nothing_is_posted_for_a_record_that_the_remote_refused,
@@ -85,7 +86,27 @@ fn a_forks_request_is_fetched_with_its_real_base_and_no_checkout(hub: &Hub) {
         lena.run(&format!("{command} --pr 1")).exits(0);
     }
     assert_eq!(lena.state(), before);
-    assert_eq!(lena.records()[0]["branch"], "patch-1");
+    assert_eq!(lena.records()[0]["branch"], "pull/1/patch-1");
+}
+
+fn a_rejection_follows_one_forks_branch_and_not_its_namesakes(hub: &Hub) {
+    let lena = hub.open_from("ann/shop", "main").clone_of("lena");
+    let start_again = |file: &str| {
+        hub.author.git("reset -q --hard main");
+        hub.author.write(file, file).commit(file);
+    };
+    lena.run(REJECT).exits(0);
+    start_again("second.py");
+    hub.push().is("rejected");
+    start_again("third.py");
+    hub.open_from("bob/shop", "main");
+    lena.pass("--pr 2 --publish");
+    hub.is("passed");
+
+    // A rejection in a checkout of the branch has its bare name.
+    start_again("fourth.py");
+    hub.author.reject("--publish --reviewer sue");
+    hub.is("rejected");
 }
 
 fn the_issue_is_the_assignment_and_the_conversation_is_account(hub: &Hub) {

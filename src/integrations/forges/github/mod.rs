@@ -45,6 +45,12 @@ pub(super) fn event(variables: Variables) -> Result<Option<Event>> {
     read(&Payload::parse(bytes)?).map(Some)
 }
 
+/// What a fork's branch is called here. A rejection follows its branch's name, and many forks have
+/// a `main` or a `patch-1`.
+pub fn forks_branch(pull_request: u32, branch: &str) -> String {
+    format!("pull/{pull_request}/{branch}")
+}
+
 /// The pull request that a merge queue's branch is for: 7 for `gh-readonly-queue/main/pr-7-COMMIT`.
 pub fn queued_pull_request(branch: &str) -> Option<u32> {
     let (_, name) = branch.split_once("gh-readonly-queue/")?.1.rsplit_once("/pr-")?;

@@ -21,6 +21,8 @@ pub struct PullRequest {
     pub branch: String,
     /// `None` for a fork that was deleted.
     pub head_repository: Option<Repository>,
+    #[serde(rename = "isCrossRepository")]
+    pub is_from_fork: bool,
     #[serde(rename = "baseRefName")]
     pub target: String,
     /// Where the target was when GitHub last compared the two. It does not move after a merge.
@@ -185,7 +187,7 @@ impl Associated {
 impl GitHub {
     pub fn pull_request(&self, number: u32) -> Result<PullRequest> {
         let fields = "number closed merged headRefOid headRefName headRepository { nameWithOwner } \
-            baseRefName baseRefOid viewerDidAuthor author { __typename login } \
+            isCrossRepository baseRefName baseRefOid viewerDidAuthor author { __typename login } \
             assignees(first: 10) { totalCount nodes { login } } \
             repository { nameWithOwner defaultBranchRef { name } }";
         let found: PullRequest = read(self.pull_request_fields(number, fields, None)?)?;
