@@ -12,6 +12,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stderr)]
 
+mod github;
 mod oracle;
 mod range;
 mod repos;
@@ -105,7 +106,11 @@ fn run(seed: u64, [independent, solo, default, with_rules]: &[Repos; 4]) -> Tall
         Some(keep) => std::path::absolute(Path::new(&keep).join(seed.to_string())).unwrap(),
         None => scratch.path().join("history"),
     };
-    let mut team = Team::new(seed, template.copy_to(&root));
+    let mut repos = template.copy_to(&root);
+    if matches!(seed % 10, 3 | 4 | 7) {
+        repos.count_approvals();
+    }
+    let mut team = Team::new(seed, repos);
     match team.play() {
         Ok(()) => {}
         Err(Stop::Ambiguous(why)) => team.tally.count(format!("ended early: {why}")),

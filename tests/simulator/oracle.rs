@@ -21,6 +21,8 @@ pub enum Check {
     WrongReviewer,
     /// Only a record closes a finding.
     LostFinding,
+    /// A request for changes holds until its reviewer approves, or it is dismissed.
+    LostRequest,
     /// A change may land once its only reviewer has passed exactly that change.
     NeedlessBlock,
     /// A fresh clone gives the author's answer.
@@ -28,12 +30,13 @@ pub enum Check {
 }
 
 impl Check {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::LineWithoutPass,
         Self::SpentPass,
         Self::HalfOfPass,
         Self::WrongReviewer,
         Self::LostFinding,
+        Self::LostRequest,
         Self::NeedlessBlock,
         Self::ClonesDiffer,
     ];
@@ -83,6 +86,8 @@ pub struct TrunkMove {
 }
 
 struct Pass {
+    /// The branch of an approval that is not in the ledger. It counts nowhere else.
+    only_on: Option<String>,
     by: Who,
     /// It has read all of a file that is new under its name.
     new_files: BTreeSet<String>,
@@ -99,6 +104,8 @@ pub struct Oracle {
     /// Whoever has recorded a verdict that was not routed `accept`.
     pub objectors: Vec<Who>,
     passes: Vec<Pass>,
+    /// Who has requested changes on GitHub, and on which branch.
+    requests: Vec<(Who, String)>,
     /// The branch that was passed last, if all of it was and by enough people. With the person whose
     /// own findings that closed.
     whole_pass: Option<(Option<Who>, Range)>,
@@ -106,17 +113,7 @@ pub struct Oracle {
 
 impl Oracle {
     pub fn pass(&mut self, by: Who, work: &Range, read: &Range) {
-        if by != Who::Author || self.author_may_pass {
-            let new_files = read.head.files.keys().filter(|it| !read.base.files.contains_key(*it));
-            let new_files = new_files.cloned().collect();
-            self.passes.push(Pass {
-                by,
-                new_files,
-                edits: read.edits(),
-                history: read.history.clone(),
-            });
-        }
-        self.whole_pass = None;
+        self.add_pass(by, read, None);
         if let Who::Person(_) = by {
             for finding in &mut self.findings {
                 finding.is_closed |= finding.by == by && may_be_same_work(&finding.work, work);
@@ -126,6 +123,48 @@ impl Oracle {
                 self.whole_pass = Some((Some(by), work.clone()));
             }
         }
+    }
+
+    fn add_pass(&mut self, by: Who, read: &Range, only_on: Option<String>) {
+        if by != Who::Author || self.author_may_pass {
+            let new_files = read.head.files.keys().filter(|it| !read.base.files.contains_key(*it));
+            let (new_files, history) = (new_files.cloned().collect(), read.history.clone());
+            self.passes.push(Pass { only_on, by, new_files, edits: read.edits(), history });
+        }
+        self.whole_pass = None;
+    }
+
+    /// An approval on GitHub, which is of the whole branch.
+    pub fn approve(&mut self, by: Who, work: &Range) {
+        self.withdraw(by, &work.branch);
+        self.add_pass(by, work, Some(work.branch.clone()));
+        if by != Who::Author && work.changed_paths().iter().all(|path| self.is_enough_for(by, path))
+        {
+            self.whole_pass = Some((None, work.clone()));
+        }
+    }
+
+    pub fn request_changes(&mut self, by: Who, branch: &str) {
+        self.withdraw(by, branch);
+        self.requests.push((by, branch.into()));
+    }
+
+    /// Somebody's last review on GitHub was dismissed, or has given way to a later one.
+    pub fn withdraw(&mut self, by: Who, branch: &str) {
+        self.passes.retain(|pass| pass.by != by || pass.only_on.as_deref() != Some(branch));
+        self.requests.retain(|request| request.0 != by || request.1 != branch);
+        self.whole_pass = None;
+    }
+
+    /// The branch's approvals were written into the ledger.
+    pub fn keep_approvals(&mut self, branch: &str) {
+        for pass in &mut self.passes {
+            pass.only_on.take_if(|its| its == branch);
+        }
+    }
+
+    fn passes_on(&self, range: &Range) -> impl Iterator<Item = &Pass> {
+        self.passes.iter().filter(|pass| pass.only_on.as_ref().is_none_or(|it| *it == range.branch))
     }
 
     /// Each file of the work has just been passed by somebody who is enough for it.
@@ -202,7 +241,11 @@ impl Oracle {
                 because,
             });
         }
-        if let Some((by, passed)) = &self.whole_pass
+        if let Some((by, _)) = self.requests.iter().find(|(_, branch)| *branch == range.branch) {
+            let (is_met, because) =
+                (answer.state == "rejected", format!("{by:?} requested changes"));
+            demands.push(Demand { check: Check::LostRequest, is_met, because });
+        } else if let Some((by, passed)) = &self.whole_pass
             && passed.branch == range.branch
             && passed.history == range.history
             && passed.commits[0].id == range.commits[0].id
@@ -216,7 +259,7 @@ impl Oracle {
 
     /// An edit of the range for which no pass counts, and the rule that says so.
     fn uncovered_edit(&self, range: &Range) -> Option<(Check, Edit)> {
-        let all: Vec<_> = self.passes.iter().collect();
+        let all: Vec<_> = self.passes_on(range).collect();
         let unspent: Vec<_> =
             all.iter().copied().filter(|pass| !self.is_spent(pass, range)).collect();
         let whole: Vec<_> =
@@ -240,7 +283,7 @@ impl Oracle {
         range.edited_paths().into_iter().find_map(|path| {
             let is_wrongly_passed = |edit: &Edit| {
                 let has_read = |it: &&Pass| it.edits.contains(edit) || it.new_files.contains(path);
-                let mut passes = self.passes.iter().filter(has_read).peekable();
+                let mut passes = self.passes_on(range).filter(has_read).peekable();
                 passes.peek().is_some() && passes.all(|pass| !self.is_enough_for(pass.by, path))
             };
             Some((path, range.of_file(path).edits().into_iter().find(is_wrongly_passed)?))
@@ -263,7 +306,7 @@ impl Oracle {
     /// passed too.
     fn is_whole(&self, pass: &Pass, range: &Range) -> bool {
         let was_taken_back =
-            |edit: &Edit| self.passes.iter().any(|other| other.edits.contains(&edit.opposite()));
+            |edit: &Edit| self.passes_on(range).any(|other| other.edits.contains(&edit.opposite()));
         pass.edits.iter().all(|edit| range.head.has(edit) || was_taken_back(edit))
     }
 }

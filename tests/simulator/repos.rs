@@ -16,6 +16,8 @@ pub const AUTHOR: &str = "author";
 pub const REVIEWERS: &str = "reviewers";
 pub const ITEMS: [&str; 2] = ["shop-a1b", "shop-c2d"];
 
+const SETTINGS: &str = ".review-brief.toml";
+
 const ISOLATION: [(&str, &str); 4] = [
     ("GIT_DEFAULT_REF_FORMAT", "files"),
     ("GIT_CONFIG_GLOBAL", "/dev/null"),
@@ -42,6 +44,8 @@ pub struct Repos {
     pub independent: bool,
     /// Whether the project has `RULES`.
     pub has_rules: bool,
+    /// Whether it has `approvals`, and so pull requests.
+    pub has_approvals: bool,
     /// Whether this build has `verdict --by-agent`.
     pub has_by_agent: bool,
     /// The date of new commits, in seconds.
@@ -58,6 +62,7 @@ impl Repos {
             transcript: ISOLATION.map(|(name, value)| format!("export {name}={value}\n")).concat(),
             independent: independent.unwrap_or(true),
             has_rules,
+            has_approvals: false,
             has_by_agent: false,
             clock: 1_767_225_600,
             remembered: HashMap::new(),
@@ -82,13 +87,10 @@ impl Repos {
         let bead = |id| json!({"id": id, "title": "Work", "description": "Do it.", "status": "open", "assignee": "ann"});
         repos.write(".beads/issues.jsonl", &ITEMS.map(|id| bead(id).to_string()));
         if let Some(independent) = independent {
-            repos.write(
-                ".review-brief.toml",
-                &["[require]".into(), format!("independent = {independent}")],
-            );
+            repos.write(SETTINGS, &["[require]".into(), format!("independent = {independent}")]);
         }
         if has_rules {
-            repos.write(".review-brief.toml", &[RULES.into()]);
+            repos.write(SETTINGS, &[RULES.into()]);
             repos.write("CODEOWNERS", &["/src/tax* @shop/pay".into()]);
         }
         repos.git(AUTHOR, &["add", "-A"]);
@@ -103,6 +105,29 @@ impl Repos {
         assert!(!root.exists(), "{} is left from an earlier run", root.display());
         copy_folder(&self.root, root);
         Self { root: root.into(), ..self.clone() }
+    }
+
+    /// Turns `approvals` on, in a project that has a `[require]` table.
+    pub fn count_approvals(&mut self) {
+        let settings = fs::read_to_string(self.root.join(AUTHOR).join(SETTINGS)).unwrap();
+        self.write(SETTINGS, &[settings.replacen("[require]", "[require]\napprovals = true", 1)]);
+        self.git(AUTHOR, &["commit", "-qam", "Count approvals"]);
+        self.git(AUTHOR, &["push", "-q", "origin", "main"]);
+        self.has_approvals = true;
+        crate::github::install(self);
+    }
+
+    /// The history's time, so many seconds into the present step.
+    pub fn time(&self, seconds: u64) -> String {
+        jiff::Timestamp::from_second((self.clock + seconds) as i64).unwrap().to_string()
+    }
+
+    /// Written by a child: a file that this process has open for writing cannot be executed.
+    pub fn write_program(&mut self, path: &str, text: &str) {
+        let script = format!("cat > {path} <<\\END\n{text}\nEND\nchmod +x {path}");
+        self.note(&script);
+        fs::create_dir_all(self.root.join(path).parent().unwrap()).unwrap();
+        assert!(self.start(Path::new("sh"), ".", &["-c", &script], "").status.success());
     }
 
     pub fn note(&mut self, line: &str) {
@@ -175,7 +200,7 @@ impl Repos {
         let pipe =
             if input.is_empty() { String::new() } else { format!("echo {} | ", quote(&[input])) };
         self.note(&format!("{pipe}git -C {clone} review-brief {}", quote(args)));
-        let output = self.start(&binary(), clone, &[args, &["--json"]].concat(), input);
+        let output = self.start(&binary(), clone, &[&["--json"], args].concat(), input);
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| format!("{output:?}").into())
     }
 
@@ -185,7 +210,8 @@ impl Repos {
             .args(args)
             .current_dir(self.root.join(clone))
             .env_clear()
-            .env("PATH", env::var_os("PATH").unwrap())
+            .env("PATH", format!("{}/github:{}", self.root.display(), env::var("PATH").unwrap()))
+            .envs(self.has_approvals.then_some(("GH_REPO", "shop/shop")))
             .envs(ISOLATION)
             .envs([("GIT_AUTHOR_DATE", &date), ("GIT_COMMITTER_DATE", &date)])
             .stdin(Stdio::piped())

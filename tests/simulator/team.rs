@@ -4,10 +4,13 @@
 //! Ann's, and Tom commits straight to the trunk. What the team does next depends on the gate's last
 //! answer, as it would in life.
 
+use std::collections::HashMap;
+
 use fastrand::Rng;
 use serde_json::Value;
 
 use crate::Tally;
+use crate::github::Pull;
 use crate::oracle::{Answer, Check, Demand, Oracle};
 use crate::range::Range;
 use crate::repos::{AUTHOR, REVIEWERS, Repos};
@@ -47,6 +50,13 @@ const ACTIONS: [(&str, Action, [usize; 3]); 20] = [
     ("reply", Team::reply, [0, 4, 0]),
 ];
 
+/// More of the same, where the project counts approvals.
+const ON_GITHUB: [(&str, Action, [usize; 3]); 3] = [
+    ("approve", Team::approve, [50, 25, 3]),
+    ("request changes", Team::request_changes, [10, 3, 5]),
+    ("dismiss a review", Team::dismiss, [2, 10, 6]),
+];
+
 pub struct Team {
     pub rng: Rng,
     pub repos: Repos,
@@ -61,6 +71,9 @@ pub struct Team {
     pub has_unsent_records: bool,
     /// In a third of the histories people review at Ann's desk, which spares most of the syncing.
     pub shares_a_clone: bool,
+    /// The open pull requests, by their branches.
+    pub pulls: HashMap<String, Pull>,
+    pub pulls_opened: usize,
     names: usize,
 }
 
@@ -78,6 +91,8 @@ impl Team {
             answer: Answer { state: String::new(), may_land: false },
             has_unsent_records: false,
             shares_a_clone: seed.is_multiple_of(3),
+            pulls: HashMap::new(),
+            pulls_opened: 0,
             names: 0,
         }
     }
@@ -87,8 +102,12 @@ impl Team {
         for _ in 0..self.rng.usize(10..=12) {
             let column =
                 if self.answer.may_land { 2 } else { usize::from(self.answer.state == "rejected") };
-            let lots: Vec<_> =
-                ACTIONS.iter().flat_map(|action| vec![action; action.2[column]]).collect();
+            let more: &[_] = if self.repos.has_approvals { &ON_GITHUB } else { &[] };
+            let lots: Vec<_> = ACTIONS
+                .iter()
+                .chain(more)
+                .flat_map(|action| vec![action; action.2[column]])
+                .collect();
             match self.rng.choice(lots) {
                 Some(&(title, action, _)) if !self.range.is_empty() => self.take(title, action)?,
                 _ => self.take("commit", Self::commit)?,
@@ -154,7 +173,10 @@ impl Team {
     }
 
     fn ask_gate(&mut self, clone: &str) -> Result<Answer, Stop> {
-        let status = self.run(clone, &["status", "--require"], "", &[0, 3])?;
+        let number = self.repos.has_approvals.then(|| self.update_pull_request());
+        let mut args = vec!["status", "--require"];
+        args.extend(number.iter().flat_map(|number| ["--pr", number]));
+        let status = self.run(clone, &args, "", &[0, 3])?;
         let state = status["state"].as_str().unwrap_or_default().to_string();
         self.repos.note(&format!("#   -> {state}"));
         Ok(Answer { state, may_land: status["exit_code"] == 0 })

@@ -8,7 +8,7 @@ use std::fs;
 use crate::oracle::TrunkMove;
 use crate::range::Tree;
 use crate::repos::{AUTHOR, ITEMS};
-use crate::team::{Step, Team};
+use crate::team::{Step, Stop, Team};
 
 impl Team {
     pub fn commit(&mut self) -> Step {
@@ -130,7 +130,7 @@ impl Team {
     /// Lands the branch. That is often reverted, and then all or half of it is tried again.
     pub fn land(&mut self) -> Step {
         let landed = self.branch();
-        if !self.merge_into_trunk() {
+        if !self.merge_into_trunk()? {
             return Ok(());
         }
         let before = self.oracle.trunk_moves.last().unwrap().from.clone();
@@ -156,7 +156,7 @@ impl Team {
             if !self.range.is_empty() {
                 self.take("pass the revert", Self::pass)?;
             }
-            if self.answer.may_land && self.merge_into_trunk() {
+            if self.answer.may_land && self.merge_into_trunk()? {
                 return Ok(());
             }
         }
@@ -178,16 +178,22 @@ impl Team {
         Ok(())
     }
 
-    fn merge_into_trunk(&mut self) -> bool {
-        let (branch, how) =
-            (self.branch(), self.rng.choice(["--ff", "--no-ff", "--squash"]).unwrap());
-        self.on_trunk(|team| {
+    fn merge_into_trunk(&mut self) -> Result<bool, Stop> {
+        // GitHub never fast-forwards.
+        let ways = &["--ff", "--no-ff", "--squash"][usize::from(self.repos.has_approvals)..];
+        let (branch, how) = (self.branch(), *self.rng.choice(ways).unwrap());
+        let base = self.repos.tip("main");
+        let has_landed = self.on_trunk(|team| {
             let merged = team.repos.attempt(&["merge", "-q", how, "-m", "Land", &branch]);
             if merged && how == "--squash" {
                 team.git(&["commit", "-q", "--allow-empty", "-m", "Land"]);
             }
             merged
-        })
+        });
+        if has_landed && self.repos.has_approvals {
+            self.record_merge(&branch, &base)?;
+        }
+        Ok(has_landed)
     }
 
     fn tom_commits(&mut self) {

@@ -27,6 +27,7 @@ with_either_gh! { "[require]\napprovals = true\nreviewers = 2";
 
 with_either_gh! { "";
     only_the_trunk_turns_approvals_on,
+    an_owners_approval_and_a_posted_partial_pass_add_up,
     an_approval_has_no_signature,
 }
 
@@ -294,8 +295,8 @@ fn a_merge_queue_counts_the_requests_ahead_too(hub: &Hub) {
 fn a_review_that_we_posted_is_not_counted_twice(hub: &Hub) {
     let lena = hub.open().review("lena", "CHANGES_REQUESTED").clone_of("lena");
     lena.run("verdict --pr 1 --publish -m 'REVIEW PASSED: fine'").exits(0);
-    hub.is("pending").says("1 of the 2 reviewers");
-    hub.review("lena", "APPROVED").is("pending").says("1 of the 2 reviewers");
+    hub.is("pending").says("awaits another reviewer");
+    hub.review("lena", "APPROVED").is("pending").says("awaits another reviewer");
     let copy = json!({ "body": "Fine\n<!-- git review-brief: record 0123 -->" });
     hub.review_with("bob", "APPROVED", copy).is("pending").says("a verdict that the ledger lacks");
     hub.review("bob", "APPROVED").is("passed");
@@ -322,4 +323,25 @@ fn an_approval_has_no_signature(hub: &Hub) {
     hub.author.git("push -q origin main");
     hub.open().review("lena", "APPROVED").is("pending").says("signed");
     hub.review("bob", "CHANGES_REQUESTED").is("rejected");
+}
+
+fn an_owners_approval_and_a_posted_partial_pass_add_up(hub: &Hub) {
+    let settings = "[require]\napprovals = true\nowners = true\n";
+    let owners = "/src/ @lena\n/notes @bob\n";
+    hub.author.on_main(|repo| repo.write(SETTINGS, settings).write("CODEOWNERS", owners));
+    hub.author.git("push -q origin main");
+    hub.open()
+        .add_to("notes")
+        .review("bob[bot]", "APPROVED")
+        .review("lena", "APPROVED")
+        .is("pending");
+    let part =
+        "verdict --pr 1 --publish --reviewer bob --approve --finding 'notes:1: nit: why?' -- notes";
+    hub.clone_of("bob").run(part).exits(0);
+    hub.is("passed");
+    let posted = hub.mock().pulls[0].posted[0].clone();
+    assert_eq!(
+        (&posted["event"], &posted["comments"][0]["path"]),
+        (&json!("COMMENT"), &json!("notes"))
+    );
 }
