@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use pulldown_cmark::{Event, Tag};
+
 use crate::harness::*;
 
 pub fn page(path: &str) -> String {
@@ -167,6 +169,38 @@ fn the_example_in_each_prompt_is_accepted() {
 }
 
 #[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let docs = Path::new(ROOT).join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = ["README.md", "CHANGELOG.md"].map(|name| Path::new(ROOT).join(name));
+    let mut broken = Vec::new();
+    for from in docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain(pages) {
+        for event in pulldown_cmark::Parser::new(&std::fs::read_to_string(&from).unwrap()) {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
+                continue;
+            };
+            let (file, part) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+            let to = if file.is_empty() { from.clone() } else { from.with_file_name(file) };
+            let has_part = |text: String| {
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == part)
+            };
+            let is_there = match part {
+                "" => to.exists(),
+                _ => std::fs::read_to_string(&to).is_ok_and(has_part),
+            };
+            if !is_there && !file.starts_with("https://") {
+                broken.push(format!("{}: {dest_url}", from.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
 fn the_readmes_brief_is_the_demos() {
     let demo = Repo::folder().run("demo shop").out;
     for excerpt in block(&page("README.md"), "text").split("…\n") {
@@ -175,9 +209,17 @@ fn the_readmes_brief_is_the_demos() {
 }
 
 #[test]
+fn the_readmes_review_in_the_terminal_ends_passed() {
+    let (repo, readme) = (Repo::worked(), page("README.md"));
+    let steps = block(&readme[readme.find("in the terminal:").unwrap()..], "sh");
+    repo.git("config user.name sue && git config user.email sue@example.com");
+    repo.sh(&format!("set -e\n{steps}")).exits(0).says("+rounded 10").says("passed — ");
+}
+
+#[test]
 fn the_readmes_steps_end_in_a_gated_push() {
     let (repo, readme) = (Repo::empty(), page("README.md"));
-    let steps = blocks(&readme[readme.find("## Gate a team's trunk").unwrap()..], "sh");
+    let steps = blocks(&readme[readme.find("## As a gate").unwrap()..], "sh");
     let editor = r#"#!/bin/sh
 sed 's/^push = .*/push = "require-trunk"/; s/^independent = .*/independent = true/' "$1" > ~/new
 cp ~/new "$1""#;

@@ -24,8 +24,8 @@ macro_rules! with_either_gh {
 }
 
 mod approvals;
-mod gh;
-mod mock;
+pub mod gh;
+pub mod mock;
 mod pull_requests;
 
 use std::cell::Cell;
