@@ -61,6 +61,10 @@ pub fn all(
     let everything = || change.reviewable_files().map(|file| file.path().clone());
     let rejections = open.iter().filter_map(|it| it.origin.as_ref()).filter(|it| !it.is_by_agent());
     let rejections: BTreeMap<&String, &Rc<Record>> = rejections.map(|it| (&it.id, it)).collect();
+    // Whoever has a finding open is not done, whatever they have passed.
+    let mut passes = passes.to_vec();
+    passes
+        .retain(|pass| !rejections.values().any(|it| people.are_one(&it.reviewer, &pass.reviewer)));
     for verdict in rejections.into_values() {
         let need = Need { of: Kind::Named(vec![verdict.reviewer.name.clone()]), count: 1 };
         for path in everything().filter(|it| !verdict.is_partial || verdict.step_on(it).is_some()) {
@@ -81,14 +85,14 @@ pub fn all(
         for Need { of, count } in needs {
             let is_unread = passes.iter().any(|pass| pass.unread.contains(&path));
             let kind = if is_unread { of.min(Kind::Person) } else { of };
-            let done = passers(people, passes, &path, &kind);
+            let done = passers(people, &passes, &path, &kind);
             let missing = count.saturating_sub(done.len()).max(1);
             let names = if let Kind::Named(names) = &kind { names.clone() } else { Vec::new() };
             if names.is_empty() && missing <= coming {
                 continue;
             }
             coming = coming.max(missing);
-            let who = in_words(people, &kind, missing, !done.is_empty());
+            let who = in_words(range, &kind, missing, !done.is_empty());
             let group = groups.entry((kind.clone(), who.clone())).or_insert_with(|| {
                 let (person, done) = (kind != Kind::Reviewer, done.clone());
                 Awaited { who, names, person, files: Vec::new(), paths: Vec::new(), kind, done }
@@ -113,11 +117,21 @@ fn passers(people: &People, passes: &[Rc<Record>], path: &RepoPath, kind: &Kind)
     found
 }
 
-fn in_words(people: &People, kind: &Kind, missing: usize, has_one: bool) -> String {
+fn in_words(range: &Range, kind: &Kind, missing: usize, has_one: bool) -> String {
+    let people = &range.requirements.quorums.people;
+    let is_only_an_author = |name: &String| {
+        let mut commits = range.commits().iter().filter(|commit| commit.parents.len() < 2);
+        range.requirements.independent != Some(false)
+            && !people.is_team(name)
+            && commits.any(|commit| people.includes(name, &commit.author))
+    };
     let (article, more) = if has_one { ("another", " more") } else { ("a", "") };
     match (kind, missing) {
         (Kind::Named(names), _) if names.iter().all(|name| people.is_empty_team(name)) => {
             format!("{} (which [people] does not list)", names.join(" or "))
+        }
+        (Kind::Named(names), _) if names.iter().all(is_only_an_author) => {
+            format!("{} (an author, whose pass does not count)", names.join(" or "))
         }
         (Kind::Named(names), 1) if !has_one => names.join(" or "),
         (Kind::Named(names), _) => format!("{missing}{more} of {}", names.join(", ")),

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 use crate::git::{Identity, RepoPath};
 use crate::integrations::review_rules::CodeOwners;
@@ -21,11 +21,23 @@ pub struct Quorum {
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PathRule {
-    #[serde(deserialize_with = "one_or_many")]
+    #[serde(deserialize_with = "globs")]
     pub paths: Vec<String>,
     reviewers: Option<NonZeroUsize>,
     people: Option<usize>,
     pub owners: Option<bool>,
+}
+
+/// A glob that matched nothing would ask for nothing, so what CODEOWNERS teaches is read or refused.
+fn globs<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let read = |glob: String| match glob.trim().trim_start_matches('/') {
+        "" => Err(de::Error::custom("a path is empty; `**` stands for every file")),
+        glob if glob.starts_with('!') => Err(de::Error::custom(format!(
+            "`{glob}` cannot take paths out of a rule; give them a later rule of their own"
+        ))),
+        glob => Ok(glob.to_owned()),
+    };
+    one_or_many(input)?.into_iter().map(read).collect()
 }
 
 #[derive(Default)]

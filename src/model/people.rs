@@ -25,9 +25,7 @@ impl People {
     pub fn are_one(&self, one: &Identity, other: &Identity) -> bool {
         let has_both = |(key, Names(names)): (&String, &Names)| {
             let has = |who| names.iter().chain([key]).any(|name| answers_to(who, name));
-            // GitLab's groups look like logins. What tells them apart is that they list logins.
-            let is_team = is_team(key) || names.iter().any(|name| name.starts_with('@'));
-            !is_team && has(one) && has(other)
+            !self.is_team(key) && has(one) && has(other)
         };
         one == other || one.is(other) || self.0.iter().any(has_both)
     }
@@ -47,9 +45,21 @@ impl People {
         false
     }
 
+    /// GitLab's groups look like logins. What tells them apart is that they list logins.
+    pub fn is_team(&self, name: &str) -> bool {
+        has_a_teams_form(name) || self.listed_under(name).iter().any(|it| it.starts_with('@'))
+    }
+
+    /// Whether `owner` looks like this person's login, though nothing says that it is.
+    pub fn may_have_missed(&self, owner: &str, who: &Identity) -> bool {
+        let openings = [who.name.split(' ').next(), who.mail.split('@').next()];
+        !self.includes(owner, who)
+            && openings.into_iter().flatten().any(|it| it.eq_ignore_ascii_case(login(owner)))
+    }
+
     /// Whether `owner` is a team that nobody is known to be in.
     pub fn is_empty_team(&self, owner: &str) -> bool {
-        is_team(owner) && self.listed_under(owner).is_empty()
+        has_a_teams_form(owner) && self.listed_under(owner).is_empty()
     }
 
     fn listed_under(&self, name: &str) -> &[String] {
@@ -59,7 +69,7 @@ impl People {
 }
 
 /// `@shop/pay`, or one of GitLab's roles, such as `@@maintainer`.
-fn is_team(name: &str) -> bool {
+fn has_a_teams_form(name: &str) -> bool {
     name.contains('/') || name.starts_with("@@")
 }
 
@@ -71,7 +81,7 @@ fn login(name: &str) -> &str {
 fn answers_to(who: &Identity, name: &str) -> bool {
     let private = who.mail.strip_suffix("@users.noreply.github.com");
     let logins = [Some(login(&who.name)), private.and_then(|it| it.rsplit('+').next())];
-    !is_team(name)
+    !has_a_teams_form(name)
         && (who.is(&Identity::parse(login(name)))
             || logins.into_iter().flatten().any(|it| it.eq_ignore_ascii_case(login(name))))
 }
@@ -87,7 +97,7 @@ mod tests {
             "@shop/all" = "@shop/pay"
             "@group" = ["@lena", "@sue"]
         "#;
-        toml::from_str(table).expect("it is a table of people")
+        toml::from_str(table).unwrap()
     }
 
     #[test]

@@ -24,6 +24,7 @@ use crate::support::lookup::Lookup;
 use crate::support::next::Next;
 use crate::support::{disk, text};
 use crate::workspace::Workspace;
+use crate::workspace::policy;
 use crate::workspace::project::Project;
 use crate::workspace::selection::RangeSelection;
 
@@ -108,6 +109,9 @@ fn diagnose(workspace: &Workspace) -> Result<Diagnosis> {
     match Project::new(workspace, Trees::at(repo, repo.resolve("HEAD")?, true)?, None) {
         Ok(project) => {
             diagnosis.add("settings", settings_state(&project));
+            if project.settings().require.has_use_for_owners() {
+                diagnosis.add("owners", owners_state(&project));
+            }
             diagnosis.add("export", export(&project));
         }
         Err(error) => diagnosis.add("settings", Err(error)),
@@ -144,6 +148,16 @@ fn settings_state(project: &Project) -> Result<String> {
             Ok(format!("{SETTINGS_FILE} is valid"))
         }
         Lookup::Found(_) => Ok(format!("{SETTINGS_FILE} is valid, and not yet committed")),
+    }
+}
+
+fn owners_state(project: &Project) -> Result<String> {
+    let quorums = &project.policy.quorums;
+    let faults = policy::owner_faults(&quorums.code_owners, &quorums.people);
+    match quorums.code_owners.all_names().len() {
+        _ if !faults.is_empty() => Err(Error::new(faults.join("; "))),
+        0 => Err(Error::new("the settings ask for owners, and no committed CODEOWNERS names any")),
+        owners => Ok(format!("CODEOWNERS names {}", text::count(owners, "owner"))),
     }
 }
 

@@ -37,9 +37,19 @@ pub fn in_words(subject: &Subject, pass: &Record, awaited: &[Awaited]) -> Vec<St
     if !rights::is_independent_enough(&subject.project.policy.requirements(), pass) {
         return vec!["a pass by somebody who is not an author".to_owned()];
     }
-    let words = |it: &Awaited| match it.paths.is_empty() {
-        true => it.who.clone(),
-        false => format!("{}, for {}", it.who, text::some_of(&it.paths, 10)),
+    let (people, who) = (&subject.project.settings().people, &pass.reviewer);
+    let words = |it: &Awaited| {
+        let mut words = it.who.clone();
+        if !it.paths.is_empty() {
+            words += &format!(", for {}", text::some_of(&it.paths, 10));
+        }
+        if let Some(login) = it.names.iter().find(|name| people.may_have_missed(name, who)) {
+            words += &format!(
+                "; if you are {login}, the trunk's [people] has to list {} under it",
+                who.name
+            );
+        }
+        words
     };
     awaited.iter().map(words).collect()
 }
@@ -68,7 +78,8 @@ pub fn after_verdict(
     next.extend(awaited.iter().map(|it| brief(&it.who).on_paths(&it.paths)));
     if let (Route::Accept, Some(open)) = (route, verdict.left_open.first()) {
         next.push(subject.next("read what is still open", "feedback"));
-        if !record.is_by_agent() {
+        let is_own = open.by.as_ref() == Some(&record.reviewer.name);
+        if !record.is_by_agent() && (is_own || !record.is_partial) {
             let again = subject.next(&format!("if {} is fixed, say so", open.id), "verdict");
             next.push(again.with(["--resolved", &open.id, "--approve"]));
             let waive = Next::ours("if it needs no fix, say why", ["waive", &open.id]);

@@ -45,6 +45,17 @@ impl<'a> Reviewer<'a> {
         let (requirements, change) = (subject.project.policy.requirements(), subject.measured()?);
         Ok(Reviewer { requirements, records, taken_in, change })
     }
+
+    /// Whether this review has the file that the finding cites, or else all that `verdict` was about.
+    fn has_read(&self, finding: &Tracked, verdict: &Record) -> bool {
+        let is_read = |path: &RepoPath| {
+            self.change.is_under_review(path) || self.change.reviewable(path).is_none()
+        };
+        match finding.raised.finding.file.as_ref().filter(|it| self.change.file(it).is_some()) {
+            Some(cited) => is_read(cited),
+            None => verdict.files.iter().all(|step| is_read(&step.path)),
+        }
+    }
 }
 
 /// Whether the subject's change is the work that `verdict` rejected, or what has become of it. One that
@@ -90,6 +101,10 @@ impl Rights for Reviewer<'_> {
         by_agent: bool,
     ) -> Option<String> {
         let record = &self.records[usize::from(by_agent)];
+        let is_unread = finding.raised_in.iter().any(|it| !self.has_read(finding, it));
+        if closing == Closing::Resolve && is_unread && !rights::is_own(record, finding) {
+            return Some("it may be about files that this review leaves out".to_owned());
+        }
         let mut verdicts = finding.raised_in.iter();
         verdicts
             .find_map(|it| findings::on_the_very_change(record, closing, finding, it))
@@ -105,15 +120,7 @@ impl Rights for Reviewer<'_> {
     }
 
     fn takes_in(&self, finding: &Tracked) -> bool {
-        // A pass on some files says nothing of a finding that may be about the others.
-        let is_read = |path: &RepoPath| {
-            self.change.is_under_review(path) || self.change.reviewable(path).is_none()
-        };
-        let cited =
-            finding.raised.finding.file.as_ref().filter(|it| self.change.file(it).is_some());
-        finding.raised_in.iter().any(|verdict| {
-            let has_read_all = || verdict.files.iter().all(|step| is_read(&step.path));
-            self.taken_in.contains(&verdict.id) && cited.map_or_else(has_read_all, is_read)
-        })
+        let mut verdicts = finding.raised_in.iter();
+        verdicts.any(|it| self.taken_in.contains(&it.id) && self.has_read(finding, it))
     }
 }

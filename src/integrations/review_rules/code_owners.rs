@@ -15,6 +15,8 @@ const GITLAB: &str = ".gitlab/CODEOWNERS";
 #[derive(Default)]
 pub struct CodeOwners {
     sections: Vec<Section>,
+    /// What the forge passes over in the file, and we do too. Each may be a typo that drops an owner.
+    pub skipped: Vec<String>,
 }
 
 /// Whom one section asks to approve a path.
@@ -76,7 +78,11 @@ impl CodeOwners {
                 || words.iter().any(|word| word.starts_with("@@"))
         };
         let on_gitlab = place == GITLAB || (place != GITHUB && lines(text).any(is_gitlabs));
-        CodeOwners { sections: if on_gitlab { as_gitlab(text) } else { vec![as_github(text)] } }
+        let mut skipped = Vec::new();
+        let mut skip = |what: String| skipped.push(format!("in {place}, {what}"));
+        let sections =
+            if on_gitlab { as_gitlab(text, &mut skip) } else { vec![as_github(text, &mut skip)] };
+        CodeOwners { sections, skipped }
     }
 
     /// Each section that gives `path` an owner.
@@ -128,13 +134,20 @@ impl Section {
 }
 
 /// GitHub skips a whole line if one of its owners is malformed.
-fn as_github(text: &str) -> Section {
+fn as_github(text: &str, skip: &mut dyn FnMut(String)) -> Section {
     let is_valid =
         |word: &&str| is_owner(word) && !word.starts_with("@@") && word.matches('/').count() < 2;
     let mut section = Section::unnamed();
-    for (pattern, mut owners) in lines(text).map(split) {
-        owners.truncate(owners.iter().take_while(|word| !word.starts_with('#')).count());
-        if !pattern.starts_with('!') && owners.iter().all(is_valid) {
+    for line in lines(text) {
+        let (pattern, mut owners) = split(line);
+        owners.truncate(before_comment(&owners));
+        if pattern.starts_with('!') || heading(line).is_some() {
+            skip(format!(
+                "`{line}` is skipped: only GitLab reads such a line, and not in .github/"
+            ));
+        } else if let Some(word) = owners.iter().find(|word| !is_valid(word)) {
+            skip(format!("`{line}` is skipped: `{word}` is no @login, @org/team or address"));
+        } else {
             section.add(github_globs(pattern), &owners);
         }
     }
@@ -143,10 +156,14 @@ fn as_github(text: &str) -> Section {
 
 /// GitLab skips only the malformed owner. Sections of the same name are one, which asks for as
 /// much as the strictest of its headings.
-fn as_gitlab(text: &str) -> Vec<Section> {
+fn as_gitlab(text: &str, skip: &mut dyn FnMut(String)) -> Vec<Section> {
     let mut sections = vec![Section::unnamed()];
     let (mut current, mut defaults) = (0, Vec::new());
     for line in lines(text) {
+        let words = heading(line).map_or_else(|| split(line).1, |(_, owners)| owners);
+        if let Some(word) = words[..before_comment(&words)].iter().find(|word| !is_owner(word)) {
+            skip(format!("`{word}` is skipped in `{line}`: it is no @login, @group or address"));
+        }
         if let Some((new, default_owners)) = heading(line) {
             let name = new.name.to_lowercase();
             let known = sections.iter().position(|it| it.heading.name.to_lowercase() == name);
@@ -170,6 +187,10 @@ fn as_gitlab(text: &str) -> Vec<Section> {
         sections[current].add(vec![gitlab_glob(pattern)], &owners);
     }
     sections
+}
+
+fn before_comment(words: &[&str]) -> usize {
+    words.iter().take_while(|word| !word.starts_with('#')).count()
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {

@@ -13,6 +13,7 @@ mod trunk;
 use std::rc::Rc;
 
 pub use push::PushRule;
+pub use quorums::owner_faults;
 
 use super::settings::Settings;
 use crate::change::{Change, Trees};
@@ -219,14 +220,14 @@ impl Policy {
         }
     }
 
-    /// A warning, where the change leaves rules that nothing could pass.
-    pub fn broken_by(&self, change: &Change) -> Option<String> {
+    /// Warnings, where the change leaves rules that do not work.
+    pub fn broken_by(&self, change: &Change) -> Vec<String> {
         match &self.proposed {
             Lookup::Unreadable(error) => {
-                Some(format!("once this lands, the gate will refuse all but a repair: {error}"))
+                vec![format!("once this lands, the gate will refuse all but a repair: {error}")]
             }
-            Lookup::Found(proposed) => quorums::unlisted_teams(proposed, change),
-            Lookup::Absent => None,
+            Lookup::Found(proposed) => quorums::faults_after(proposed, change),
+            Lookup::Absent => Vec::new(),
         }
     }
 

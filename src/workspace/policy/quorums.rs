@@ -6,6 +6,7 @@ use crate::gate::quorum::{Quorum, Quorums};
 use crate::git::{Files, RepoPath};
 use crate::integrations::review_rules::CodeOwners;
 use crate::model::SETTINGS_FILE;
+use crate::model::people::People;
 use crate::support::error::Result;
 use crate::support::text;
 use crate::workspace::settings::{Require, Settings};
@@ -25,7 +26,10 @@ impl Policy {
             && require.has_use_for_owners()
         {
             match CodeOwners::read(&Files::at(repo, commit)?) {
-                Ok(code_owners) => self.quorums.code_owners = code_owners,
+                Ok(code_owners) => {
+                    self.warnings.extend(code_owners.skipped.iter().cloned());
+                    self.quorums.code_owners = code_owners;
+                }
                 Err(error) => _ = self.damage.get_or_insert(error),
             }
         }
@@ -43,18 +47,26 @@ fn files_of_rules(require: &Require) -> Vec<RepoPath> {
     files
 }
 
-/// A warning, where the change edits the rules and leaves CODEOWNERS with teams that have no members.
-pub fn unlisted_teams(proposed: &Settings, change: &Change) -> Option<String> {
+/// What would keep owners from counting, once a change that edits the rules has landed.
+pub fn faults_after(proposed: &Settings, change: &Change) -> Vec<String> {
     let edits_rules = files_of_rules(&proposed.require).iter().any(|it| change.file(it).is_some());
     if !edits_rules || !proposed.require.has_use_for_owners() {
-        return None;
+        return Vec::new();
     }
-    let mut teams = CodeOwners::read(&change.after).ok()?.all_names();
-    teams.retain(|name| proposed.people.is_empty_team(name));
-    (!teams.is_empty()).then(|| {
+    let faults = CodeOwners::read(&change.after).map(|file| owner_faults(&file, &proposed.people));
+    let faults = faults.unwrap_or_else(|error| vec![error.to_string()]);
+    faults.into_iter().map(|fault| format!("once this lands: {fault}")).collect()
+}
+
+/// The lines that are skipped, and the teams that have no members.
+pub fn owner_faults(code_owners: &CodeOwners, people: &People) -> Vec<String> {
+    let mut teams = code_owners.all_names();
+    teams.retain(|name| people.is_empty_team(name));
+    let unlisted = (!teams.is_empty()).then(|| {
+        let teams = text::some_of(teams, 10);
         format!(
-            "once this lands, nobody can pass a file as {}; list the members under [people] in {SETTINGS_FILE}",
-            text::some_of(teams, 10)
+            "nobody can pass a file as {teams}; list the members under [people] in {SETTINGS_FILE}"
         )
-    })
+    });
+    code_owners.skipped.iter().cloned().chain(unlisted).collect()
 }

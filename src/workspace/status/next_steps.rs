@@ -17,16 +17,20 @@ pub fn all(
     selection: &RangeSelection,
 ) -> Vec<Next> {
     let mut next = Vec::from_iter(catch_up(range, answer));
+    let is_shared_out = match answer.state {
+        State::Pending => answer.awaited.iter().any(Awaited::is_particular),
+        State::Unreviewed => answer.awaited.iter().any(|it| it.person),
+        _ => false,
+    };
+    if is_shared_out {
+        next.extend(answer.awaited.iter().map(|it| of_awaited(rows, it, selection)));
+        return next;
+    }
     for row in rows.iter().filter(|row| !row.state.is_clear()) {
         let obstacles = answer.obstacles.iter().filter(|it| it.items.contains(&row.item));
         let mut obstacles: Vec<&Obstacle> = obstacles.filter(|it| it.state == row.state).collect();
         obstacles.sort_by_key(|obstacle| obstacle.remedy != Remedy::Fix);
-        let obstacle = obstacles.first().copied();
-        if row.state == State::Pending && answer.awaited.iter().any(Awaited::is_particular) {
-            next.extend(answer.awaited.iter().map(|it| of_awaited(row, it, selection)));
-        } else {
-            next.extend(of_row(row, obstacle, selection));
-        }
+        next.extend(of_row(row, obstacles.first().copied(), selection));
     }
     if rows.iter().all(|row| row.state.is_clear()) {
         let why = "a reviewer's turn: review it without an assignment, or name an item";
@@ -62,11 +66,12 @@ fn catch_up(range: &gate::Range, answer: &Answer) -> Option<Next> {
     })
 }
 
-fn of_awaited(row: &ItemStatus, awaited: &Awaited, selection: &RangeSelection) -> Next {
+fn of_awaited(rows: &[ItemStatus], awaited: &Awaited, selection: &RangeSelection) -> Next {
     let (who, files) = (&awaited.who, text::count(awaited.files.len(), "file"));
     let show = Next::ours(format!("for {who}: review {files}"), ["show"]);
-    let name = if row.is_branch { "--no-item" } else { &row.item };
-    show.with([name]).with(selection.flags()).on_paths(&awaited.paths)
+    let items = rows.iter().filter(|row| !row.is_branch).map(|row| row.item.as_str());
+    let none = rows.iter().all(|row| row.is_branch).then_some("--no-item");
+    show.with(items.chain(none)).with(selection.flags()).on_paths(&awaited.paths)
 }
 
 fn of_row(row: &ItemStatus, obstacle: Option<&Obstacle>, selection: &RangeSelection) -> Vec<Next> {

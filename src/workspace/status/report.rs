@@ -117,7 +117,10 @@ impl<'a> Report<'a> {
             return (State::Bypassed, format!("bypassed by {name}, and not reviewed since: {why}"));
         }
         if let Some(pass) = item.passes.last() {
-            let mut reason = format!("passed by {} in round {}", pass.signed_as(), pass.round);
+            let together =
+                item.passes.iter().filter(|it| it.is_partial || it.change_id == pass.change_id);
+            let who = text::joined(BTreeSet::from_iter(together.map(|it| it.signed_as())));
+            let mut reason = format!("passed by {who} in round {}", pass.round);
             if !pass.has_no_item() && self.range.item(id).found().is_none() {
                 reason += "; assignment not checked";
             }

@@ -152,3 +152,42 @@ fn the_list_of_what_waits_for_me() {
     repo.pass("--reviewer bob");
     is(["work", "", ""]);
 }
+
+#[test]
+fn a_rule_that_is_typed_as_in_codeowners_is_read_or_refused() {
+    let rule = |paths: &str| format!("[[require.path]]\npaths = {paths}\nreviewers = 2\n");
+    for paths in ["'/src/billing/'", "['/src/billing/**']", "'./src/billing'", "'src\\billing'"] {
+        Repo::shop_with(&rule(paths)).work().pass("").is("pending");
+    }
+    Repo::shop_with(&rule("['src', '!src/cart']")).work().gate().exits(2).says("a later rule");
+}
+
+#[test]
+fn what_the_forge_would_skip_is_named() {
+    for (place, line) in [
+        (OWNERS, "/src/ @lena, @bob"),
+        (OWNERS, "[Pay][2] @lena"),
+        (".gitlab/CODEOWNERS", "[Pay] [2] @lena"),
+    ] {
+        let repo = shop();
+        repo.git(&format!("rm -q {OWNERS}"));
+        repo.write(place, line)
+            .commit("Own")
+            .run("status")
+            .says(&format!("once this lands: in {place}"));
+        repo.run("doctor").says("PROBLEM owners").says("is skipped");
+        owned(RULES, place, line).work().gate().says("is skipped");
+    }
+}
+
+#[test]
+fn an_owner_whose_pass_cannot_count_is_told_why() {
+    let repo = owned(RULES, OWNERS, "/src/billing/ @wendy\n/src/cart/ @author\n");
+    let status = repo.edit(CART, "line 5", "five").work().json("status");
+    assert_eq!(
+        column(&status["awaited"], "who"),
+        ["@author (an author, whose pass does not count)", "@wendy"]
+    );
+    assert_eq!(column(&status["next"][1]["argv"], "")[2..], ["show", "shop-1", "--", TOTAL]);
+    repo.run("verdict --approve --reviewer 'Wendy Wu'").says("[people] has to list Wendy Wu");
+}

@@ -106,3 +106,17 @@ fn the_account_waits_for_whoever_reads_the_rest() {
     repo.passes("sue", "src/billing").run("--release --reviewer sue").says("Round");
     repo.run("--release --reviewer bob").exits(3);
 }
+
+#[test]
+fn a_part_does_not_resolve_what_it_has_not_read() {
+    let repo = on_two_files("");
+    repo.passes("bob", TOTAL).reject(&format!("--reviewer lena --finding '{TOTAL}:10: No.'"));
+    repo.edit(CART, "free", "gratis").commit("Elsewhere");
+    let resolve = |who: &str| {
+        repo.run(&format!("verdict --reviewer {who} --approve --resolved all -- {CART}"))
+    };
+    resolve("wendy").says("files that this review leaves out").never_says("--resolved f-");
+    repo.is("rejected");
+    resolve("lena").exits(0);
+    repo.is("passed").run("status").says("bob (on 1 file), lena (on 1 file)");
+}
