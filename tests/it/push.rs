@@ -57,7 +57,11 @@ fn require_looks_at_every_ref() {
 #[test]
 fn require_guards_the_trunk_however_it_is_pushed() {
     let repo = gated("require");
-    repo.work().sh("git push origin HEAD:main").exits(1).says("main: unreviewed");
+    repo.work()
+        .sh("git push origin HEAD:main")
+        .exits(1)
+        .says("main: unreviewed")
+        .says("sync --fetch-only");
     repo.pass("shop-1").sh("git push origin HEAD:main").exits(0);
     repo.write("sneak", "")
         .sh("git add -A && git commit -q --amend --no-edit && git push -f origin HEAD:main")

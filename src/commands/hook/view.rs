@@ -23,6 +23,13 @@ pub fn write(report: &PushReport, page: &mut Page) {
         );
     }
     if report.is_blocked() {
+        let awaits_review = |pushed: &PushedBranch| {
+            pushed.carried.as_ref().is_ok_and(|it| !it.status.awaited.is_empty())
+        };
+        if report.branches.iter().any(awaits_review) {
+            let fetch = Next::ours("", ["sync", "--fetch-only"]);
+            page.command("  if it was reviewed elsewhere: ", &fetch);
+        }
         let rule = if report.rule == Push::RequireTrunk { "require-trunk" } else { "require" };
         page.labelled(
             BAD.bold(),

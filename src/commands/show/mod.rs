@@ -89,12 +89,15 @@ fn after_brief(subject: &Subject, brief: &Brief, console: &dyn Console) -> Resul
     }
     next.extend(brief.details.patch.is_none().then(|| subject.next("read the change", "diff")));
     next.extend(checks::verify_first(subject)?);
-    let why =
-        "record your verdict: open it with REVIEW PASSED:, REVIEW ISSUES: or REVIEW FINDINGS:";
-    let is_person = console.reads_from_person() && console.writes_to_person();
-    let source: &[&str] =
-        if is_person && !console.wants_json() { &["--edit"] } else { &["-F", "-"] };
-    next.push(subject.next(why, "verdict").with(["--change", &change.id]).with(source.to_vec()));
+    let verdict = |why| subject.next(why, "verdict").with(["--change", &change.id]);
+    if console.reads_from_person() && console.writes_to_person() && !console.wants_json() {
+        next.push(subject.next("review it in the browser", "open"));
+        next.push(verdict("or in your editor; --approve and --reject need none").with(["--edit"]));
+    } else {
+        let why =
+            "record your verdict: open it with REVIEW PASSED:, REVIEW ISSUES: or REVIEW FINDINGS:";
+        next.push(verdict(why).with(["-F", "-"]));
+    }
     next.push(subject.next("then read the author's account", "show").with(["--release"]));
     Ok(next)
 }
