@@ -11,7 +11,7 @@ use crate::support::error::Result;
 const MOST_FILES: usize = 6;
 
 /// A file with less than this share of the best one's weight is left out.
-const LEAST_SHARE: f64 = 0.3;
+const LEAST_SHARE: f64 = 0.35;
 
 /// A name that more files use says little about any one of them, unless its definition changed.
 const MOST_USERS: usize = 20;
