@@ -97,7 +97,7 @@ mod tests {
             "@shop/all" = "@shop/pay"
             "@group" = ["@lena", "@sue"]
         "#;
-        toml::from_str(table).unwrap()
+        crate::support::toml_file::parse(table, "the table").unwrap_or_default()
     }
 
     #[test]
