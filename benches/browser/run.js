@@ -29,29 +29,46 @@ const browser = await launch();
 const sorted = (values) => values.toSorted((a, b) => a - b);
 
 /**
+ * Runs in the page, and notes when a frame with a changed line has been drawn: `first` on any page,
+ * and `whole` on one that is not only the first look at a very large change.
+ * @param {string} changedLine
+ */
+function noteFirstPatch(changedLine) {
+  const look = () => {
+    const box = document.querySelector(changedLine)?.getBoundingClientRect();
+    if (!box?.height || box.top > innerHeight) return void requestAnimationFrame(look);
+    const names = document.querySelector("meta[http-equiv=refresh]")
+      ? ["first"]
+      : ["first", "whole"];
+    setTimeout(() => names.forEach((name) => (sessionStorage[name] ??= Date.now())));
+  };
+  requestAnimationFrame(look);
+}
+
+/**
  * From the start of the command until a frame with a changed line has been drawn. The browser is
  * running already, and has nothing in its cache.
- * @template T
+ 
  * @param {() => Promise<Server>} start
  * @param {string} changedLine a selector
- * @param {(page: Page, server: Server) => Promise<T>} [then]
+ * @param {(page: Page, server: Server) => Promise<void>} [then]
  */
 async function firstPatch(start, changedLine, then) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
   const page = await context.newPage();
-  const began = performance.now();
+  await page.addInitScript(noteFirstPatch, changedLine);
+  const began = Date.now();
   const server = await start();
   await page.goto(server.address, { waitUntil: "commit" });
-  await page.waitForFunction((selector) => {
-    const box = document.querySelector(selector)?.getBoundingClientRect();
-    return box && box.height > 0 && box.top < innerHeight;
-  }, changedLine);
-  await page.evaluate(() => new Promise(requestAnimationFrame));
-  const took = performance.now() - began;
-  const more = await then?.(page, server);
+  const noted = (/** @type {string} */ name) =>
+    page
+      .waitForFunction((key) => Number(sessionStorage.getItem(key)), name)
+      .then((it) => it.jsonValue());
+  const [took, whole] = [(await noted("first")) - began, (await noted("whole")) - began];
+  await then?.(page, server);
   await context.close();
   await server.stop();
-  return { took, more };
+  return { took, whole };
 }
 
 /**
@@ -62,10 +79,13 @@ async function firstPatch(start, changedLine, then) {
  */
 async function timed(name, start, changedLine = ".cell.add, .cell.del") {
   const runs = [];
-  for (let run = 0; run <= RUNS; run++) runs.push((await firstPatch(start, changedLine)).took);
-  const times = sorted(runs.slice(1)).map(Math.round);
+  for (let run = 0; run <= RUNS; run++) runs.push(await firstPatch(start, changedLine));
+  const times = sorted(runs.slice(1).map((run) => run.took));
+  const whole = sorted(runs.slice(1).map((run) => run.whole))[RUNS >> 1];
   const median = times[RUNS >> 1] ?? NaN;
   console.log(`${name}: first patch in ${median} ms (${times[0]} to ${times.at(-1)})`);
+  if (whole !== median)
+    console.log(`  the whole page took the place of that first look at ${whole} ms`);
   return median;
 }
 

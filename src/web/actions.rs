@@ -28,6 +28,9 @@ use crate::support::text;
 /// A comment quotes no more of the code that it was made on.
 const MOST_QUOTED_LINES: usize = 6;
 
+const MOVED_ON: &str = "The code has changed since this page was loaded, so nothing was recorded. \
+    Load the new code; your draft is kept.";
+
 pub fn answer(site: &mut Site, request: &Request) -> Result<Value> {
     let review = site.shown(&request.query)?;
     let draft = Draft::file(&review);
@@ -215,10 +218,11 @@ fn record(
     if finish.own_files && !own_files.is_empty() {
         selection.paths = own_files.iter().map(|file| exact_pathspec(file.path())).collect();
     }
-    let verdict = site.with_subject(review, |subject| {
-        verdict::submit(subject.workspace, &selection, &submission)
-    })?;
+    let verdict = verdict::submit(&site.workspace.reopened(), &selection, &submission)?;
     let Some(id) = verdict.record.clone() else {
+        if verdict.change_id != review.change.id {
+            return Err(Error::refused(MOVED_ON));
+        }
         let reasons =
             Vec::from_iter(verdict.refusals.iter().map(|refusal| refusal.message.as_str()));
         return Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; "))));
@@ -247,7 +251,9 @@ fn as_in_a_form(comment: &Comment) -> Option<form::Comment> {
     }
     if let Some(quote) = comment.quote() {
         let quoted = String::from_iter(quote.lines().map(|line| format!("\n    {line}")));
-        text += &format!("\n\nAbout this code, which is no longer there:\n{quoted}");
+        let which =
+            if comment.is_outdated { "code, which has changed since" } else { "removed code" };
+        text += &format!("\n\nAbout this {which}:\n{quoted}");
     }
     let on = match (comment.path.clone(), comment.lines) {
         (Some(path), Some(lines)) => Target::Lines(path, lines),

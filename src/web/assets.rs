@@ -8,7 +8,7 @@ macro_rules! assets {
     };
 }
 
-pub const STYLES: &[(&str, &str)] = assets!["base.css", "page.css", "patch.css", "notes.css"];
+pub const STYLES: &[(&str, &str)] = assets!["base.css", "sidebar.css", "page.css", "patch.css", "notes.css"];
 
 /// The first imports the others.
 pub const SCRIPTS: &[(&str, &str)] = assets![

@@ -10,6 +10,7 @@
 mod actions;
 mod assets;
 mod draft;
+mod first_look;
 mod guard;
 mod http;
 mod page_files;
@@ -22,11 +23,13 @@ mod views;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::process::Stdio;
+use std::time::Duration;
 
 use crate::commands::remark::WriterFlags;
 use crate::commands::{Body, Command, Console, Output};
 use crate::support::error::{Context, Error, Result};
 use crate::support::next::Next;
+use crate::support::process;
 use crate::workspace::Workspace;
 use crate::workspace::selection::{Paths, Selection};
 use guard::Guard;
@@ -67,9 +70,13 @@ impl Command for OpenArgs {
             console.progress("no browser could be started; open that address, or set BROWSER");
         }
         console.progress("the page works until you press Ctrl-C; all that you type is kept");
-        for (request, respond) in http::serve(listener, guard) {
-            // The browser may have gone away meanwhile.
-            let _ = respond.send(routes::answer(&mut site, &request));
+        let requests = http::serve(listener, guard);
+        // Ctrl-C takes effect between requests, and so never in the middle of a record.
+        while process::check_interrupt().is_ok() {
+            if let Ok((request, respond)) = requests.recv_timeout(Duration::from_millis(100)) {
+                // The browser may have gone away meanwhile.
+                let _ = respond.send(routes::answer(&mut site, &request));
+            }
         }
         Ok(Output::new(Body::Nothing))
     }

@@ -11,8 +11,10 @@ use crate::gate::rights;
 use crate::git::{Identity, RepoPath};
 use crate::ledger;
 use crate::model::brief::{Brief, PastReview};
+use crate::model::item::Item;
 use crate::model::record::{Record, RecordKind};
 use crate::support::error::Result;
+use crate::workspace::Workspace;
 use crate::workspace::brief::{self, BriefOptions, earlier_rounds};
 use crate::workspace::project::Project;
 use crate::workspace::pull_request;
@@ -23,6 +25,7 @@ pub struct Review {
     pub selection: Selection,
     pub project: Rc<Project>,
     pub change: Rc<Change>,
+    items: Vec<Item>,
     /// A blind one: it has no commit's subject.
     pub brief: Brief,
     pub feedback: Feedback,
@@ -102,6 +105,7 @@ impl Review {
         Ok(Review {
             selection: subject.selection.clone(),
             project: Rc::clone(&subject.project),
+            items: subject.items.clone(),
             feedback: Feedback::of(subject)?,
             remote: remote.map(str::to_owned),
             has_unpublished: unpublished.transpose()?.unwrap_or(false),
@@ -112,6 +116,12 @@ impl Review {
             since,
             warnings,
         })
+    }
+
+    /// The subject that it was gathered from, with nothing measured again.
+    pub fn subject<'w>(&self, workspace: &'w Workspace) -> Subject<'w> {
+        let (project, change) = (Rc::clone(&self.project), Ok(Rc::clone(&self.change)));
+        Subject::new(workspace, self.selection.clone(), project, self.items.clone(), change)
     }
 
     /// The assignment's title, or else the branch's name.

@@ -44,28 +44,35 @@ pub fn answer(site: &mut Site, request: &Request) -> Response {
 }
 
 fn review_page(site: &mut Site, query: &Query) -> Result<Markup> {
-    let review = site.current(query.get("branch"))?;
-    if review.change.is_empty() {
+    let first_look = site.first_look.take().filter(|_| !query.has("branch"));
+    let review = match &first_look {
+        Some(look) => Rc::clone(&look.review),
+        None => site.current(query.get("branch"))?,
+    };
+    if review.change.is_empty() && first_look.is_none() {
         return queue_page(site, Some(review.project.branch.as_deref().unwrap_or("this commit")));
     }
     let preferences = Preferences::file(&review.change.repo).read()?;
-    // Only a verdict of the reader's own, on this very code, brings the account onto the page.
-    let account = review.reader.verdict.is_some().then(|| {
-        site.with_subject(&review, |subject| {
-            release::release(subject, site.who.reviewer.as_deref())
-        })
-    });
-    let notices = std::mem::take(&mut site.notices);
     let scene = Scene {
         draft: Draft::file(&review).read()?,
         patches: &site.patches,
         commented: Default::default(),
         branch: query.get("branch"),
         layout: Layout { split: preferences.split, ignore_space: preferences.ignore_space },
-        is_since: !query.has("whole") && review.since.is_some(),
+        is_since: !query.has("whole") && review.since.is_some() && first_look.is_none(),
         review,
     };
-    views::page::review(&scene, preferences.dark, &notices, account)
+    if let Some(look) = first_look {
+        return views::page::first_look(&scene, preferences.dark, look.files);
+    }
+    // Only a verdict of the reader's own, on this very code, brings the account onto the page.
+    let account = scene.review.reader.verdict.is_some().then(|| {
+        release::release(
+            &scene.review.subject(&site.workspace.reopened()),
+            site.who.reviewer.as_deref(),
+        )
+    });
+    views::page::review(&scene, preferences.dark, &std::mem::take(&mut site.notices), account)
 }
 
 /// `empty` names the branch that was asked for and has nothing to review.
@@ -119,12 +126,12 @@ fn part(site: &mut Site, name: &str, query: &Query) -> Result<Response> {
             "" => Markup::default(),
             words => views::sidebar::found(words, &search::search(&review, words)?),
         },
-        "context" => site.with_subject(&review, |subject| {
-            let change = subject.measured()?;
+        "context" => {
+            let (subject, change) = (review.subject(site.workspace), &review.change);
             let related =
-                related::find(subject, change, &review.brief.changed, related::start_log(change));
-            Ok(views::sidebar::context(&review.brief, &related))
-        })?,
+                related::find(&subject, change, &review.brief.changed, related::start_log(change));
+            views::sidebar::context(&review.brief, &related)
+        }
         "gate" => {
             let (workspace, range) = (site.workspace.reopened(), &review.selection.range);
             let head = range.find_head(&workspace)?;

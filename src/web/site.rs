@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::first_look::FirstLook;
 use super::http::Query;
 use super::patch::Patches;
 use super::review::Review;
@@ -19,9 +20,6 @@ const MOST_KEPT: usize = 3;
 /// Watching for news takes at most one part in this many of the time.
 const IDLE_SHARE: u32 = 20;
 
-pub const MOVED_ON: &str = "The code has changed since this page was loaded, so nothing was recorded. \
-    Load the new code; your draft is kept.";
-
 pub struct Site<'a> {
     /// Each request reopens this, so that it sees the repository as it is then.
     pub workspace: &'a Workspace,
@@ -35,6 +33,8 @@ pub struct Site<'a> {
     kept: Vec<Kept>,
     /// The review that was gathered at the start, until the first page takes it.
     first: Option<Rc<Review>>,
+    /// What stands in for that, where the change is very large.
+    pub first_look: Option<FirstLook>,
 }
 
 struct Kept {
@@ -54,10 +54,14 @@ impl<'a> Site<'a> {
         selection: Selection,
         who: WriterFlags,
     ) -> Result<Site<'a>> {
-        let (patches, notices, kept) = Default::default();
+        let (patches, notices, kept, first) = Default::default();
+        // Whatever fails here fails again below, with the command's own words.
+        let first_look = FirstLook::of(workspace, &selection, &who).ok().flatten();
         let mut site =
-            Site { workspace, console, who, patches, notices, selection, kept, first: None };
-        site.first = Some(site.gather(None)?);
+            Site { workspace, console, who, patches, notices, selection, kept, first, first_look };
+        if site.first_look.is_none() {
+            site.first = Some(site.gather_in(workspace, None)?);
+        }
         Ok(site)
     }
 
@@ -112,14 +116,17 @@ impl<'a> Site<'a> {
     }
 
     fn gather(&mut self, branch: Option<&str>) -> Result<Rc<Review>> {
+        self.gather_in(&self.workspace.reopened(), branch)
+    }
+
+    fn gather_in(&mut self, workspace: &Workspace, branch: Option<&str>) -> Result<Rc<Review>> {
         let started = Instant::now();
         let mut selection = self.selection.clone();
         if let Some(branch) = branch {
             selection = Selection::default();
             selection.range.head = Some(branch.to_owned());
         }
-        let workspace = self.workspace.reopened();
-        let review = Rc::new(Review::of(&Subject::open(&workspace, &selection)?, &self.who)?);
+        let review = Rc::new(Review::of(&Subject::open(workspace, &selection)?, &self.who)?);
         let branch = branch.map(str::to_owned);
         self.kept.retain(|kept| kept.branch != branch || kept.review.change.id != review.change.id);
         if self.kept.len() == MOST_KEPT {
@@ -130,19 +137,5 @@ impl<'a> Site<'a> {
         let (last_used, next_look) = (started, Instant::now() + pause);
         self.kept.push(Kept { branch, review: Rc::clone(&review), last_used, next_look });
         Ok(review)
-    }
-
-    /// Calls `ask` with the subject of `review`, which has to be about the same code still.
-    pub fn with_subject<T>(
-        &self,
-        review: &Review,
-        ask: impl FnOnce(&Subject) -> Result<T>,
-    ) -> Result<T> {
-        let workspace = self.workspace.reopened();
-        let subject = Subject::open(&workspace, &review.selection)?;
-        match subject.measured()?.id == review.change.id {
-            true => ask(&subject),
-            false => Err(Error::refused(MOVED_ON)),
-        }
     }
 }

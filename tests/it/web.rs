@@ -185,6 +185,30 @@ fn an_owner_passes_their_own_files_and_no_look_alike() {
 }
 
 #[test]
+fn the_first_look_at_a_very_large_change_has_no_account_and_records_nothing() {
+    let repo = planted();
+    for number in 0..500 {
+        repo.write(format!("z/{number}.md"), format!("Page {number}\n"));
+    }
+    repo.commit("PLANTED pages");
+    let server = Server::start(&repo, "--no-browser");
+    let (first, whole) = (server.get("").1, server.get("").1);
+    assert!(first.contains("card line 10") && first.contains("http-equiv=\"refresh\""));
+    assert!(!first.contains("PLANTED") && !first.contains("<script"));
+    assert!(whole.contains("502 files") && whole.contains(&server.change));
+}
+
+#[test]
+fn ctrl_c_ends_it_well() {
+    let repo = planted();
+    let mut server = Server::start(&repo, "--no-browser");
+    assert_eq!(server.get("").0, 200);
+    repo.sh(&format!("kill -INT {}", server.child.id())).exits(0);
+    assert_eq!(server.child.wait().unwrap().code(), Some(0));
+    assert!(TcpStream::connect(&server.host).is_err());
+}
+
+#[test]
 fn a_damaged_draft_is_named_and_kept() {
     let repo = planted();
     let server = Server::start(&repo, "--no-browser");

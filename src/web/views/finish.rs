@@ -26,7 +26,12 @@ pub fn form(scene: &Scene) -> Result<Markup> {
     };
     let mut sent = Vec::from_iter(Kind::OF_COMMENTS.into_iter().filter_map(of_kind));
     sent.extend((!closings.is_empty()).then(|| count(closings.len(), "closed finding")));
+    let is_unsent = |id: &String| {
+        draft.notes.get(id).is_some_and(|it| matches!(it.kind, Kind::Reply | Kind::Waive))
+    };
+    let unsent = review.feedback.findings.iter().filter(|it| is_unsent(&it.finding.id)).count();
     let left = [
+        (unsent > 0).then(|| format!("{} typed and not sent", count(unsent, "answer"))),
         (unread > 0).then(|| format!("{} not marked as read", count(unread, "file"))),
         (unticked > 0)
             .then(|| format!("{unticked} of {} criteria not ticked", review.brief.criteria.len())),

@@ -117,6 +117,13 @@ fn plain(text: &str) -> Cow<'_, str> {
     text::escaped(text)
 }
 
+/// A few words in a list, with what stands in backticks set as code.
+fn one_line(words: &str) -> Markup {
+    html! { span.why {
+        @for (at, part) in plain(words).split('`').enumerate() { @if at % 2 == 1 { code { (part) } } @else { (part) } }
+    } }
+}
+
 fn name_of(path: &RepoPath) -> String {
     plain(&path.to_string()).into_owned()
 }

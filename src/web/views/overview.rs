@@ -14,7 +14,7 @@ use crate::workspace::status::{Status, Turn};
 pub fn all(scene: &Scene) -> Markup {
     let review = &*scene.review;
     let brief = &review.brief;
-    // The queue's own hint is a command, and the card says as much.
+    // The card says itself that there is no assignment.
     let problems =
         brief.findings.iter().filter(|it| !it.starts_with("no-assignment")).chain(&review.warnings);
     let problems = Vec::from_iter(problems);
@@ -122,8 +122,12 @@ fn withheld(brief: &Brief) -> Markup {
 
 /// The state that `status` gives, and who is awaited.
 pub fn gate(review: &Review, status: &Status) -> Markup {
-    let reasons =
-        status.items.iter().filter(|item| item.state == status.state).map(|item| &item.reason);
+    let items = status.items.iter().filter(|item| item.state == status.state);
+    let reasons: Vec<&String> = match status.state {
+        // The verdicts and the findings are on the page already.
+        State::Rejected | State::Unreviewed => review.feedback.obstacles.iter().collect(),
+        _ => items.map(|item| &item.reason).chain(&status.exemption).collect(),
+    };
     html! {
         (state_badge(status.state)) " "
         @if has_uncommitted_work(review) { "That is the state of the commits alone. " }
@@ -138,8 +142,6 @@ pub fn gate(review: &Review, status: &Status) -> Markup {
             }
             _ => @if status.commits > 0 { "It may land." },
         }
-        @if status.state != State::Unreviewed {
-            @for reason in reasons.chain(&status.exemption).take(3) { " " span.faint.sentence { (plain(reason)) "." } }
-        }
+        @for reason in reasons { " " span.faint.sentence { (plain(reason.trim_end_matches('.'))) "." } }
     }
 }

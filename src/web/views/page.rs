@@ -105,6 +105,24 @@ pub fn review(
     Ok(document(scene.review.title(), dark, head, body))
 }
 
+/// It loads the whole page as soon as it is on the screen, and stays there until that has come.
+pub fn first_look(scene: &Scene, dark: Option<bool>, files: usize) -> Result<Markup> {
+    let body = html! {
+        body {
+            header.bar { h1 { (plain(scene.review.title())) } }
+            div.frame {
+                aside #sidebar {}
+                main {
+                    p.card role="status" { "Reading " (count(files, "changed file")) ". These are the first." }
+                    div inert { (files::group(scene, 0..usize::MAX)?) }
+                }
+            }
+        }
+    };
+    let head = html! { meta http-equiv="refresh" content="0"; };
+    Ok(document(scene.review.title(), dark, head, body))
+}
+
 fn bar(scene: &Scene) -> Markup {
     let (brief, files) = (&scene.review.brief, &scene.list().files);
     let read = files.iter().filter(|file| scene.draft.has_read(file)).count();

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Icon, Scene, anchor, counts, markdown, name_of, plain};
+use super::{Icon, Scene, anchor, counts, markdown, name_of, one_line, plain};
 use crate::git::RepoPath;
 use crate::model::brief::{Brief, DocumentState};
 use crate::model::related::Related;
@@ -99,9 +99,7 @@ fn file_link(path: &RepoPath, line: Option<usize>, at_base: bool, note: &str) ->
         li { a.entry href=(anchor(path, line)) data-base[at_base] {
             span.name { (plain(&path.name())) @if let Some(line) = line { span.faint { ":" (line) } } }
             @if !path.parent().is_root() { span.from-left.faint { bdi { (name_of(&path.parent())) } } }
-            @if !note.is_empty() { span.why {
-                @for (at, part) in plain(note).split('`').enumerate() { @if at % 2 == 1 { code { (part) } } @else { (part) } }
-            } }
+            @if !note.is_empty() { (one_line(note)) }
         } }
     }
 }

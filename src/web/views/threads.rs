@@ -4,7 +4,7 @@
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
-use super::{Scene, markdown, name_of, plain};
+use super::{Scene, markdown, name_of, one_line, plain};
 use crate::commands::feedback::Finding;
 use crate::git::RepoPath;
 use crate::model::raised::Level;
@@ -64,7 +64,7 @@ fn list(scene: &Scene, comments: &[Comment]) -> Markup {
                     Some(path) => { (plain(&path.name())) @if let Some(line) = line { span.faint { ":" (line) } } }
                     None => "The whole change",
                 } }
-                span.why { (plain(&text::clipped(text, 110))) }
+                (one_line(&text::clipped(text.split("\n\n").next().unwrap_or(text), 140)))
             } }
         }
     };
