@@ -40,7 +40,10 @@ function noteFirstPatch(changedLine) {
     const names = document.querySelector("meta[http-equiv=refresh]")
       ? ["first"]
       : ["first", "whole"];
-    setTimeout(() => names.forEach((name) => (sessionStorage[name] ??= Date.now())));
+    setTimeout(() => {
+      const now = Date.now();
+      for (const name of names) sessionStorage[name] ??= now;
+    });
   };
   requestAnimationFrame(look);
 }

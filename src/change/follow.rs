@@ -8,7 +8,11 @@ use crate::git::{Oid, RepoPath, lines};
 use crate::model::judging::ReviewedTree;
 use crate::model::review::Anchor;
 use crate::model::rounds::Tracked;
+use crate::support::decode;
 use crate::support::error::Result;
+
+/// How far into a long edit a replaced line is looked for.
+const MOST_CANDIDATES: usize = 200;
 
 impl Change {
     /// Moves each finding to its line in this change.
@@ -37,13 +41,18 @@ fn follow(tracked: &mut Tracked, reader: &TreeReader, renamed: &HashMap<RepoPath
             .into_iter()
             .for_each(|path| tracked.move_to(path.clone(), finding.line, None));
     };
-    let by_diff = || {
-        let path = same_file.unwrap_or(&cited);
+    let versions = || {
         let then =
             Oid::from_hex(anchor.blob.as_bytes()).ok().filter(|blob| change.repo.has(*blob))?;
-        let edits =
-            lines::diff(&reader.read(change.repo.blob(then))?, &reader.cited_version(path)?.1);
-        Some((path.clone(), lines::follow(&edits, line.first.checked_sub(1)?)? + 1))
+        Some((
+            reader.read(change.repo.blob(then))?,
+            reader.cited_version(same_file.unwrap_or(&cited))?.1,
+        ))
+    };
+    let by_diff = || {
+        let (then, now) = versions()?;
+        let index = lines::follow(&lines::diff(&then, &now), line.first.checked_sub(1)?)?;
+        Some((same_file.unwrap_or(&cited).clone(), index + 1))
     };
     let by_neighbours = |path: &RepoPath, anchor: &Anchor| {
         Some((anchor.find(&reader.cited_version(path)?.1, line.first)?, path.clone()))
@@ -71,7 +80,26 @@ fn follow(tracked: &mut Tracked, reader: &TreeReader, renamed: &HashMap<RepoPath
         }
         None => {
             tracked.is_gone = true;
+            tracked.replaced_by =
+                versions().and_then(|(then, now)| replacement(&then, &now, line.first));
             tracked.move_to(same_file.unwrap_or(&cited).clone(), Some(line), Some(anchor));
         }
     }
+}
+
+/// Of the lines that an edit put in the place of `line`, the one most like it. If there are none,
+/// the line after the edit. Lines count from 1.
+fn replacement(then: &[u8], now: &[u8], line: usize) -> Option<usize> {
+    let index = line.checked_sub(1)?;
+    let edit = lines::diff(then, now).into_iter().find(|edit| edit.old.contains(&index))?;
+    let (was, now) = (decode::lossy(lines::split(then)[index]), lines::split(now));
+    let likeness = |at: usize| (strsim::sorensen_dice(&was, &decode::lossy(now[at])), at);
+    let best = edit
+        .new
+        .clone()
+        .take(MOST_CANDIDATES)
+        .rev()
+        .map(likeness)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    Some((best.map_or(edit.new.start, |(_, at)| at) + 1).min(now.len())).filter(|line| *line > 0)
 }

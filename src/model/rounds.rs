@@ -18,6 +18,8 @@ pub struct Tracked {
     pub is_open: bool,
     /// The cited line has been edited or removed.
     pub is_gone: bool,
+    /// The line that has taken the place of one that is gone, where the diff tells.
+    pub replaced_by: Option<usize>,
     /// The author's answers to it, oldest first.
     pub replies: Vec<Said>,
     /// How it was closed, if that was without a fix.
@@ -44,9 +46,12 @@ pub struct OpenFinding {
     /// Null where the line is gone, or none was cited.
     pub line: Option<usize>,
     pub line_gone: bool,
-    /// Where a line that is gone was last seen.
+    /// For a line that is gone: the one in its place, or else where it was last seen.
     #[serde(skip)]
     pub last_line: Option<usize>,
+    /// The cited lines, and the id of the blob in which they count.
+    #[serde(skip)]
+    pub cited: Option<(LineRange, Option<String>)>,
     /// Where the last verdict listed it.
     pub was: String,
     pub severity: String,
@@ -138,6 +143,7 @@ impl Tracked {
         Tracked {
             is_open: raised.duty == Duty::Fix,
             is_gone: false,
+            replaced_by: None,
             replies: Vec::new(),
             dismissal: None,
             places: Vec::from_iter(finding.file.clone().map(|file| (file, finding.line))),
@@ -182,7 +188,10 @@ impl Tracked {
             file: finding.file.clone(),
             line: finding.line.map(|line| line.first).filter(|_| !self.is_gone),
             line_gone: self.is_gone,
-            last_line: first(finding.line),
+            last_line: self.replaced_by.or(first(finding.line)),
+            cited: finding
+                .line
+                .map(|lines| (lines, self.raised.anchor.as_ref().map(|it| it.blob.clone()))),
             was: was.unwrap_or_default(),
             severity: finding.severity.clone(),
             level: *level,

@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 use super::draft::{Comment, Draft, Kind, Note, Place, Preferences, SUMMARY};
 use super::http::Request;
 use super::page_files::path_of;
-use super::review::Review;
+use super::review::{MOST_QUOTED_LINES, Review};
 use super::site::Site;
 use crate::commands::publish::{self, Post, PublishFlag};
 use crate::commands::reply::ReplyArgs;
 
 use crate::commands::verdict::form::{self, Answer, Form, Target};
-use crate::commands::verdict::{self, Submission};
+use crate::commands::verdict::{self, Submission, Verdict};
 use crate::commands::waive::WaiveArgs;
 use crate::commands::{Command, Output, remark};
 use crate::git::RepoPath;
@@ -24,9 +24,6 @@ use crate::model::review::{Anchor, LineRange};
 use crate::model::verdict::Decision;
 use crate::support::error::{Context, Error, Result};
 use crate::support::text;
-
-/// A comment quotes no more of the code that it was made on.
-const MOST_QUOTED_LINES: usize = 6;
 
 const MOVED_ON: &str = "The code has changed since this page was loaded, so nothing was recorded. \
     Load the new code; your draft is kept.";
@@ -51,8 +48,18 @@ pub fn answer(site: &mut Site, request: &Request) -> Result<Value> {
         "verdict" => {
             let finish: Finish = read(request)?;
             site.fetch_anew();
-            let (id, warnings) = draft.update(|draft| record(site, &review, draft, &finish))?;
-            site.notices = warnings;
+            site.look_again();
+            let typed = draft.read()?;
+            let (replies, mut warnings) = (typed.unsent(&review, Kind::Reply), Vec::new());
+            if !replies.is_empty() {
+                // They go first, since a finding that is closed takes no reply.
+                submit(site, &review, &typed, &finish, true)?;
+            }
+            for id in replies {
+                warnings.extend(draft.update(|draft| send(site, &review, draft, id))?);
+            }
+            let (id, more) = draft.update(|draft| record(site, &review, draft, &finish))?;
+            site.notices = [warnings, more].concat();
             if finish.publish {
                 let outcome = publish(site, &review, Post::Verdict(&id));
                 site.notices.extend(outcome.unwrap_or_else(|error| {
@@ -185,7 +192,8 @@ fn news_in(output: Output, review: &Review) -> Vec<String> {
 
 #[derive(Deserialize)]
 struct Finish {
-    decision: Decision,
+    /// `None` leaves it undecided.
+    decision: Option<Decision>,
     #[serde(default)]
     publish: bool,
     /// Whether it is only about the files that the reader owns.
@@ -200,39 +208,62 @@ fn record(
     draft: &mut Draft,
     finish: &Finish,
 ) -> Result<(String, Vec<String>)> {
+    let verdict = submit(site, review, draft, finish, false)?;
+    let closed = Vec::from_iter(draft.closings(review).into_iter().map(|(id, _)| id.clone()));
+    draft
+        .notes
+        .retain(|id, note| note.kind.severity().is_none() && id != SUMMARY && !closed.contains(id));
+    let (id, untracked) = (verdict.record.clone().unwrap_or_default(), verdict.untracked_warning());
+    Ok((id, news_in(verdict.into_output().warnings(untracked), review)))
+}
+
+/// Hands the draft to `verdict`. A refusal is an error.
+fn submit(
+    site: &Site,
+    review: &Review,
+    draft: &Draft,
+    finish: &Finish,
+    dry_run: bool,
+) -> Result<Verdict> {
     let (comments, closings) = (draft.comments(review)?, draft.closings(review));
+    let summary = text::with_lf(draft.summary().trim().to_owned());
+    let says_why = comments.iter().any(|it| it.note.kind.needs_a_fix());
+    match finish.decision {
+        _ if !summary.is_empty() => {}
+        Some(Decision::Reject) if !says_why => {
+            return Err(Error::refused(
+                "Say what has to change, in the summary or in an important comment.",
+            ));
+        }
+        None if comments.is_empty() && closings.is_empty() => {
+            return Err(Error::refused("There is no comment to record yet."));
+        }
+        _ => {}
+    }
     let answer = |(id, note): &(&String, &Note)| match note.kind {
         Kind::Resolve => Answer::Resolved { id: (*id).clone() },
         _ => Answer::Refuted { id: (*id).clone(), reason: note.text.clone() },
     };
     let form = Form {
         decision: finish.decision,
-        summary: text::with_lf(draft.summary().to_owned()),
+        summary,
         comments: comments.iter().filter_map(as_in_a_form).collect(),
         answers: closings.iter().map(answer).collect(),
     };
     let (reviewer, sign) = (site.who.reviewer.clone(), site.who.sign);
-    let submission = Submission { reviewer, sign, ..form.submission(&review.change.id) };
+    let submission = Submission { reviewer, sign, dry_run, ..form.submission(&review.change.id) };
     let mut selection = review.selection.clone();
     let own_files = review.whole.readers_part();
     if finish.own_files && !own_files.is_empty() {
         selection.paths = own_files.iter().map(|file| exact_pathspec(file.path())).collect();
     }
     let verdict = verdict::submit(&site.workspace.reopened(), &selection, &submission)?;
-    let Some(id) = verdict.record.clone() else {
-        if verdict.change_id != review.change.id {
-            return Err(Error::refused(MOVED_ON));
-        }
-        let reasons =
-            Vec::from_iter(verdict.refusals.iter().map(|refusal| refusal.message.as_str()));
-        return Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; "))));
-    };
-    let used = comments.iter().map(|it| it.id).chain(closings.iter().map(|(id, _)| id.as_str()));
-    for id in Vec::from_iter(used.chain([SUMMARY]).map(str::to_owned)) {
-        draft.notes.remove(&id);
+    let reasons = Vec::from_iter(verdict.refusals.iter().map(|refusal| refusal.message.as_str()));
+    match reasons[..] {
+        [] => Ok(verdict),
+        _ if verdict.change_id != review.change.id => Err(Error::refused(MOVED_ON)),
+        _ => Err(Error::refused(format!("Nothing was recorded: {}", reasons.join("; ")))),
     }
-    let untracked = verdict.untracked_warning();
-    Ok((id, news_in(verdict.into_output().warnings(untracked), review)))
 }
 
 /// Names this file and no other, although its name may read as a pattern, as `[id].tsx` does.

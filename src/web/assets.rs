@@ -8,10 +8,10 @@ macro_rules! assets {
     };
 }
 
-pub const STYLES: &[(&str, &str)] = assets!["base.css", "sidebar.css", "page.css", "patch.css", "notes.css"];
+const STYLES: &[(&str, &str)] =
+    assets!["base.css", "sidebar.css", "page.css", "patch.css", "notes.css"];
 
-/// The first imports the others.
-pub const SCRIPTS: &[(&str, &str)] = assets![
+const SCRIPTS: &[(&str, &str)] = assets![
     "main.js",
     "cursor.js",
     "dom.js",
@@ -20,6 +20,7 @@ pub const SCRIPTS: &[(&str, &str)] = assets![
     "keys.js",
     "lazy.js",
     "notes.js",
+    "queue.js",
     "saving.js",
     "server.js",
     "sidebar.js",

@@ -133,6 +133,15 @@ impl Draft {
         self.read.get(file.path()) == Some(&file.mark)
     }
 
+    /// By its words, so that a criterion which is reworded has to be ticked again.
+    pub fn key_of(criterion: &str) -> String {
+        text::short_digest(criterion, 16)
+    }
+
+    pub fn has_ticked(&self, criterion: &str) -> bool {
+        self.ticked.contains(&Draft::key_of(criterion))
+    }
+
     pub fn summary(&self) -> &str {
         self.notes.get(SUMMARY).map_or("", |note| &note.text)
     }
@@ -147,6 +156,13 @@ impl Draft {
         }
         comments.sort_by_key(|it| (it.path.clone(), it.lines.map(|lines| lines.first)));
         Ok(comments)
+    }
+
+    /// The findings to which an answer of this kind is typed, and not sent yet.
+    pub fn unsent<'a>(&self, review: &'a Review, kind: Kind) -> Vec<&'a String> {
+        let ids = review.feedback.findings.iter().map(|it| &it.finding.id);
+        let is_typed = |note: &Note| note.kind == kind && !note.text.trim().is_empty();
+        ids.filter(|id| self.notes.get(*id).is_some_and(is_typed)).collect()
     }
 
     /// The answers that go into the verdict, for the findings that are still open.

@@ -10,6 +10,7 @@
 mod actions;
 mod assets;
 mod draft;
+mod earlier;
 mod first_look;
 mod guard;
 mod http;

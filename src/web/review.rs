@@ -3,16 +3,19 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::earlier::{self, EarlierReview};
 use super::page_files::{FileList, PageFile};
-use crate::change::Change;
+use crate::change::{Change, visible};
 use crate::commands::feedback::Feedback;
 use crate::commands::remark::WriterFlags;
 use crate::gate::rights;
-use crate::git::{Identity, RepoPath};
+use crate::git::{Entry, Identity, Mode, Oid, RepoPath};
 use crate::ledger;
 use crate::model::brief::{Brief, PastReview};
 use crate::model::item::Item;
 use crate::model::record::{Record, RecordKind};
+use crate::model::rounds::OpenFinding;
+use crate::support::decode;
 use crate::support::error::Result;
 use crate::workspace::Workspace;
 use crate::workspace::brief::{self, BriefOptions, earlier_rounds};
@@ -20,6 +23,9 @@ use crate::workspace::project::Project;
 use crate::workspace::pull_request;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
+
+/// A comment quotes no more of the code that it was made on.
+pub const MOST_QUOTED_LINES: usize = 6;
 
 pub struct Review {
     pub selection: Selection,
@@ -29,6 +35,7 @@ pub struct Review {
     /// A blind one: it has no commit's subject.
     pub brief: Brief,
     pub feedback: Feedback,
+    pub earlier: Vec<EarlierReview>,
     pub reader: Reader,
     pub whole: FileList,
     pub since: Option<Since>,
@@ -102,11 +109,13 @@ impl Review {
             None => config.default_remote(),
         };
         let unpublished = remote.map(|remote| ledger::is_unpublished(&change.repo, remote));
+        let feedback = Feedback::of(subject)?;
         Ok(Review {
             selection: subject.selection.clone(),
             project: Rc::clone(&subject.project),
             items: subject.items.clone(),
-            feedback: Feedback::of(subject)?,
+            earlier: earlier::reviews(subject, &feedback)?,
+            feedback,
             remote: remote.map(str::to_owned),
             has_unpublished: unpublished.transpose()?.unwrap_or(false),
             change,
@@ -137,6 +146,19 @@ impl Review {
     /// Any file of the reviewed tree, with no edits.
     pub fn file_as_reviewed(&self, path: &RepoPath) -> Result<PageFile> {
         PageFile::as_it_is(&self.project, &self.change, &self.change.after, path)
+    }
+
+    /// The code that a finding was raised on, if that has changed since and is still in this clone.
+    pub fn code_as_cited(&self, finding: &OpenFinding) -> Option<String> {
+        let (lines, blob) = finding.cited.as_ref().filter(|_| finding.line_gone)?;
+        let repo = &self.change.repo;
+        let id = Oid::from_hex(blob.as_ref()?.as_bytes()).ok().filter(|id| repo.has(*id))?;
+        let entry = Some(Entry { mode: Mode::File, id });
+        let shown =
+            visible(repo, &self.project.account, finding.file.as_ref()?, entry).ok()??.shown;
+        let text = decode::lossy(&self.change.text(Some(shown)).ok()??);
+        let cited = text.lines().take(lines.last).skip(lines.first.checked_sub(1)?);
+        Some(Vec::from_iter(cited.take(MOST_QUOTED_LINES)).join("\n"))
     }
 
     /// The version in which a comment's line counts: the reviewed one, or the base's of a deleted file.

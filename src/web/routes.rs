@@ -109,6 +109,7 @@ fn part(site: &mut Site, name: &str, query: &Query) -> Result<Response> {
         "news" => return views::threads::news(scene, has_moved_on).map(Response::json),
         "colours" => return colours(scene, query),
         "picture" => return picture(scene, query),
+        "patches" => views::files::all(scene)?,
         "files" => views::files::group(scene, range)?,
         "file" => views::files::alone(scene, &file()?, query.has("base"))?,
         "body" => views::files::body(scene, &file()?, &mut views::rows::Room::default())?,

@@ -1,5 +1,6 @@
 //! Searching the names and the text of the reviewed tree, with the account cut out.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::review::Review;
@@ -16,6 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Found {
     pub names: Vec<RepoPath>,
     pub files: Vec<FoundInFile>,
+    /// The changed files that lose a matching line, each with the first such line.
+    pub removed: Vec<(RepoPath, String)>,
     /// Whether more files match than are listed.
     pub is_cut: bool,
     /// How many files were too large, not in this clone, or not reached in time.
@@ -76,6 +79,21 @@ pub fn search(review: &Review, words: &str) -> Result<Found> {
             break;
         }
         found.files.push(FoundInFile { path, lines, more_lines: hits.count() });
+    }
+    for file in &review.whole.files {
+        let text = |version| change.text(version).map(|it| decode::lossy(&it.unwrap_or_default()));
+        let old = text(file.old)?;
+        if old.contains('\0') || !matches(&old) {
+            continue;
+        }
+        let new = text(file.new)?;
+        let kept: HashSet<&str> = new.lines().collect();
+        let line = old.lines().find(|line| matches(line) && !kept.contains(line));
+        found.removed.extend(line.map(|line| (file.path().clone(), line.to_owned())));
+        if found.removed.len() == MOST_FILES {
+            found.is_cut = true;
+            break;
+        }
     }
     Ok(found)
 }

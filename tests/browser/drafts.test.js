@@ -21,7 +21,7 @@ test("a draft outlives a reload, a kill in mid-sentence and a push", async (t) =
   await type(page, "src/tax.py", "Sixty");
   await first.stop("SIGKILL");
   await page.keyboard.type(" percent");
-  await page.getByText("Not saved").waitFor();
+  await page.getByText("Not saved", { exact: true }).waitFor();
 
   const moved = totals("HALF_EVEN", "# One.\n# Two.\n");
   repo.commit({ "src/totals.py": moved, "src/tax.py": "TAX = 6\n" }, "Go on");
@@ -59,7 +59,7 @@ test("no verdict is recorded on code that was not shown", async (t) => {
   const repo = shop();
   const page = await visit(t, (await serve(t, repo)).address);
   await page.keyboard.press("F");
-  await page.getByLabel("Summary").fill("Fine.");
+  await page.getByRole("textbox", { name: "Summary" }).fill("Fine.");
   repo.commit({ "src/unseen.py": "steal()\n" }, "Slip it in");
   await page.getByRole("button", { name: "Record the verdict" }).click();
   await page.locator("#finish").getByText("nothing was recorded").waitFor();
@@ -67,7 +67,7 @@ test("no verdict is recorded on code that was not shown", async (t) => {
   await page.keyboard.press("Escape");
   await reloading(page, () => page.getByRole("button", { name: "Load the new code" }).click());
   await page.keyboard.press("F");
-  assert.equal(await page.getByLabel("Summary").inputValue(), "Fine.");
+  assert.equal(await page.getByRole("textbox", { name: "Summary" }).inputValue(), "Fine.");
 });
 
 test("a read mark lasts through a rebase, and goes with a new edit", async (t) => {

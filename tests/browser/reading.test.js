@@ -95,10 +95,12 @@ test("renames, repeats, white space and the whole file, side by side and in a na
   await file(page, "src/totals.py").getByText("from decimal").waitFor();
   assert.equal(await file(page, "src/totals.py").locator(".row").count(), 66);
 
-  await reloading(page, () => page.getByRole("button", { name: "Side by side" }).click());
+  await page.getByRole("button", { name: "Side by side" }).click();
+  await file(page, "src/tax.py").locator(".row:has(.del + .add)").waitFor();
+  await page.getByLabel("Ignore white space").click();
+  await file(page, "src/indent.py").getByText("Only white space changed").waitFor();
+  await reloading(page, () => page.reload());
   assert.equal(await file(page, "src/tax.py").locator(".row:has(.del + .add)").count(), 1);
-  await reloading(page, () => page.getByLabel("Ignore white space").click());
-  assert.match(await file(page, "src/indent.py").innerText(), /Only white space changed/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 800);
 
   await page.keyboard.press("f");
@@ -110,6 +112,9 @@ test("renames, repeats, white space and the whole file, side by side and in a na
   ]);
   await page.keyboard.type(".js c.");
   await page.getByText("No changed file matches").waitFor();
+  await page.keyboard.press("Escape");
+  await page.keyboard.type("/./money");
+  await page.getByText("In code that the change removes").waitFor();
   await page.getByRole("tab", { name: "Context" }).click();
   await assertAccessible(page);
   await page.getByRole("link", { name: "AGENTS.md" }).click();

@@ -51,7 +51,7 @@ test("two rounds by mouse end in a pass", async (t) => {
   await click("Close");
   await click("Finish review");
   assert.ok(await page.getByRole("radio", { name: "Approve" }).isDisabled());
-  await page.getByLabel("Summary").fill("Refunds are a cent off.");
+  await page.getByRole("textbox", { name: "Summary" }).fill("Refunds are a cent off.");
   await assertAccessible(page);
   assert.ok(!(await page.received()).includes(MARKER));
   await reloading(page, () => click("Record the verdict"));
@@ -189,4 +189,50 @@ test("another reviewer refutes one finding and waives another, and adds one afte
     "IMPORTANT  The account promises more than the code does.",
     "NOTE  Neat.",
   ]);
+});
+
+test("a finding follows its edited line, and the conversation outlasts the approval", async (t) => {
+  const repo = shop();
+  repo.json(
+    "verdict",
+    "--reject",
+    "--finding=src/totals.py:65: Name it.",
+    "--finding=src/tax.py:3-5: Why these?",
+  );
+  repo.commit({ "src/totals.py": totals("BANKERS", "# One.\n# Two.\n") }, "Name it");
+  const page = await visit(t, (await serve(t, repo)).address);
+  const finding = page.locator('.row:has(.add[data-line="67"]) + .finding');
+  assert.match(await finding.innerText(), /HALF_EVEN[^]*Name it/);
+  assert.match(await page.locator('.row:has([data-line="5"]) + .finding').innerText(), /lines 3–5/);
+  await page.getByText("1 other file not marked as read").waitFor();
+
+  await finding.getByRole("button", { name: "Reply" }).click();
+  await page.keyboard.type("Thanks.");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("F");
+  await page.getByRole("radio", { name: "Approve" }).check();
+  await reloading(page, () => page.keyboard.press("Control+Enter"));
+  assert.equal(repo.json("status").state, "passed");
+  await page.getByText("Earlier conversation: 1 review, 2 comments").click();
+  assert.match(
+    await page.locator("#earlier").innerText(),
+    /resolved[^]*Name it[^]*Thanks[^]*Why these/,
+  );
+  await assertAccessible(page);
+});
+
+test("a question can be asked without a decision", async (t) => {
+  const repo = shop();
+  const page = await visit(t, (await serve(t, repo)).address);
+  await page.keyboard.type("CWhy now?");
+  await page.keyboard.press("Alt+4");
+  await page.keyboard.press("Control+Enter");
+  await page.keyboard.press("F");
+  await page.getByRole("radio", { name: "Request changes" }).check();
+  await page.keyboard.press("Control+Enter");
+  await page.getByText("Say what has to change").waitFor();
+  await page.getByRole("radio", { name: "Neither" }).check();
+  await reloading(page, () => page.keyboard.press("Control+Enter"));
+  assert.deepEqual(findings(repo), ["QUESTION  Why now?"]);
+  assert.equal(repo.json("status").state, "pending");
 });

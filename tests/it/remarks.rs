@@ -28,7 +28,7 @@ fn feedback_has_the_whole_review_and_each_finding_at_its_present_line() {
     let rows = text.lines().filter(|line| line.starts_with(TOTAL));
     assert_eq!(
         rows.map(|row| &row[TOTAL.len()..row.find("  (").unwrap()]).collect::<Vec<_>>(),
-        [":10: IMPORTANT: FIRST", ":21: BLOCKER: SECOND", ":31: NIT: THIRD"]
+        [":11: IMPORTANT: FIRST", ":21: BLOCKER: SECOND", ":31: NIT: THIRD"]
     );
     repo.within("src/cart").run("feedback").says("../billing/total.py:21: ");
     let findings = &repo.json("feedback")["findings"];

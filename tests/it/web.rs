@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use crate::harness::*;
 
-struct Server {
+pub struct Server {
     child: Child,
     /// `127.0.0.1:PORT`.
     host: String,
@@ -15,14 +15,16 @@ struct Server {
 }
 
 impl Server {
-    fn start(repo: &Repo, args: &str) -> Server {
+    pub fn start(repo: &Repo, args: &str) -> Server {
         let mut command = repo.command(BINARY);
         command.arg("open").args(args.split_whitespace());
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let mut parts = address.strip_prefix("http://").unwrap().split('/').map(str::to_owned);
         let (host, token) = (parts.next().unwrap(), parts.next().unwrap());
-        let change = repo.json("show")["change_id"].as_str().unwrap().to_owned();
+        let range =
+            args.split_once("--pr").map(|(_, number)| format!("--pr{number}")).unwrap_or_default();
+        let change = repo.json(&format!("show {range}"))["change_id"].as_str().unwrap().to_owned();
         Server { child, host, token, change }
     }
 
@@ -47,11 +49,11 @@ impl Server {
         ))
     }
 
-    fn get(&self, address: &str) -> (u16, String) {
+    pub fn get(&self, address: &str) -> (u16, String) {
         self.ask("GET", address, "", "")
     }
 
-    fn post(&self, address: &str, body: Value) -> (u16, String) {
+    pub fn post(&self, address: &str, body: Value) -> (u16, String) {
         self.ask("POST", address, "", &body.to_string())
     }
 }
@@ -196,6 +198,14 @@ fn the_first_look_at_a_very_large_change_has_no_account_and_records_nothing() {
     assert!(first.contains("card line 10") && first.contains("http-equiv=\"refresh\""));
     assert!(!first.contains("PLANTED") && !first.contains("<script"));
     assert!(whole.contains("502 files") && whole.contains(&server.change));
+}
+
+#[test]
+fn a_verdict_is_signed_where_the_project_asks() {
+    let repo = crate::gate::signed::with_signers("");
+    let server = Server::start(repo.with_key("sue"), "--no-browser");
+    assert_eq!(server.ask("POST", "verdict", "", APPROVAL).0, 200);
+    repo.run("status --require").exits(0).says("passed by sue");
 }
 
 #[test]

@@ -6,12 +6,13 @@ use super::{Submission, finding};
 use crate::git::RepoPath;
 use crate::model::raised::Severity;
 use crate::model::review::{self, LineRange};
-use crate::model::verdict::Decision;
+use crate::model::verdict::{Decision, Marker};
 
-/// No text in it is searched for a label or a structured review, so it is always a person's verdict.
+/// No text in it is searched for a label, and with a decision none for a structured review either.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Form {
-    pub decision: Decision,
+    /// `None` leaves it undecided, as `REVIEW FINDINGS:` does.
+    pub decision: Option<Decision>,
     pub summary: String,
     pub comments: Vec<Comment>,
     pub answers: Vec<Answer>,
@@ -61,8 +62,13 @@ impl Form {
             review::Answer { id, status: status.to_owned(), note, ..review::Answer::default() }
         });
         Submission {
-            text: self.summary,
-            decision: Some(self.decision),
+            text: match self.decision {
+                Some(_) => self.summary,
+                None => {
+                    format!("{}: {}", Marker::Findings.words(), self.summary).trim_end().to_owned()
+                }
+            },
+            decision: self.decision,
             change: Some(change_id.to_owned()),
             findings: findings.collect(),
             answers: answers.collect(),
@@ -80,7 +86,7 @@ mod tests {
         let (path, lines) = (RepoPath::new("a.py"), LineRange { first: 3, last: 5 });
         let comment = |on, severity| Comment { on, severity, text: "nit: no label".to_owned() };
         let form = Form {
-            decision: Decision::Reject,
+            decision: Some(Decision::Reject),
             summary: "No.".to_owned(),
             comments: vec![
                 comment(Target::Change, Severity::Blocker),

@@ -1,7 +1,8 @@
-// Giving the verdict, publishing, and the choices after which the page is loaded anew.
+// Giving the verdict, publishing, and the choices that change the whole page.
 
 import { attempt, dialog, field, maybe, one, toast } from "./dom.js";
-import { rememberPlace } from "./files.js";
+import { rememberPlace, returnToPlace } from "./files.js";
+import { loadShortChange, watch } from "./lazy.js";
 import { allSaved } from "./saving.js";
 import { getHtml, post } from "./server.js";
 import { refresh } from "./threads.js";
@@ -18,12 +19,12 @@ export function record() {
   const form = one("#finish");
   return attempt(form, async () => {
     await allSaved();
-    const decision = field("[name=decision]:checked", form).value;
+    const decision = field("[name=decision]:checked", form).value || null;
     const isTicked = (/** @type {string} */ name) => maybe(`[name=${name}]:checked`, form) !== null;
-    await post("verdict", {
-      decision,
-      publish: isTicked("publish"),
-      own_files: isTicked("own-files"),
+    const verdict = { decision, publish: isTicked("publish"), own_files: isTicked("own-files") };
+    await post("verdict", verdict).catch((error) => {
+      refresh().catch(() => {});
+      throw error;
     });
     reloadAtTheTop();
   });
@@ -54,17 +55,39 @@ export function isSplit() {
   return one('[data-do="split"]').ariaPressed === "true";
 }
 
-/** @param {boolean} [split] */
-function savePreferences(split = isSplit()) {
+function savePreferences() {
   const theme = document.documentElement.dataset.theme;
   const dark = theme ? theme === "dark" : null;
-  return post("preferences", { split, ignore_space: field("#ignore-space").checked, dark });
+  return post("preferences", {
+    split: isSplit(),
+    ignore_space: field("#ignore-space").checked,
+    dark,
+  });
 }
 
-/** @param {boolean} [split] */
-export async function layOut(split) {
-  await savePreferences(split);
-  await reload();
+/**
+ * Shows the patches anew, at the same place.
+ * @param {boolean} [split]
+ */
+export async function layOut(split = isSplit()) {
+  const query = new URLSearchParams(document.body.dataset.query);
+  for (const [name, isOn] of Object.entries({
+    split,
+    "ignore-space": field("#ignore-space").checked,
+  })) {
+    if (isOn) query.set(name, "1");
+    else query.delete(name);
+  }
+  document.body.dataset.query = query.toString();
+  one('[data-do="split"]').ariaPressed = String(split);
+  one('[data-do="unified"]').ariaPressed = String(!split);
+  const [html] = await Promise.all([getHtml("patches"), savePreferences()]);
+  rememberPlace();
+  one("#files").innerHTML = html;
+  watch([one("#files")]);
+  await returnToPlace();
+  document.dispatchEvent(new Event("loaded"));
+  loadShortChange().catch(() => {});
 }
 
 /** To choose the system's own theme is to follow the system again. */

@@ -57,7 +57,10 @@ const KEYS = {
   }),
   m: onFile(files.togglePreview),
   s: () => finish.layOut(!finish.isSplit()),
-  w: () => one("#ignore-space").click(),
+  w: () => {
+    field("#ignore-space").checked = !field("#ignore-space").checked;
+    return finish.layOut();
+  },
   a: () => maybe("#extent a:not([aria-current])")?.click(),
   b: () => sidebar.toggle(),
   t: finish.toggleTheme,
@@ -93,10 +96,13 @@ export function actionOf(event) {
   }
   const box = around(target, "input[type=search]");
   if (box) {
-    const first = maybe("li:not([hidden]) a", around(box, ".panel") ?? box);
-    if (key === "Enter") return () => first?.click();
-    if (key === "ArrowDown") return () => first?.focus();
-    return key === "Escape" && !field(`#${box.id}`).value ? () => box.blur() : undefined;
+    const first = async () => {
+      await sidebar.searched();
+      return maybe("li:not([hidden]) a", around(box, ".panel") ?? box);
+    };
+    if (key === "Enter") return async () => (await first())?.click();
+    if (key === "ArrowDown") return async () => (await first())?.focus();
+    return key === "Escape" ? () => box.blur() : undefined;
   }
   // AltGr, which some keyboards need for a bracket, counts as Ctrl and Alt.
   if (event.metaKey || (event.ctrlKey && !event.altKey)) return undefined;

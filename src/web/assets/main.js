@@ -36,8 +36,14 @@ const BUTTONS = {
   undo: on(".thread", notes.discard),
   answer: on(".thread", (finding, button) => notes.answer(finding, button.dataset.kind ?? "")),
   "show-thread": (button) => {
+    dialog("finish").close();
     sidebar.getOutOfTheWay();
     return threads.show(button.dataset.thread ?? "");
+  },
+  "show-earlier": () => {
+    sidebar.getOutOfTheWay();
+    one("#earlier").setAttribute("open", "");
+    one("#earlier").scrollIntoView();
   },
   tab: (button) => {
     sidebar.showTab(button.id.replace("tab-", ""));
@@ -100,11 +106,19 @@ document.addEventListener("input", (event) => {
   });
 });
 
+let [lastKey, waitingKeys] = [Promise.resolve(), 0];
 document.addEventListener("keydown", (event) => {
   const action = actionOf(event);
   if (!action) return;
   event.preventDefault();
-  void run(action);
+  // A key waits for the one before it, which may have to fetch the place that it moves to.
+  const mustWait = waitingKeys > 0 && !around(event.target, "textarea, input, dialog:not(#viewer)");
+  if (mustWait && event.repeat) return;
+  waitingKeys++;
+  lastKey = (mustWait ? lastKey.then(() => run(action)) : run(action)).then(() => {
+    waitingKeys--;
+    sidebar.markCurrent();
+  });
 });
 
 let [isMarking, restTimer] = [false, 0];

@@ -118,7 +118,7 @@ export async function leave(thread) {
 /** @param {HTMLElement} thread */
 export async function discard(thread) {
   const box = field("textarea", thread);
-  if (box.value.length > 80 && !confirm("Delete what you typed?")) return;
+  if (box.value.trim() && !confirm("Delete what you typed?")) return;
   box.value = "";
   if (thread.matches(".finding")) thread.dataset.kind = "reply";
   save(thread);

@@ -1,7 +1,7 @@
 // Every word goes to the server as it is typed.
 
 import { field, maybe } from "./dom.js";
-import { post } from "./server.js";
+import { Stopped, post } from "./server.js";
 
 const TAB = crypto.randomUUID();
 const RETRY_AFTER = 2000;
@@ -57,7 +57,12 @@ async function saveAll() {
       if (theirs) box.setRangeText(theirs, 0, 0, "preserve");
     } catch (error) {
       hasFailed = true;
-      say(note, `Not saved: ${error instanceof Error ? error.message : error}`);
+      say(
+        note,
+        error instanceof Stopped
+          ? "Not saved"
+          : `Not saved: ${error instanceof Error ? error.message : error}`,
+      );
       setTimeout(() => allSaved().catch(() => {}), RETRY_AFTER);
       throw error;
     }

@@ -3,7 +3,7 @@
 import { one } from "./dom.js";
 
 const STOPPED =
-  "git review-brief open is not running. All that you typed until it stopped is kept: run it again to go on.";
+  "git review-brief open has stopped. Your draft is kept: run it again, and go on in the new tab. First copy any text that says “Not saved”.";
 
 /**
  * @param {string} address

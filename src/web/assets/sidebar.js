@@ -1,7 +1,7 @@
 // The sidebar, and the other parts that are fetched after the first patch.
 
-import { atTheTop } from "./cursor.js";
-import { all, around, field, maybe, one, showCount } from "./dom.js";
+import { currentFile } from "./cursor.js";
+import { all, field, maybe, one, showCount } from "./dom.js";
 import { watch } from "./lazy.js";
 import { noteEdit } from "./saving.js";
 import { getHtml, post } from "./server.js";
@@ -75,10 +75,21 @@ export function filter() {
   one("#no-match").hidden = maybe("#tree li:not([hidden])") !== null;
 }
 
+let searching = Promise.resolve();
+
 /** One search runs at a time, and only its results for all that was typed are shown. */
-export async function search() {
+export function search() {
+  if (!one("#search").ariaBusy) searching = searchUntilTypingStops();
+  return searching;
+}
+
+/** Waits until the results are those of what is typed. */
+export function searched() {
+  return searching.catch(() => {});
+}
+
+async function searchUntilTypingStops() {
   const [box, results] = [field("#words"), one("#search")];
-  if (results.ariaBusy) return;
   results.ariaBusy = "true";
   try {
     for (let words = null; words !== box.value;) {
@@ -95,7 +106,7 @@ export async function search() {
 
 /** Marks in the tree the file that is being read. */
 export function markCurrent() {
-  const path = around(atTheTop(), "#files > .file")?.dataset.path;
+  const path = currentFile()?.dataset.path;
   const [old, link] = [
     maybe("#tree [aria-current]"),
     maybe(`#tree a[data-path="${CSS.escape(path ?? "")}"]`),

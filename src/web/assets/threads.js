@@ -48,7 +48,7 @@ export async function refresh() {
   if (news.list !== last.list) {
     one("#comments").innerHTML = news.list;
     maybe("#open-findings")?.replaceChildren(
-      ...all("#comments .open-findings").map((it) => it.cloneNode(true)),
+      ...all("#comments .recorded").map((it) => it.cloneNode(true)),
     );
   }
   one("#publish").hidden = !news.unpublished;
@@ -99,13 +99,29 @@ function lineOf(thread) {
   return maybe(`.cell[data-line="${line}"][data-removed="${removed}"]`, file) ?? lineIn(file, line);
 }
 
+/** @param {HTMLElement} thread on a range of lines, which are marked in the margin */
+function markLines(thread) {
+  const [first, last, file] = [
+    Number(thread.dataset.first),
+    Number(thread.dataset.line),
+    fileOf(thread),
+  ];
+  if (!file || !(first < last) || thread.dataset.removed) return;
+  for (const cell of all(".cell:last-child:not(.del)", file)) {
+    if (first <= Number(cell.dataset.line) && Number(cell.dataset.line) <= last)
+      cell.classList.add("noted");
+  }
+}
+
 /** Puts each thread under its line, or else at the top of its file. */
 export function placeAll() {
   const paths = new Set();
+  for (const cell of all(".cell.noted")) cell.classList.remove("noted");
   for (const { element } of threads.values()) {
     paths.add(element.dataset.path);
     const row = lineOf(element)?.parentElement;
     if (row) {
+      markLines(element);
       let after = /** @type {Element} */ (row);
       while (after !== element && after.nextElementSibling?.matches(".thread"))
         after = after.nextElementSibling;

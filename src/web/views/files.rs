@@ -282,8 +282,13 @@ pub fn rendered(scene: &Scene, file: &PageFile) -> Result<Markup> {
                     }
                     @match &patch {
                         Some(patch) => (markdown::document(if is_old { &patch.old } else { &patch.new }.text(), file.path(), scene)),
-                        None if is_picture => img.picture alt={ (label) ": " (name_of(file.path())) }
-                            src={ (about("picture", file.path())) "&" (scene.query()) @if is_old { "&old" } };,
+                        None if is_picture => {
+                            @let source = format!("{}&{}{}", about("picture", file.path()), scene.query(), if is_old { "&old" } else { "" });
+                            @let picture = html! { img.picture alt={ (label) ": " (name_of(file.path())) } src=(source); };
+                            // An SVG in a tab of its own would be a document, with links.
+                            @if has_preview(file) { (picture) }
+                            @else { a href=(source) target="_blank" title="Open it at its full size" { (picture) } }
+                        }
                         None => p.remark { "This is no text." },
                     }
                 }

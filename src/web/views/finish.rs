@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{Icon, Scene, icon_button, plain};
 use crate::support::error::Result;
-use crate::support::text::{self, count, joined};
+use crate::support::text::{count, joined};
 use crate::web::draft::{Kind, SUMMARY};
 
 pub fn form(scene: &Scene) -> Result<Markup> {
@@ -15,9 +15,9 @@ pub fn form(scene: &Scene) -> Result<Markup> {
     let open = open.filter(|id| closings.iter().all(|(closed, _)| closed != id));
     let (own, others): (Vec<_>, Vec<_>) =
         open.partition(|id| review.reader.own_findings.contains(*id));
-    let unread = scene.list().files.iter().filter(|file| !draft.has_read(file)).count();
-    let is_ticked = |text: &str| draft.ticked.contains(&text::short_digest(text, 16));
-    let unticked = review.brief.criteria.iter().filter(|it| !is_ticked(&it.text)).count();
+    let unread = review.whole.files.iter().filter(|file| !draft.has_read(file)).count();
+
+    let unticked = review.brief.criteria.iter().filter(|it| !draft.has_ticked(&it.text)).count();
 
     let of_kind = |kind: Kind| {
         let number = comments.iter().filter(|it| it.note.kind == kind).count();
@@ -25,19 +25,19 @@ pub fn form(scene: &Scene) -> Result<Markup> {
         (number > 0).then(|| count(number, noun))
     };
     let mut sent = Vec::from_iter(Kind::OF_COMMENTS.into_iter().filter_map(of_kind));
+    let replies = draft.unsent(review, Kind::Reply).len();
+    sent.extend((replies > 0).then(|| count(replies, "unsent answer")));
     sent.extend((!closings.is_empty()).then(|| count(closings.len(), "closed finding")));
-    let is_unsent = |id: &String| {
-        draft.notes.get(id).is_some_and(|it| matches!(it.kind, Kind::Reply | Kind::Waive))
-    };
-    let unsent = review.feedback.findings.iter().filter(|it| is_unsent(&it.finding.id)).count();
+    let unsent = draft.unsent(review, Kind::Waive).len();
     let left = [
-        (unsent > 0).then(|| format!("{} typed and not sent", count(unsent, "answer"))),
+        (unsent > 0).then(|| format!("{} typed and not sent", count(unsent, "waiver"))),
         (unread > 0).then(|| format!("{} not marked as read", count(unread, "file"))),
         (unticked > 0)
             .then(|| format!("{unticked} of {} criteria not ticked", review.brief.criteria.len())),
     ];
     let own_files = review.whole.readers_part().len();
     let rejects = blocking > 0 || !own.is_empty();
+    let asks = !rejects && comments.iter().any(|it| it.note.kind == Kind::Question);
     Ok(html! {
         div.dialog-head { h2 #finish-title { "Finish your review" } (icon_button(Icon::Close, "close", "Close (Esc)")) }
         div.summary data-id=(SUMMARY) data-kind=(Kind::Summary.word()) {
@@ -45,9 +45,11 @@ pub fn form(scene: &Scene) -> Result<Markup> {
         }
         div.choices role="radiogroup" aria-label="Verdict" {
             label.choice {
-                input type="radio" name="decision" value="approve" checked[!rejects] disabled[blocking > 0];
+                input type="radio" name="decision" value="approve" checked[!rejects && !asks] disabled[blocking > 0];
                 span { b { "Approve" } span.faint {
-                    @if blocking > 0 { "Not while your draft has " (count(blocking, "comment")) " marked blocker or important." }
+                    @if blocking > 0 { "Not while your draft has " (count(blocking, "comment")) " marked blocker or important. "
+                        button.link type="button" data-do="show-thread" data-thread=[comments.iter().find(|it| it.note.kind.needs_a_fix()).map(|it| it.id)] { "Show the first" }
+                    }
                     @else if let Some(why) = &review.reader.pass_is_void { "It would let nothing through: " (plain(why)) "." }
                     @else {
                         "This exact code may land."
@@ -58,7 +60,14 @@ pub fn form(scene: &Scene) -> Result<Markup> {
             }
             label.choice {
                 input type="radio" name="decision" value="reject" checked[rejects];
-                span { b { "Request changes" } span.faint { "It cannot land until each blocker and important comment is answered." } }
+                span { b { "Request changes" } span.faint {
+                    @if blocking > 0 { "It cannot land until each blocker and important comment is answered." }
+                    @else { "It cannot land until your summary is answered." }
+                } }
+            }
+            label.choice {
+                input type="radio" name="decision" value="" checked[asks];
+                span { b { "Comment" } span.faint { "Neither of those. The change waits for a later approval." } }
             }
         }
         @if own_files > 0 {
@@ -75,12 +84,13 @@ pub fn form(scene: &Scene) -> Result<Markup> {
             }
         }
         ul.facts {
-            @if !sent.is_empty() { li { "With it go " (joined(&sent)) "." } }
+            @if !sent.is_empty() { li { "This also records " (joined(&sent)) "." } }
             @if left.iter().any(Option::is_some) { li.faint { (joined(left.iter().flatten())) "." } }
         }
         p.notice.bad.refusal role="alert" hidden {}
         div.editor-foot {
-            span.faint { "As " (plain(&review.reader.identity.name)) @if review.reader.verdict.is_none() { ". The author's account opens next." } }
+            span.faint { "As " (plain(&review.reader.identity.name)) @if review.reader.verdict.is_none() && !review.reader.is_author { ". The author's account opens next." } }
+            button.if-moved type="button" data-do="reload" { "Load the new code" }
             button.primary type="button" data-do="record" title="Ctrl+Enter" { "Record the verdict" }
         }
     })

@@ -20,7 +20,8 @@ pub fn document(text: &str, path: &RepoPath, scene: &Scene) -> Markup {
 
 fn render(text: &str, file: Option<(&RepoPath, &Scene)>) -> Markup {
     let text = text::escaped_lines(&text::with_lf(text.trim_start_matches('\u{feff}').to_owned()));
-    let mut options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let mut options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     options.set(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS, file.is_some());
     let in_tree = |target: &str| {
         let target =
@@ -45,7 +46,8 @@ fn render(text: &str, file: Option<(&RepoPath, &Scene)>) -> Markup {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
         }
         Event::End(TagEnd::HtmlBlock | TagEnd::MetadataBlock(_)) => Event::End(TagEnd::CodeBlock),
-        Event::SoftBreak if file.is_none() => Event::HardBreak,
+        Event::TaskListMarker(is_done) => Event::Text(if is_done { "☑ " } else { "☐ " }.into()),
+Event::SoftBreak if file.is_none() => Event::HardBreak,
         // An alignment would be an inline style, which the page's policy forbids.
         Event::Start(Tag::Table(columns)) => Event::Start(Tag::Table(vec![Alignment::None; columns.len()])),
         Event::Start(Tag::Heading { level, .. }) => {

@@ -26,6 +26,8 @@ use super::patch::{Layout, Patch, Patches};
 use super::review::Review;
 use crate::gate::State;
 use crate::git::RepoPath;
+use crate::model::review::LineRange;
+use crate::model::rounds::OpenFinding;
 use crate::support::error::{Error, Result};
 use crate::support::text;
 
@@ -72,8 +74,8 @@ impl Scene<'_> {
             let mut commented = Commented::new();
             for finding in self.review.feedback.findings.iter().map(|it| &it.finding) {
                 if let Some(path) = &finding.file {
-                    let line = finding.line.or(finding.last_line);
-                    commented.entry(path.clone()).or_default().extend(line.map(|it| it..it + 1));
+                    let lines = lines_of(finding).map(|it| it.first..it.last.saturating_add(1));
+                    commented.entry(path.clone()).or_default().extend(lines);
                 }
             }
             for comment in self.draft.comments(&self.review)? {
@@ -100,6 +102,14 @@ impl Scene<'_> {
             query.extend_pairs(is_on.then_some((name, "1")));
         }
         query.finish()
+    }
+}
+
+/// Where a finding is shown: at its lines, or at the one that has taken their place.
+fn lines_of(finding: &OpenFinding) -> Option<LineRange> {
+    match finding.line_gone {
+        true => finding.last_line.map(|line| LineRange { first: line, last: line }),
+        false => finding.cited.as_ref().map(|(lines, _)| *lines),
     }
 }
 

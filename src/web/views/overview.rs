@@ -19,7 +19,7 @@ pub fn all(scene: &Scene) -> Markup {
         brief.findings.iter().filter(|it| !it.starts_with("no-assignment")).chain(&review.warnings);
     let problems = Vec::from_iter(problems);
     html! {
-        section #overview.card aria-label="Assignment" tabindex="-1" {
+        section #overview.card.familiar[scene.is_since || review.reader.verdict.is_some() || review.reader.is_author] aria-label="Assignment" tabindex="-1" {
             (assignment(brief))
             ul.facts {
                 li {
@@ -116,7 +116,7 @@ fn withheld(brief: &Brief) -> Markup {
     let parts =
         ["the commit messages".to_owned()].into_iter().chain(brief.details.withheld.clone());
     html! {
-        li.faint { (Icon::Lock) " The author's account opens after your verdict: " (plain(&some_of(parts.chain(files), 6))) "." }
+        li.faint { (Icon::Lock) " What the author wrote about the change opens after your verdict (" (plain(&some_of(parts.chain(files), 6))) ")." }
     }
 }
 
@@ -134,9 +134,12 @@ pub fn gate(review: &Review, status: &Status) -> Markup {
         @match status.turn {
             Turn::Author => "Waiting for the author.",
             Turn::Reviewer => {
-                @let awaited = status.awaited.iter().map(|it| match it.paths.is_empty() {
-                    true => it.who.clone(),
-                    false => format!("{} (for {})", it.who, some_of(&it.paths, 2)),
+                @let awaited = status.awaited.iter().map(|it| {
+                    let who = if it.who == review.reader.identity.name { "you" } else { &it.who };
+                    match it.paths.is_empty() {
+                        true => who.to_owned(),
+                        false => format!("{who} (for {})", some_of(&it.paths, 2)),
+                    }
                 });
                 "Waiting for " (plain(&joined(awaited))) "."
             }

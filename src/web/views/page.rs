@@ -1,5 +1,7 @@
 //! The page of one review: its bar, its frame, and its dialogs.
 
+use std::collections::HashSet;
+
 use maud::{Markup, html};
 
 use super::verdicts::Account;
@@ -9,7 +11,6 @@ use super::{
 };
 use crate::support::error::Result;
 use crate::support::text::count;
-use crate::web::assets::SCRIPTS;
 
 /// What the dialog behind `?` lists. `assets/keys.js` binds them.
 const KEYS: [(&str, &[(&str, &str)]); 3] = [
@@ -63,8 +64,7 @@ pub fn review(
     account: Option<Account>,
 ) -> Result<Markup> {
     let head = html! {
-        script type="module" src=(SCRIPTS[0].0) {}
-        @for (name, _) in &SCRIPTS[1..] { link rel="modulepreload" href=(name); }
+        script type="module" src="main.js" {}
     };
     let body = html! {
         body data-query=(scene.query()) {
@@ -151,7 +151,7 @@ fn finish_button(scene: &Scene) -> Markup {
     let is_due = reader.verdict.is_none() && reader.pass_is_void.is_none();
     html! {
         button.primary[is_due] type="button" data-do="finish" title="Approve, or request changes (F)" {
-            @if reader.verdict.is_some() { "Review again" } @else { "Finish review" }
+            @if reader.verdict.is_some() { "Review again" } @else if reader.pass_is_void.is_some() && reader.is_author { "Review it yourself" } @else { "Finish review" }
             span.count data-count="pending" {}
         }
     }
@@ -161,6 +161,9 @@ fn toolbar(scene: &Scene) -> Markup {
     let files = &scene.list().files;
     let added = files.iter().filter_map(|file| file.listed.added).sum();
     let removed = files.iter().filter_map(|file| file.listed.removed).sum();
+    let shown: HashSet<_> = files.iter().map(|file| file.path()).collect();
+    let others = scene.review.whole.files.iter().filter(|file| !shown.contains(file.path()));
+    let unread = others.filter(|file| !scene.draft.has_read(file)).count();
     let branch =
         scene.branch.map(|branch| format!("branch={}&", encoded(branch))).unwrap_or_default();
     html! {
@@ -171,7 +174,10 @@ fn toolbar(scene: &Scene) -> Markup {
                     a href={ "?" (branch) "whole" } aria-current=[(!scene.is_since).then_some("page")] { "All changes" }
                 }
             }
-            span.size { (count(files.len(), "file")) " " (counts(Some(added), Some(removed))) }
+            span.size {
+                (count(files.len(), "file")) " " (counts(Some(added), Some(removed)))
+                @if unread > 0 { span.faint { " · " (count(unread, "other file")) " not marked as read" } }
+            }
             label.check title="Ignore white space (w)" {
                 input #ignore-space type="checkbox" checked[scene.layout.ignore_space]; "Ignore white space"
             }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{document, encoded, plain, state_badge};
 use crate::commands::list::age;
 use crate::commands::status::is_worth_naming;
-use crate::support::text::{count, joined, some_of};
+use crate::support::text::{clipped, count, joined, some_of};
 use crate::workspace::status::{Queue, QueuedBranch, Turn};
 
 /// `empty` names the branch that was asked for and has nothing to review.
@@ -15,7 +15,7 @@ pub fn page(queue: &Queue, empty: Option<&str>, dark: Option<bool>) -> Markup {
     let body = html! {
         body { main.narrow {
             h1 { "Waiting to land on " (plain(&queue.trunk)) }
-            @if let Some(branch) = empty { p.faint { "There is nothing to review on " code { (plain(branch)) } "." } }
+            @if let Some(branch) = empty { p.faint { code { (plain(branch)) } " has no change of its own, so these are the other branches." } }
             @else { p { a href="./" { "Back to the change that you opened" } } }
             @if rows.is_empty() { p.card { "No branch is waiting. Fetch to see what others have pushed, and reload." } }
             @for of_turn in rows.chunk_by(|a, b| a[0].turn == b[0].turn) {
@@ -32,12 +32,13 @@ pub fn page(queue: &Queue, empty: Option<&str>, dark: Option<bool>) -> Markup {
             }
         } }
     };
-    document("Queue", dark, Markup::default(), body)
+    document("Queue", dark, html! { script type="module" src="queue.js" {} }, body)
 }
 
 fn row(branch: &QueuedBranch) -> Markup {
     let mut facts = vec![branch.author.name.clone(), format!("{} ago", age(branch.age_seconds))];
-    facts.extend((!branch.items.is_empty()).then(|| some_of(&branch.items, 3)));
+    let items = branch.items.iter().map(|id| clipped(id.rsplit('/').next().unwrap_or(id), 50));
+    facts.extend((!branch.items.is_empty()).then(|| some_of(items, 2)));
     facts.extend((branch.open_findings > 0).then(|| count(branch.open_findings, "open finding")));
     let awaited = some_of(branch.awaited.iter().map(|it| &it.who), 3);
     facts.extend(

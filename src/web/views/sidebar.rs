@@ -7,6 +7,7 @@ use crate::git::RepoPath;
 use crate::model::brief::{Brief, DocumentState};
 use crate::model::related::Related;
 use crate::support::text::{self, count, joined};
+use crate::web::draft::Draft;
 use crate::web::page_files::{PageFile, key};
 use crate::web::search::Found;
 
@@ -19,16 +20,18 @@ const ROLES: [&str; 5] = ["Code", "Tests", "Configuration", "Documents", "The au
 /// The script fills the tabs in, once the first patch is on the screen.
 pub fn frame(scene: &Scene) -> Markup {
     let criteria = &scene.review.brief.criteria;
+    let ticked = criteria.iter().filter(|it| scene.draft.has_ticked(&it.text)).count();
     html! {
         aside #sidebar aria-label="Criteria and files" {
             @if !criteria.is_empty() {
                 details.criteria open {
-                    summary { (Icon::Chevron) "Acceptance criteria" span.faint { span #ticked-count {} " of " (criteria.len()) } }
+                    summary { (Icon::Chevron) "Acceptance criteria" span.faint { span #ticked-count { (ticked) } " of " (criteria.len()) } }
                     ol {
                         @for criterion in criteria {
-                            @let digest = text::short_digest(&criterion.text, 16);
+
                             li { label {
-                                input type="checkbox" data-tick=(digest) checked[scene.draft.ticked.contains(&digest)];
+                                input type="checkbox" data-tick=(Draft::key_of(&criterion.text)) checked[scene.draft.has_ticked(&criterion.text)];
+                                span.faint { (criterion.index) }
                                 (markdown::words(&criterion.text))
                             } }
                         }
@@ -162,7 +165,11 @@ pub fn found(words: &str, found: &Found) -> Markup {
                 @if file.more_lines > 0 { li.empty { "and " (count(file.more_lines, "more line")) } }
             }
         }
-        @if found.names.is_empty() && found.files.is_empty() { p.empty { "Nothing in the reviewed tree matches." } }
+        @if !found.removed.is_empty() {
+            p.eyebrow { "In code that the change removes" }
+            ul { @for (path, line) in &found.removed { (file_link(path, None, false, &text::clipped(line, 80))) } }
+        }
+        @if found.names.is_empty() && found.files.is_empty() && found.removed.is_empty() { p.empty { "Nothing in the reviewed tree matches." } }
         @if found.is_cut { p.empty { "More files match. Type more to narrow it down." } }
         @if found.not_searched > 0 {
             p.empty { "Not searched: " (count(found.not_searched, "file")) ", too large or not in this clone." }

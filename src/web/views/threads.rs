@@ -9,6 +9,7 @@ use crate::commands::feedback::Finding;
 use crate::git::RepoPath;
 use crate::model::raised::Level;
 use crate::model::review::LineRange;
+use crate::model::rounds::Said;
 use crate::support::error::Result;
 use crate::support::text::{self, count, joined};
 use crate::web::draft::{Comment, Kind, Note};
@@ -52,31 +53,35 @@ fn tone_of_kind(kind: Kind) -> &'static str {
 }
 
 fn list(scene: &Scene, comments: &[Comment]) -> Markup {
-    let findings = &scene.review.feedback.findings;
+    let (findings, closings) =
+        (&scene.review.feedback.findings, scene.draft.closings(&scene.review));
     let entry = |id: &str,
                  badge: Markup,
                  path: Option<&RepoPath>,
                  line: Option<usize>,
                  text: &str| {
         html! {
-            li.general[path.is_none()] { button.entry type="button" data-do="show-thread" data-thread=(id) title=[path.map(name_of)] {
+            li { button.entry type="button" data-do="show-thread" data-thread=(id) title=[path.map(name_of)] {
                 span.name { (badge) " " @match path {
                     Some(path) => { (plain(&path.name())) @if let Some(line) = line { span.faint { ":" (line) } } }
                     None => "The whole change",
                 } }
-                (one_line(&text::clipped(text.split("\n\n").next().unwrap_or(text), 140)))
+                (one_line(&text::clipped(opening(text), 140)))
             } }
         }
     };
     html! {
         @for (is_open, title) in [(true, "Open findings"), (false, "Comments that hold nothing up")] {
             @if findings.iter().any(|it| it.open == is_open) {
-                div.open-findings[is_open] {
+                div.recorded {
                     p.eyebrow { (title) }
                     ul { @for listed in findings.iter().filter(|it| it.open == is_open) {
                         @let it = &listed.finding;
-                        @let badge = html! { span.badge.(tone_of_level(listed)) { (plain(&it.severity.to_lowercase())) } };
-                        (entry(&it.id, badge, it.file.as_ref(), it.line, &it.text))
+                        @let badge = html! { span.badge.(tone_of_level(listed)) { (plain(&it.severity.to_lowercase())) }
+                            @if closings.iter().any(|(id, _)| **id == it.id) { " " span.badge.good { "closing" } }
+                            @else if !it.replies.is_empty() { " " span.badge { "answered" } }
+                        };
+                        (entry(&it.id, badge, it.file.as_ref(), it.line.or(it.last_line), &it.text))
                     } }
                 }
             }
@@ -88,10 +93,20 @@ fn list(scene: &Scene, comments: &[Comment]) -> Markup {
                 (entry(it.id, badge, it.path.as_ref(), it.lines.map(|lines| lines.first), &it.note.text))
             } }
         }
-        @if findings.is_empty() && comments.is_empty() {
+        @if !scene.review.earlier.is_empty() {
+            p.empty { button.link type="button" data-do="show-earlier" { "Show the earlier conversation" } }
+        } @else if findings.is_empty() && comments.is_empty() {
             p.empty { "No comments yet. Click a line's number to write one." }
         }
     }
+}
+
+/// The first paragraph, up to any block of code.
+fn opening(text: &str) -> &str {
+    text.split("\n\n")
+        .flat_map(|it| it.split("```"))
+        .find(|it| !it.trim().is_empty())
+        .unwrap_or(text)
 }
 
 /// The box in which a note is typed. `before` stands at the start of its last line.
@@ -168,6 +183,7 @@ fn finding(scene: &Scene, listed: &Finding) -> Markup {
         .cloned()
         .unwrap_or(Note { kind: Kind::Reply, ..Note::default() });
     let is_closed = scene.draft.closings(&scene.review).iter().any(|(id, _)| **id == it.id);
+    let lines = super::lines_of(it);
     let path = it.file.as_ref().filter(|path| scene.file(path, false).is_ok());
     let answer = |kind: Kind, title: &str, hint: &str| {
         html! { button.small type="button" data-do="answer" data-kind=(kind.word()) title=(hint) { (title) } }
@@ -181,12 +197,12 @@ fn finding(scene: &Scene, listed: &Finding) -> Markup {
     let hint = html! { span.faint {
         span.if-reply { "The next reviewer reads this." }
         span.if-waive { "Say why it needs no fix." }
-        span.if-refute { "Say why it was never true." }
+        span.if-refute { "Say why the finding was never true." }
     } };
     html! {
         article.thread.finding.settled[is_closed].editing[!is_closed && !note.text.is_empty()] tabindex="-1"
             aria-label={ "Finding " (it.id) } data-id=(it.id) data-kind=(note.kind.word())
-            data-path=[path.map(key)] data-line=[it.line.or(it.last_line)] {
+            data-path=[path.map(key)] data-first=[lines.map(|it| it.first)] data-line=[lines.map(|it| it.last)] {
             div.thread-head {
                 span.badge.(tone_of_level(listed)) { (plain(&it.severity.to_lowercase())) }
                 b { (plain(it.by.as_deref().unwrap_or("An earlier round"))) }
@@ -194,21 +210,16 @@ fn finding(scene: &Scene, listed: &Finding) -> Markup {
                 span.faint {
                     "round " (it.round)
                     @if path.is_none() { ", on " (plain(&it.place())) }
-                    @else if it.line_gone { ", on a line that has changed since" }
+                    @else if it.line_gone { ", on code that has changed since" }
+                    @else if let Some(LineRange { first, last }) = lines.filter(|it| it.first < it.last) { ", on lines " (first) "–" (last) }
                     @if !listed.open { ", holds nothing up" }
                 }
                 code.faint.tools { (it.id) }
             }
+            @if let Some(code) = scene.review.code_as_cited(it) { pre.quote { (text::escaped_lines(&code)) } }
             (markdown::words(&it.text))
             @if !listed.details.is_empty() { (markdown::words(&listed.details)) }
-            @for reply in &it.replies {
-                div.reply {
-                    b { (plain(&reply.by)) }
-                    @if !reply.independent { " " span.badge { "author" } }
-                    @if reply.unsigned { " " span.badge.warn { "not signed" } }
-                    (markdown::words(&reply.text))
-                }
-            }
+            @for said in &it.replies { (reply(said)) }
             @if !it.looks_fixed_to.is_empty() {
                 p.reply.faint { "It looks fixed to " (count(it.looks_fixed_to.len(), "agent")) ": " (plain(&joined(&it.looks_fixed_to))) }
             }
@@ -221,12 +232,23 @@ fn finding(scene: &Scene, listed: &Finding) -> Markup {
                     (answer(Kind::Reply, "Reply", "Answer it (r)"))
                     @if reader.may_resolve.contains(&it.id) { (answer(Kind::Resolve, "Resolve", "It is fixed (d)")) }
                     @if reader.may_close.contains(&it.id) {
-                        (answer(Kind::Refute, "Refute", "It was never true"))
+                        (answer(Kind::Refute, "Refute", "The finding was never true"))
                         (answer(Kind::Waive, "Waive", "It is true, and needs no fix"))
                     }
                 }
             }
             (editor("Your answer", &note.text, hint, buttons))
+        }
+    }
+}
+
+pub(super) fn reply(said: &Said) -> Markup {
+    html! {
+        div.reply {
+            b { (plain(&said.by)) }
+            @if !said.independent { " " span.badge { "author" } }
+            @if said.unsigned { " " span.badge.warn { "not signed" } }
+            (markdown::words(&said.text))
         }
     }
 }

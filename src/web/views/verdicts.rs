@@ -2,36 +2,36 @@
 
 use maud::{Markup, html};
 
-use super::{Scene, markdown, plain};
+use super::{Scene, markdown, plain, threads};
 use crate::model::account::Release;
 use crate::model::brief::PastReview;
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
+use crate::support::text::count;
+use crate::web::earlier::EarlierFinding;
 
 /// The account, and warnings about the parts of it that could not be read.
 pub type Account = Result<(Release, Vec<String>)>;
 
-/// The latest round's reviews by others, and the findings that were dismissed.
+/// The latest round's reviews by others, and all that was said before.
 pub fn so_far(scene: &Scene) -> Markup {
     let (feedback, own) = (&scene.review.feedback, &scene.review.reader.verdict);
+    let earlier = &scene.review.earlier;
     let is_other =
         |it: &(&PastReview, &String)| own.as_ref().is_none_or(|own| own.record != it.0.record);
     let reviews = Vec::from_iter(feedback.reviews.iter().zip(&feedback.in_words).filter(is_other));
     html! {
-        @if !reviews.is_empty() || !feedback.dismissed_findings.is_empty() || feedback.findings.iter().any(|it| it.open && it.finding.file.is_some()) {
+        @if !reviews.is_empty() || !earlier.is_empty() || !feedback.findings.is_empty() {
             section.card.reviews aria-label="Reviews so far" {
                 @for (review, words) in reviews { div { (verdict(review, &plain(&review.reviewer), words)) } }
-                div #open-findings {}
-                @if !feedback.dismissed_findings.is_empty() {
-                    details {
-                        summary { "Closed without a fix (" (feedback.dismissed_findings.len()) ")" }
-                        @for finding in &feedback.dismissed_findings {
-                            @let reason = &finding.dismissal.reason;
-                            div.dismissed {
-                                code { (plain(&finding.place)) }
-                                (markdown::words(&finding.text))
-                                p.faint { (plain(&reason.by)) " " (finding.dismissal.how) " it: " (plain(&reason.text)) }
-                            }
+                @if !feedback.findings.is_empty() { div #open-findings {} }
+                @if !earlier.is_empty() {
+                    @let findings = earlier.iter().map(|it| it.findings.len()).sum();
+                    details #earlier {
+                        summary { "Earlier conversation: " (count(earlier.len(), "review")) ", " (count(findings, "comment")) }
+                        @for it in earlier {
+                            div { (verdict(&it.review, &plain(&it.review.reviewer), &it.words)) }
+                            @for finding in &it.findings { (earlier_finding(finding)) }
                         }
                     }
                 }
@@ -40,11 +40,26 @@ pub fn so_far(scene: &Scene) -> Markup {
     }
 }
 
+fn earlier_finding(it: &EarlierFinding) -> Markup {
+    let finding = &it.raised.finding;
+    html! {
+        div.past {
+            p {
+                span.badge { (plain(&finding.severity.to_lowercase())) } " "
+                @if let Some((how, _)) = &it.closed { span.badge.good { (how) } " " }
+                code.faint { (plain(&finding.place())) }
+            }
+            (markdown::words(&finding.text()))
+            @for said in it.replies.iter().chain(it.closed.iter().flat_map(|(_, why)| why)) { (threads::reply(said)) }
+        }
+    }
+}
+
 fn verdict(review: &PastReview, who: &str, words: &str) -> Markup {
     let (tone, what) = match review.route.marker() {
         Marker::Passed => ("good", "approved"),
         Marker::Issues => ("bad", "requested changes"),
-        Marker::Findings => ("warn", "left it undecided"),
+        Marker::Findings => ("warn", "commented"),
     };
     // The heading says what the marker does.
     let words = Marker::opening(words).and(words.split_once(':')).map_or(words, |(_, rest)| rest);
@@ -83,14 +98,21 @@ pub fn with_account(scene: &Scene, account: Account) -> Markup {
 fn released(release: &Release) -> Markup {
     let comments =
         release.released.iter().map(|it| (format!("comment by {}", it.author), &it.text));
-    let parts = Vec::from_iter(
-        comments.chain(release.account.iter().map(|it| (it.source.clone(), &it.text))),
-    );
+    // What the author wrote about this very change comes before what a tracker's file gathered.
+    let (commits, others): (Vec<_>, Vec<_>) =
+        release.account.iter().partition(|it| it.source.starts_with("commit "));
+    let rest = commits.into_iter().chain(others).map(|it| (it.source.clone(), &it.text));
+    let parts = Vec::from_iter(comments.chain(rest));
+    let is_a_tools_mark = |line: &&str| {
+        line.starts_with("<!--") && line.ends_with("-->") && line.split_whitespace().count() <= 3
+    };
+    let without_marks =
+        |text: &str| Vec::from_iter(text.lines().filter(|line| !is_a_tools_mark(line))).join("\n");
     html! {
         @if let Some(why) = &release.refused_reason { p { "It stays withheld: " (plain(why)) "." } }
         @else if parts.is_empty() { p.faint { "The author wrote none." } }
         div.clamp {
-            @for (source, text) in parts { div.part { p.faint.sentence { (plain(&source)) } (markdown::words(text)) } }
+            @for (source, text) in parts { div.part { p.faint { (plain(&source)) } (markdown::words(&without_marks(text))) } }
             @for name in &release.only_named { p.faint { "Not shown: " (plain(name)) } }
         }
         button.link type="button" data-do="unclamp" hidden { "Show all of it" }

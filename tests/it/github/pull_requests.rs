@@ -8,6 +8,7 @@ with_either_gh! { "verify = ['true']";
 
 with_either_gh! { "[require]\nbypass = true";
     a_round_takes_one_command_from_each_side,
+    the_page_notices_a_push_and_posts_its_verdict,
     a_forks_request_is_fetched_with_its_real_base_and_no_checkout,
     a_rejection_follows_one_forks_branch_and_not_its_namesakes,
     the_issue_is_the_assignment_and_the_conversation_is_account,
@@ -233,4 +234,19 @@ fn a_request_that_cannot_be_read_is_an_error_with_a_next_step(hub: &Hub) {
     without_gh.run("--pr 1").exits(2).says("cannot start gh").says("gh auth status");
     hub.mock().pulls[0].target = "*:refs/heads/*".to_owned();
     author.run("--pr 1").exits(2).says("not a ref's name");
+}
+
+fn the_page_notices_a_push_and_posts_its_verdict(hub: &Hub) {
+    let lena = hub.clone_of("lena");
+    hub.open();
+    let approval = json!({ "decision": "approve", "publish": true });
+    let stale = crate::web::Server::start(&lena, "--no-browser --pr 1");
+    hub.add_to(TOTAL);
+    assert_eq!(stale.post("verdict", approval.clone()).0, 409);
+    let fresh = crate::web::Server::start(&lena, "--no-browser --pr 1");
+    assert!(!fresh.get("").1.contains("ACCOUNT"));
+    assert_eq!(fresh.post("verdict", approval).0, 200);
+    assert!(fresh.get("").1.contains("ACCOUNT in the description"));
+    assert_eq!(events(hub), ["APPROVE"]);
+    hub.is("passed");
 }
