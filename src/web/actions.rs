@@ -33,7 +33,7 @@ pub fn answer(site: &mut Site, request: &Request) -> Result<Value> {
     let draft = Draft::file(&review);
     match request.path.as_str() {
         "read" => draft.update(|draft| mark(draft, &review, read(request)?))?,
-        "tick" => draft.update(|draft| Ok(tick(draft, read(request)?)))?,
+        "tick" => draft.update(|draft| read(request).map(|switch| tick(draft, switch)))?,
         "note" => return draft.update(|draft| save(draft, &review, read(request)?)),
         "preferences" => Preferences::file(&review.change.repo).update(|preferences| {
             *preferences = read(request)?;

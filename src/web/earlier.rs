@@ -37,7 +37,7 @@ pub fn reviews(subject: &Subject, current: &Feedback) -> Result<Vec<EarlierRevie
             if !listed.insert(raised.id.clone()) {
                 continue;
             }
-            let replies = history.records().into_iter().filter_map(|record| {
+            let replies = history.records().filter_map(|record| {
                 Some(Said::of(record, record.reply.as_ref().filter(|it| it.finding == raised.id)?))
             });
             let closed = match current.dismissed_findings.iter().find(|it| it.id == raised.id) {

@@ -200,7 +200,7 @@ fn title(scene: &Scene, file: &PageFile) -> Markup {
 fn why_folded(file: &PageFile) -> Option<&'static str> {
     let is_long = file.changed_lines() > LONGEST_UNASKED;
     match file.listed.omitted {
-        Some(Omitted::Generated | Omitted::Binary) => {
+        Some(Omitted::Generated | Omitted::Binary) if file.changed_lines() > 0 => {
             Some("This file is marked as generated, or is minified.")
         }
         _ if is_long && lock_file::is_lock_file(file.path()) => {
