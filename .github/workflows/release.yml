@@ -32,6 +32,11 @@ jobs:
             exit 1
           fi
       - run: rustup toolchain install stable --profile minimal --target "$TARGET"
+      # Oniguruma, for the page's syntax colours, is C.
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install --yes musl-tools
+          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: cargo +stable build --release --locked --target "$TARGET"
       - run: .github/package "target/$TARGET/release/git-review-brief" "$TARGET" dist
       - uses: actions/upload-artifact@v6
