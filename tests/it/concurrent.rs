@@ -53,12 +53,12 @@ fn a_failed_check_stands_until_a_run_follows_it() {
 }
 
 #[test]
-fn status_tells_of_the_latest_of_several_passes() {
-    let repo = Repo::worked();
-    for reviewer in ["a", "b", "c", "d", "e"] {
+fn status_names_several_passes_in_their_order() {
+    let (repo, reviewers) = (Repo::worked(), ["c", "a", "e", "b", "d"]);
+    for (place, reviewer) in reviewers.iter().enumerate() {
         repo.pass(&format!("shop-1 --reviewer {reviewer}"))
             .run("status")
-            .says(&format!("passed by {reviewer} "));
+            .says(&format!("passed by {} in", reviewers[..=place].join(", ")));
     }
 }
 

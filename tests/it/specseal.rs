@@ -325,7 +325,7 @@ fn another_tools_open_rows_cross_after_a_first_verdict_and_need_answers() {
     repo.write(round_file(1), outside_record(&[OUTSIDE_ROW, fixed]));
     repo.run("--patch")
         .says("round 2")
-        .says("open rows of round records: 1 item")
+        .says("open rows of round records: 1 row")
         .never_says("LEAK_");
     for command in ["--json", "log", "status", "room ../room"] {
         repo.run(command).never_says("LEAK_");
@@ -395,10 +395,7 @@ fn a_round_record_is_read_as_people_save_it_or_named() {
     let (repo, record) = (sealed(), outside_record(&[OUTSIDE_ROW]));
     let utf16 = format!("\u{feff}{record}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [format!("\u{feff}{}", record.replace('\n', "\r\n")).into_bytes(), utf16] {
-        repo.write(round_file(1), saved)
-            .run("")
-            .exits(0)
-            .says("open rows of round records: 1 item");
+        repo.write(round_file(1), saved).run("").exits(0).says("open rows of round records: 1 row");
     }
     for torn in ["LEAK_prose".to_owned(), outside_record(&["| 1 | 🔴 LEAK_short |"])] {
         repo.write(round_file(1), torn)

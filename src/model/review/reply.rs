@@ -11,6 +11,7 @@ use super::Review;
 use super::codex_review::{self, CodexReview};
 use crate::model::verdict::Marker;
 use crate::support::error::Result;
+use crate::support::limits;
 use crate::support::markdown::{self, Fence};
 
 /// A block with none of these is a code sample.
@@ -153,7 +154,13 @@ fn with_escapes(json: &str) -> String {
 fn parse(json: &str) -> Result<Review, String> {
     let json = &with_escapes(json);
     let not_json = |cause: serde_json::Error| {
-        format!("the review is not valid JSON ({cause}); send the whole block again, in a fence")
+        let why = match cause.to_string() {
+            why if why.starts_with("recursion") => {
+                format!("over the nesting limit of {}", limits::NESTING)
+            }
+            why => format!("not valid JSON ({why})"),
+        };
+        format!("the review is {why}; send the whole block again, in a fence")
     };
     let mut value: Value = serde_json::from_str(json).map_err(not_json)?;
     if !value.is_object() {

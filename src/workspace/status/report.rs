@@ -119,7 +119,9 @@ impl<'a> Report<'a> {
         if let Some(pass) = item.passes.last() {
             let together =
                 item.passes.iter().filter(|it| it.is_partial || it.change_id == pass.change_id);
-            let who = text::joined(BTreeSet::from_iter(together.map(|it| it.signed_as())));
+            let mut seen = BTreeSet::new();
+            let names = together.map(|it| it.signed_as()).filter(|it| seen.insert(it.clone()));
+            let who = text::joined(names);
             let mut reason = format!("passed by {who} in round {}", pass.round);
             if !pass.has_no_item() && self.range.item(id).found().is_none() {
                 reason += "; assignment not checked";
