@@ -3,8 +3,10 @@
 //! All hunks are searched for in one pass over the file, by the algorithm of Aho and Corasick with
 //! lines for letters. A search for each hunk would be quadratic in a file of repeated rows.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+/// Every line of a file is hashed, and the standard hasher is slow at that.
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 
 /// The `number`th of `count` places with the same lines, from 1. Places may overlap.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,8 +21,16 @@ pub fn occurrences(lines: &[&[u8]], hunks: &[Range<usize>]) -> Vec<Option<Occurr
     if hunks.iter().all(|hunk| hunk.len() == lines.len()) {
         return vec![None; hunks.len()];
     }
+    // Most hunks have a line that the file has once, and so need no search either.
+    let mut counts: HashMap<&[u8], usize> =
+        HashMap::with_capacity_and_hasher(lines.len(), Default::default());
+    lines.iter().for_each(|line| *counts.entry(line).or_default() += 1);
     let mut trie = Trie::new();
-    let wanted: Vec<usize> = hunks.iter().map(|hunk| trie.add(&lines[hunk.clone()])).collect();
+    let node_of = |hunk: &Range<usize>| match &lines[hunk.clone()] {
+        text if text.iter().all(|line| counts[line] > 1) => trie.add(text),
+        _ => ROOT,
+    };
+    let wanted: Vec<usize> = hunks.iter().map(node_of).collect();
     trie.link();
 
     let mut seen = vec![0; trie.nodes.len()];
@@ -71,7 +81,11 @@ struct Node {
 
 impl<'a> Trie<'a> {
     fn new() -> Trie<'a> {
-        Trie { letters: HashMap::new(), nodes: vec![Node::default()], children: HashMap::new() }
+        Trie {
+            letters: HashMap::default(),
+            nodes: vec![Node::default()],
+            children: HashMap::default(),
+        }
     }
 
     /// Returns the node for the whole hunk.

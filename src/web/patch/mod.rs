@@ -9,6 +9,8 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bstr::ByteVec;
+
 use super::page_files::PageFile;
 use crate::change::Change;
 use crate::git::lines::{self, Edit};
@@ -35,7 +37,8 @@ pub struct Version {
 }
 
 impl Version {
-    fn new(text: String) -> Version {
+    fn new(content: Vec<u8>) -> Version {
+        let text = content.into_string_lossy();
         let mut start = 0;
         let span = |line: &str| {
             start += line.len();
@@ -62,7 +65,7 @@ impl Version {
     }
 
     fn is_all_crlf(&self) -> bool {
-        self.text.matches('\n').count() == self.text.matches("\r\n").count()
+        self.text.split_inclusive('\n').all(|line| line.ends_with("\r\n") || !line.ends_with('\n'))
     }
 
     fn without_space(&self) -> String {
@@ -118,8 +121,7 @@ impl Patch {
         let Some((old, new)) = read(file.old)?.zip(read(file.new)?) else { return Ok(None) };
         let is_not_utf8 = [&old, &new].iter().any(|content| str::from_utf8(content).is_err());
         let by_bytes = (!layout.ignore_space).then(|| lines::diff_for_reading(&old, &new));
-        let [old, new] =
-            [old, new].map(|it| Version::new(String::from_utf8_lossy(&it).into_owned()));
+        let [old, new] = [old, new].map(Version::new);
         let edits = by_bytes.unwrap_or_else(|| {
             let [old, new] = [&old, &new].map(|version| {
                 let text = version.without_space();
