@@ -118,5 +118,5 @@ fn a_part_does_not_resolve_what_it_has_not_read() {
     resolve("wendy").says("files that this review leaves out").never_says("--resolved f-");
     repo.is("rejected");
     resolve("lena").exits(0);
-    repo.is("passed").run("status").says("bob (on 1 file), lena (on 1 file)");
+    repo.is("passed").run("status").says("bob (on 1 file), wendy (on 1 file), lena");
 }
