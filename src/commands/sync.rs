@@ -30,10 +30,9 @@ impl Command for SyncArgs {
     fn run(self, workspace: &Workspace, console: &dyn Console) -> Result<Output> {
         let repo = workspace.repo()?;
         let remotes = repo.config.remotes();
-        let usual = match self.pr {
-            Some(_) => pull_request::remote(&repo.config),
-            None => repo.config.default_remote(),
-        };
+        let range = RangeSelection { pr: self.pr, ..RangeSelection::default() };
+        let selection = Selection { range, ..Selection::default() };
+        let usual = selection.range.remote(&repo.config);
         let Some(remote) = self.remote.as_deref().or(usual).filter(|name| remotes.contains(name))
         else {
             let known = if remotes.is_empty() {
@@ -44,8 +43,6 @@ impl Command for SyncArgs {
             return Err(Error::new(format!("no such remote; {known}"))
                 .then(Next::new("add one", ["git", "remote", "add", "NAME", "URL"])));
         };
-        let range = RangeSelection { pr: self.pr, ..RangeSelection::default() };
-        let selection = Selection { range, ..Selection::default() };
         let retry =
             publish::retry(remote, &selection).with(self.fetch_only.then_some("--fetch-only"));
         let exchange = || {

@@ -20,7 +20,6 @@ use crate::support::error::Result;
 use crate::workspace::Workspace;
 use crate::workspace::brief::{self, BriefOptions, earlier_rounds};
 use crate::workspace::project::Project;
-use crate::workspace::pull_request;
 use crate::workspace::selection::Selection;
 use crate::workspace::subject::Subject;
 
@@ -104,10 +103,7 @@ impl Review {
         let mut seen = HashSet::new();
         warnings.retain(|warning| seen.insert(warning.clone()));
         let config = &subject.workspace.repo()?.config;
-        let remote = match subject.selection.range.pr {
-            Some(_) => pull_request::remote(config),
-            None => config.default_remote(),
-        };
+        let remote = subject.selection.range.remote(config);
         let unpublished = remote.map(|remote| ledger::is_unpublished(&change.repo, remote));
         let feedback = Feedback::of(subject)?;
         Ok(Review {

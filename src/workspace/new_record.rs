@@ -33,28 +33,36 @@ impl Subject<'_> {
         settles.extend(comments.filter(|it| it.rejects()).map(|comment| comment.key()));
         let independence_note = identity::dependence(self, &identity::authors(self)?, &reviewer);
         Ok(Record {
-            v: Record::VERSION,
             kind,
-            items: self.all_items().map(|item| item.id.clone()).collect(),
             follows: follows.into_iter().collect(),
             time: format!("{:.6}", (self.workspace.clock)()),
             reviewer,
             by: Some(By::Person),
             independent: independence_note.is_none(),
             independence_note,
-            base: change.base.to_string(),
-            head: change.head.to_string(),
-            tree: change.tree(),
-            branch: self.project.branch.clone(),
             trunk: self.trunk_tip().map(|id| id.to_string()),
-            commits: range.commits().iter().map(Commit::likeness).collect(),
-            change_id: change.id.clone(),
-            is_partial: change.files_left_to_others() > 0,
-            files: change.files_under_review().filter_map(File::step).collect(),
             assignment: self.assignments(),
             protocol: self.protocol.name().to_owned(),
             round: self.history()?.round_of(&change.id),
             settles: (kind == RecordKind::Verdict).then(|| settles.into_iter().collect()),
+            ..self.record_of_the_change()?
+        })
+    }
+
+    /// The part of a record that names the change, which is the same whoever writes it and whenever.
+    pub fn record_of_the_change(&self) -> Result<Record> {
+        let change = self.measured()?;
+        Ok(Record {
+            v: Record::VERSION,
+            items: self.all_items().map(|item| item.id.clone()).collect(),
+            base: change.base.to_string(),
+            head: change.head.to_string(),
+            tree: change.tree(),
+            branch: self.project.branch.clone(),
+            commits: self.project.trees.commits.iter().map(Commit::likeness).collect(),
+            change_id: change.id.clone(),
+            is_partial: change.files_left_to_others() > 0,
+            files: change.files_under_review().filter_map(File::step).collect(),
             ..Record::default()
         })
     }

@@ -9,7 +9,7 @@ use super::head::Head;
 use super::pull_request::{self, Fetched};
 use super::{Workspace, approvals};
 use crate::change::CommitRange;
-use crate::git::{Oid, Repo};
+use crate::git::{Config, Oid, Repo};
 use crate::integrations::items::item_source::AssignmentVersion;
 use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::support::error::Result;
@@ -80,6 +80,14 @@ pub enum RangeEnd {
 }
 
 impl RangeSelection {
+    /// Where records are published: with `--pr`, the remote that has the pull request.
+    pub fn remote<'c>(&self, config: &'c Config) -> Option<&'c str> {
+        match self.pr {
+            Some(_) => pull_request::remote(config),
+            None => config.default_remote(),
+        }
+    }
+
     pub fn flags(&self) -> Vec<String> {
         let (since, head, pr) = (&self.since, &self.head, self.pr.map(|number| number.to_string()));
         flags([("--since", since.as_deref()), ("--head", head.as_deref()), ("--pr", pr.as_deref())])

@@ -61,10 +61,7 @@ impl PublishFlag {
             }
             _ => return with_the_pull_request(output, selection),
         }
-        let remote = match selection.range.pr {
-            Some(_) => pull_request::remote(config),
-            None => config.default_remote(),
-        };
+        let remote = selection.range.remote(config);
         let Some(remote) = remote else {
             // Somebody who sets it for all their repositories needs no warning in a local one.
             let why = "nothing was published: this repository has no remote";

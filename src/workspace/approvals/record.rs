@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use crate::change::{CommitRange, UncommittedWork};
 use crate::gate::rights;
 use crate::gate::ties::Tie;
-use crate::git::{Commit, Identity};
+use crate::git::Identity;
 use crate::integrations::forges::github::{Actor, Review, ReviewState};
 use crate::integrations::protocols::protocol::ProtocolRef;
 use crate::model::history::History;
@@ -59,29 +59,20 @@ pub fn of(
     let route = if review.state == ReviewState::Approved { Route::Accept } else { Route::Fix };
     let independence_note = dependence(&subject, fetched, reviewer)?;
     let mut record = Record {
-        v: Record::VERSION,
         kind: RecordKind::Verdict,
-        items: vec![branch.clone()],
         time: format!("{:.6}", review.submitted_at),
         nonce: format!("{of_this_request}{}", review.id),
         reviewer: reviewer.identity.clone(),
         by: Some(By::Person),
         independent: independence_note.is_none(),
         independence_note,
-        base: change.base.to_string(),
-        head: change.head.to_string(),
-        tree: change.tree(),
-        branch: Some(branch.clone()),
-        commits: subject.project.trees.commits.iter().map(Commit::likeness).collect(),
-        change_id: change.id.clone(),
-        files: change.steps(),
         protocol: ProtocolRef::default().name().to_owned(),
         round: earlier.round_of(&change.id),
         route: Some(route),
         via: Via::GitHub,
         // Its reviewer was shown no damaged line, and no rejection that was written by hand.
         settles: Some(Vec::new()),
-        ..Record::default()
+        ..subject.record_of_the_change()?
     };
     if review.author.as_ref().is_some_and(Actor::is_bot) {
         let left = change.left_unread(&change.listing()?)?;
